@@ -1,0 +1,158 @@
+"""What a Dou Dizhu seat observes, and what it cannot."""
+
+from envs import hooks
+from envs.cards import write_cards, write_counts, write_level
+from envs.doudizhu.moves import (
+    CHAIN,
+    DECK,
+    DECK_SIZE,
+    KINDS,
+    PAIR,
+    PAIR_CHAIN,
+    RANKS,
+    SEATS,
+    SINGLE,
+    TRIO_PAIR,
+    DoudizhuTables,
+)
+from envs.doudizhu.rules import BID, BIDDING, BOMBS, FIRST_BIDDER, HIGHEST_BID, LANDLORD
+from envs.jit import Bytes, Ints, implements, inner
+from envs.layout import Layout
+from envs.state import (
+    HAND,
+    LEFT,
+    LOG,
+    NONE,
+    OPTIONS,
+    OVER,
+    PASS,
+    PHASE,
+    PLAYED,
+    SHOWN,
+    STEPS,
+    TOP,
+    TOP_SEAT,
+    TURN,
+    VIEWER,
+    logged_lead,
+    logged_move,
+    logged_phase,
+    logged_seat,
+    relative,
+    unseen_by,
+)
+
+LARGEST_HAND = 20
+FAMILIES = 6  # singles, pairs, trios, chains of singles, chains of pairs, the rest
+OPTION_COUNT = 4
+MOST_LEADS = 4
+
+OBSERVATION = Layout()
+_add = OBSERVATION.add
+AT_RULES = _add("rules", OPTION_COUNT, "no bidding, `show_kitty`, `distinct_attachments`, `spring`")
+AT_PHASE = _add("phase", 2, "`play`, `bid`")
+AT_TURN = _add("turn", SEATS, "the seat on turn")
+AT_HAND = _add("hand", DECK_SIZE, "own cards, as flags")
+AT_UNSEEN = _add("unseen", DECK_SIZE, "cards neither played nor in the hand, as flags")
+AT_PLAYED = _add("played", SEATS * RANKS, "by seat: the cards that it played, as counts", 4)
+AT_SHOWN = _add("shown", SEATS * RANKS, "by seat: face-up and kitty cards that it must still hold", 4)
+AT_LEFT = _add("cards_left", SEATS * LARGEST_HAND, "by seat: a thermometer")
+AT_LANDLORD = _add("landlord", SEATS, "the landlord")
+AT_FIRST_BIDDER = _add("first_bidder", SEATS, "who spoke first")
+AT_BIDS = _add("bids", SEATS * 4, "by seat: whether it said `pass`, `bid1`, `bid2`, `bid3`")
+AT_BID = _add("bid", HIGHEST_BID, "the highest bid, a thermometer")
+AT_BOMBS = _add("bombs", 1, "bombs and rockets played", 14)
+AT_TOP = _add("to_beat", RANKS, "the top play, as counts", 4)
+AT_TOP_KIND = _add("to_beat_kind", len(KINDS) - SINGLE, "its kind")
+AT_TOP_RANK = _add("to_beat_rank", RANKS, "its main part's lowest rank, a thermometer")
+AT_TOP_SEAT = _add("to_beat_seat", SEATS, "its owner")
+AT_LAST_PLAY = _add("last_play", SEATS * RANKS, "by seat: its latest play, as counts", 4)
+AT_JUST_PASSED = _add("just_passed", SEATS, "by seat: whether its latest move in play was a pass")
+AT_LED = _add("led", SEATS * FAMILIES, "by seat and family: how often it led one, up to 4", 4)
+AT_PASSED_ON = _add(
+    "passed_on",
+    SEATS * FAMILIES,
+    "by seat and family: 15 less the lowest rank of an opponent's that it passed on, or 0",
+    RANKS,
+)
+AT_LET_PASS = _add(
+    "passed_on_partner", SEATS * FAMILIES, "the same for its partner's plays", RANKS
+)
+
+HIDDEN = Layout()
+HIDDEN.add("other_hands", (SEATS - 1) * DECK_SIZE, "by other seat: its cards, as flags")
+
+
+@inner
+def family_of(kind: int) -> int:
+    if kind <= PAIR:
+        return kind - SINGLE
+    if kind <= TRIO_PAIR:
+        return 2
+    return 3 + kind - CHAIN if kind <= PAIR_CHAIN else 5
+
+
+@implements(hooks.observe, DoudizhuTables)
+def observe(tables: DoudizhuTables, own: Ints, out: Bytes) -> None:
+    me = own[VIEWER]
+    for option in range(OPTION_COUNT):
+        out[AT_RULES + option] = own[OPTIONS] >> option & 1
+    if own[PHASE] != OVER:
+        out[AT_PHASE + own[PHASE] - 1] = 1
+    write_cards(out, AT_HAND, own[HAND + me], DECK)
+    write_cards(out, AT_UNSEEN, unseen_by(own, me, DECK), DECK)
+    for seat in range(SEATS):
+        place = relative(seat, me, SEATS)
+        out[AT_TURN + place] = seat == own[TURN]
+        out[AT_LANDLORD + place] = seat == own[LANDLORD]
+        out[AT_FIRST_BIDDER + place] = seat == own[FIRST_BIDDER]
+        out[AT_TOP_SEAT + place] = seat == own[TOP_SEAT]
+        write_counts(out, AT_PLAYED + place * RANKS, own[PLAYED + seat], RANKS)
+        if own[SHOWN + seat]:
+            write_counts(out, AT_SHOWN + place * RANKS, own[SHOWN + seat], RANKS)
+        write_level(out, AT_LEFT + place * LARGEST_HAND, own[LEFT + seat], LARGEST_HAND)
+    write_level(out, AT_BID, own[BID], HIGHEST_BID)
+    out[AT_BOMBS] = own[BOMBS]
+    if own[TOP] != NONE:
+        top = tables.moves[own[TOP]]
+        write_counts(out, AT_TOP, top.cards, RANKS)
+        out[AT_TOP_KIND + top.kind - SINGLE] = 1
+        write_level(out, AT_TOP_RANK, top.rank + 1, RANKS)
+    observe_history(tables, own, out)
+
+
+@inner
+def observe_history(tables: DoudizhuTables, own: Ints, out: Bytes) -> None:
+    me, landlord = own[VIEWER], own[LANDLORD]
+    family = lowness = owner = 0
+    latest = (0, 0, 0)
+    for step in range(own[STEPS]):
+        entry = own[LOG + step]
+        move, seat = logged_move(entry), logged_seat(entry)
+        place = relative(seat, me, SEATS)
+        if logged_phase(entry) == BIDDING:
+            out[AT_BIDS + place * 4 + move] = 1
+            continue
+        out[AT_JUST_PASSED + place] = move == PASS
+        if move == PASS:
+            at = AT_PASSED_ON if landlord in (seat, owner) else AT_LET_PASS
+            at += place * FAMILIES + family
+            out[at] = max(out[at], lowness)
+        else:
+            play = tables.moves[move]
+            family, lowness, owner = family_of(play.kind), RANKS - play.rank, seat
+            at = AT_LED + place * FAMILIES + family
+            out[at] = min(out[at] + logged_lead(entry), MOST_LEADS)
+            latest = (
+                play.cards if place == 0 else latest[0],
+                play.cards if place == 1 else latest[1],
+                play.cards if place == 2 else latest[2],
+            )
+    for place in range(SEATS):
+        write_counts(out, AT_LAST_PLAY + place * RANKS, latest[place], RANKS)
+
+
+@implements(hooks.reveal, DoudizhuTables)
+def reveal(tables: DoudizhuTables, state: Ints, viewer: int, out: Bytes) -> None:
+    for place in range(1, SEATS):
+        write_cards(out, (place - 1) * DECK_SIZE, state[HAND + (viewer + place) % SEATS], DECK)

@@ -1,0 +1,30 @@
+"""The errors that a user's input can cause."""
+
+from collections.abc import Iterable
+from numbers import Integral
+
+
+class BadInput(ValueError):
+    """Input that cannot be used. The message names the cause."""
+
+
+class IllegalMove(BadInput):
+    """A move that the rules do not allow now. Nothing has changed."""
+
+
+def brief(value: object, limit: int = 80) -> str:
+    """A value as it goes into a message: quoted, with control characters escaped, and short."""
+    if isinstance(value, int) and value.bit_length() > 4 * limit:
+        return "a huge number"
+    text = repr(value)
+    return text if len(text) <= limit else text[:limit] + "..."
+
+
+def unknown(what: str, name: object, valid: Iterable[str]) -> BadInput:
+    return BadInput(f"unknown {what} {brief(name)}; choose from: {', '.join(valid)}")
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise BadInput(f"{name} must be a whole number from {low:,} to {high:,}, not {brief(value)}")
+    return int(value)

@@ -1,0 +1,157 @@
+"""How kernels are compiled, dispatched by game, and cached on disk.
+
+Numba's own cache misses a change in a function called from another file. So the cache's folder is
+named by a hash of every file that mentions `envs.jit`. Constants that kernels use must live in
+such files, which a test checks.
+"""
+
+import hashlib
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+import numpy.typing as npt
+from filelock import FileLock
+from numba.core import cgutils, event, types
+from numba.core.caching import FunctionCache
+from numba.extending import intrinsic, overload, register_jitable
+from platformdirs import user_cache_path
+
+Ints = npt.NDArray[np.int64]
+Bytes = npt.NDArray[np.int8]
+Floats = npt.NDArray[np.float32]
+Bools = npt.NDArray[np.bool_]
+Generators = npt.NDArray[np.uint64]
+Record = Any  # one row of a structured array, whose fields a kernel reads as attributes
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels never allocate, so they can do without reference counts, which cost more than the rules.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_ROOT = Path(__file__).resolve().parent.parent
+
+
+def kernel_sources(package: str) -> list[Path]:
+    """The files on which the compiled code of `package` depends."""
+    files = sorted({*(_ROOT / "envs").rglob("*.py"), *(_ROOT / package).rglob("*.py")})
+    return [path for path in files if b"envs.jit" in path.read_bytes()]
+
+
+@cache
+def _cache_folder(package: str) -> Path | None:
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for path in kernel_sources(package):
+        digest.update(path.read_bytes())
+    base = Path(os.environ.get("KKOTA_CACHE_DIR") or user_cache_path("kkota"))
+    folder = base / digest.hexdigest()[:16]
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder if os.access(folder, os.W_OK) else None
+
+
+class _SharedCache(FunctionCache):
+    """Locked, since two processes that compile for different games would pick one file name."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with suppress(OSError), FileLock(Path(self.cache_path) / "lock"):
+            return super().load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError), FileLock(Path(self.cache_path) / "lock"):
+            super().save_overload(sig, data)
+
+
+class _CompileNotice(event.Listener):
+    """Explains the pause, once a process."""
+
+    def __init__(self) -> None:
+        self.kernels: set[Any] = set()
+        self.shown = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.shown and started.data["dispatcher"] in self.kernels:
+            self.shown = True
+            print("Compiling the game's kernels. Later runs load them from disk.", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+_notice = _CompileNotice()
+event.register("numba:compile", _notice)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and checks no argument."""
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    _notice.kernels.add(dispatcher)
+    folder = _cache_folder(function.__module__.partition(".")[0])
+    if folder is not None:
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            dispatcher._cache = _SharedCache(function)
+        finally:
+            numba.config.CACHE_DIR = users_folder
+    return cast(Function, dispatcher)
+
+
+def inner(function: Function) -> Function:
+    """Let kernels call a function. Called from Python, it stays plain Python."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+_implementations: dict[tuple[Callable[..., Any], type], Callable[..., Any]] = {}
+
+
+def per_game(stub: Function) -> Function:
+    """Declare a function that each game implements, chosen by its first argument's class.
+
+    Passing the implementation as an argument instead would turn the disk cache off.
+    """
+
+    def choose(tables: Any, *arguments: Any) -> Callable[..., Any]:
+        return _implementations[stub, tables.instance_class]
+
+    overload(stub, jit_options=_OPTIONS, strict=False)(choose)
+    return stub
+
+
+def implements(stub: Callable[..., Any], tables: type) -> Callable[[Function], Function]:
+    """Give the implementation of a `per_game` function for the game with these tables."""
+
+    def register(function: Function) -> Function:
+        _implementations[stub, tables] = function
+        return inner(function)
+
+    return register
+
+
+def _allocate_on_stack(typing_context: Any, size: Any) -> Any:
+    if not isinstance(size, types.IntegerLiteral):
+        return None
+    array_type = types.Array(types.int64, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word = context.get_data_type(types.int64)
+        array = context.make_array(array_type)(context, builder)
+        context.populate_array(
+            array,
+            data=cgutils.alloca_once(builder, word, size=size.literal_value),
+            shape=[context.get_constant(types.intp, size.literal_value)],
+            strides=[context.get_constant(types.intp, 8)],
+            itemsize=8,
+            meminfo=None,
+        )
+        return array._getvalue()
+
+    return array_type(size), generate
+
+
+# `scratch(CONSTANT)` is an uninitialised int64 array that lasts until the calling kernel returns.
+scratch: Callable[[int], Ints] = intrinsic(prefer_literal=True)(_allocate_on_stack)

@@ -1,0 +1,45 @@
+"""The ways to take chains out of a hand: the hard part of splitting it into plays."""
+
+from envs.cards import ONES, at_least, holds, total
+from envs.hooks import Tables
+from envs.jit import Ints, inner, scratch
+
+MOST_SPLITS = 2048
+CHAIN_RANKS = ONES & (1 << 4 * 12) - 1  # three to ace
+
+
+@inner
+def split_off_chains(tables: Tables, hand: int, rests: Ints, taken: Ints) -> int:
+    """Write what each set of chains leaves of `hand`, and the set itself; return how many.
+
+    A set is packed as one byte a chain: 1 + its index in `tables.chains`.
+    """
+    held = scratch(256)
+    held_count = 0
+    for index in range(len(tables.chains)):
+        if holds(hand, tables.chains[index].cards):
+            held[held_count] = index
+            held_count += 1
+    rests[0], taken[0] = hand, 0
+    count, split = 1, 0
+    while split < count:
+        for index in held[:held_count]:
+            cards = tables.chains[index].cards
+            in_order = index + 1 >= taken[split] & 255
+            if in_order and holds(rests[split], cards) and count < MOST_SPLITS:
+                rests[count] = rests[split] - cards
+                taken[count] = taken[split] << 8 | index + 1
+                count += 1
+        split += 1
+    return count
+
+
+@inner
+def higher_runs(cards: int, copies: int, length: int, rank: int) -> int:
+    """How many runs of `length` ranks, `copies` of each, `cards` has that start above `rank`."""
+    starts = at_least(cards, copies)
+    if length > 1:
+        starts &= CHAIN_RANKS
+    for _ in range(length - 1):
+        starts &= starts >> 4
+    return total(starts >> 4 * (rank + 1))
