@@ -72,6 +72,14 @@ class Batch:
         self._states[:, OPTIONS] = np.resize(list(map(game.option_bits, rule_sets)), self.size)
         self._deal(np.arange(self.size))
 
+    @classmethod
+    def _of_trusted(cls, game: Game, states: Ints) -> "Batch":
+        """A batch that takes over states from our own kernels, to play them out once."""
+        batch = cls(game, 1, 0, redeal=False)
+        batch.size, batch._states = len(states), states
+        batch.controllers = np.zeros((batch.size, game.seats), np.int64)
+        return batch
+
     def __len__(self) -> int:
         return self.size
 

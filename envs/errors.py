@@ -12,6 +12,10 @@ class IllegalMove(BadInput):
     """A move that the rules do not allow now. Nothing has changed."""
 
 
+class NewerFormat(BadInput):
+    """A file from a later Kkota. It is not damaged, so nothing may fall back past it."""
+
+
 def brief(value: object, limit: int = 80) -> str:
     """A value as it goes into a message: quoted, with control characters escaped, and short."""
     if isinstance(value, int) and value.bit_length() > 4 * limit:

@@ -1,7 +1,7 @@
 """Features of legal moves, for networks that score them, and of hidden hands, for critics."""
 
 from envs import hooks
-from envs.cards import total, without, write_cards, write_counts, write_level
+from envs.cards import without, write_counts, write_level
 from envs.hooks import Tables
 from envs.jit import Bytes, Ints, inner, kernel
 from envs.layout import Layout
@@ -25,11 +25,11 @@ STRENGTH_SIZE = PLAY_LEVELS + WEAK_LEVELS
 
 
 def move_layout(tables: Tables, kinds: int) -> Layout:
-    """The features of one move. Numbers are thermometers, but for the counts in `cards`."""
+    """The features of one move. Numbers are thermometers, unless they are counts."""
     own = Layout()
     own.add("cards", tables.slots, "its cards, as counts", 4)
     own.add("rank", tables.slots, "its main part's lowest rank")
-    own.add("hand_left", total(tables.deck), "the hand after it, as flags")
+    own.add("hand_left", tables.slots, "the hand after it, as counts", 4)
     own.add("kind", kinds, "its kind")
     return _COMMON + own
 
@@ -63,7 +63,7 @@ def describe_play(tables: Tables, own: Ints, move: int, unseen: int, out: Bytes)
 @kernel
 def describe_moves(tables: Tables, owns: Ints, moves: Ints, starts: Ints, features: Bytes) -> None:
     at_hand_left = AT_CARDS + 2 * tables.slots
-    at_kind = at_hand_left + total(tables.deck)
+    at_kind = at_hand_left + tables.slots
     for row in range(len(owns)):
         own = owns[row]
         hand, unseen = own[HAND + own[VIEWER]], unseen_by(own, own[VIEWER], tables.deck)
@@ -78,7 +78,7 @@ def describe_moves(tables: Tables, owns: Ints, moves: Ints, starts: Ints, featur
                 write_level(out, AT_WEAK_CHANGE, 1 + weak - weak_now, CHANGE_LEVELS)
             write_level(out, AT_PLAYS, plays, PLAY_LEVELS)
             write_level(out, AT_WEAK, weak, WEAK_LEVELS)
-            write_cards(out, at_hand_left, hand - play.cards, tables.deck)
+            write_counts(out, at_hand_left, hand - play.cards, tables.slots)
             out[at_kind + play.kind] = 1
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 
 from envs import features, runner
 from envs.cards import GUARD, holds, spell, total, without
@@ -51,6 +52,7 @@ class Game(ABC):
     letters: str
     words: tuple[str, ...]  # the moves without cards, which take the first action ids
     kinds: tuple[str, ...]
+    first_strong_kind: int  # from here on, kinds beat other kinds
     phases: tuple[str, ...]
     roles: tuple[str, ...]
     options: tuple[Option, ...]
@@ -59,6 +61,7 @@ class Game(ABC):
     observation_layout: Layout
     secret_layout: Layout
     view_class: type[View]
+    side_slot: int | None = None  # where sides are secret: the letter whose holders are one side
 
     def __init__(self) -> None:
         self.seats: int = self.tables.seats
@@ -130,6 +133,14 @@ class Game(ABC):
     def fixed_sides(self) -> dict[str, Any]:
         """The options under which the cards alone decide the sides."""
         return {}
+
+    def sides_shown(self, states: Ints) -> Bools:
+        """By deal: whether everyone has seen the sides."""
+        return np.asarray(self.sides(states).any(1))
+
+    def count_sides(self, owns: Ints) -> npt.NDArray[np.float64]:
+        """The chance of each entry of `sides`, from the cards that the viewer has seen."""
+        return self.sides(owns).astype(np.float64)
 
     def reserved_cards(self, state: Ints) -> int:
         """Cards that the seat on turn holds but may not play now."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from envs import limits
-from envs.errors import BadInput, brief
+from envs.errors import BadInput, NewerFormat, brief
 
 _QUOTED = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|\'[^\'\n]*+\'|#[^\n]*+')
 
@@ -71,6 +71,6 @@ def check_format(what: str, version: object, newest: int) -> None:
     if type(version) is not int or version < 1:
         raise BadInput(f"the format of {what} must be a whole number from 1, not {brief(version)}")
     if version > newest:
-        raise BadInput(
+        raise NewerFormat(
             f"{what} has format {brief(version)}, newer than this Kkota's {newest}: upgrade Kkota"
         )

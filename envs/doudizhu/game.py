@@ -37,6 +37,7 @@ class Doudizhu(Game):
     letters = moves.LETTERS
     words = moves.WORDS
     kinds = moves.KINDS
+    first_strong_kind = moves.BOMB
     phases = rules.PHASES
     roles = ("landlord", "peasant after the landlord", "peasant before the landlord", "no bid")
     hand_size = HAND_SIZE

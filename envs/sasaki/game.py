@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 
 from envs.cards import count_of, holds
+from envs.decisions import frozen
 from envs.errors import BadInput, whole_number
 from envs.game import Game, known
 from envs.jit import Bools, Ints
 from envs.notation import RED_SUITS, Card
 from envs.options import Option
-from envs.sasaki import moves, rules, setups
+from envs.sasaki import counting, moves, rules, setups
 from envs.sasaki.moves import RED_SLOT, RED_TEN, SEATS, THREE, red_tens_in
 from envs.sasaki.observation import HIDDEN, OBSERVATION, teams_known
-from envs.state import DEALT, HAND, LEFT, OPTIONS, PHASE, PLAY, SETUP_SIZE, TOP, TURN, VIEWER
+from envs.state import DEALT, HAND, LEFT, OPTIONS, PHASE, PLAY, PLAYED, SETUP_SIZE, SHOWN, TOP, TURN, VIEWER
 from envs.view import View
 
 
@@ -36,6 +38,7 @@ class Sasaki(Game):
     letters = moves.LETTERS
     words = moves.WORDS
     kinds = moves.KINDS
+    first_strong_kind = moves.TRIPLE
     phases = rules.PHASES
     roles = ("red pair", "against a red pair", "lone red", "against a lone red")
     hand_size = moves.HAND_SIZE
@@ -43,6 +46,7 @@ class Sasaki(Game):
     observation_layout = OBSERVATION
     secret_layout = HIDDEN
     view_class = SasakiView
+    side_slot = RED_SLOT
     options = (
         Option("time_of_day", moves.EVENING, "day", "evening", "the 3♠ leads"),
         Option("bar_opening_threes", moves.FREE_OPENING, True, False, "the first play is free"),
@@ -142,6 +146,15 @@ class Sasaki(Game):
 
     def sides(self, states: Ints) -> Bools:
         return np.asarray(states[:, DEALT : DEALT + SEATS] >> 4 * RED_SLOT & 15 > 0)
+
+    def sides_shown(self, states: Ints) -> Bools:
+        public = states[:, SHOWN : SHOWN + SEATS] + states[:, PLAYED : PLAYED + SEATS]
+        return np.asarray(public.sum(1) >> 4 * RED_SLOT & 15 == 2)
+
+    def count_sides(self, owns: Ints) -> npt.NDArray[np.float64]:
+        chances = np.empty((len(owns), SEATS))
+        counting.count_red_tens(self.tables, frozen(owns), chances)
+        return chances
 
     def role_indices(self, states: Ints) -> Ints:
         red = self.sides(states)

@@ -1,0 +1,120 @@
+"""One network for all seats. It scores each legal move from that move's own features."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from agents.settings import NetworkSettings
+from envs import Decisions, Game
+from envs.layout import Layout
+from envs.worlds import COUNTS
+
+
+class Inputs(NamedTuple):
+    """Some decisions, as tensors. `rows` gives the decision of each row of `moves`."""
+
+    observations: Tensor
+    moves: Tensor
+    rows: Tensor
+
+    @classmethod
+    def of(cls, decisions: Decisions, device: torch.device) -> "Inputs":
+        arrays = decisions.observations, decisions.move_features, decisions.rows
+        return cls(*(torch.from_numpy(array).to(device) for array in arrays))
+
+
+class Linear(nn.Linear):
+    def affine(self, inputs: Tensor, weight: Tensor) -> Tensor:
+        rows = len(inputs)
+        if not torch.is_autocast_enabled("cpu"):
+            return functional.linear(inputs, weight, self.bias)
+        # bfloat16 products compile a kernel for each new shape, so keep the shapes few.
+        padding = -rows % (1 << max(3, rows.bit_length() - 4))
+        padded = functional.pad(inputs, (0, 0, 0, padding))
+        return functional.linear(padded, weight, self.bias)[:rows]
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.affine(inputs, self.weight)
+
+
+class Embedding(Linear):
+    """A first layer on int8 features. Scaling its weights is cheaper than scaling its input."""
+
+    scale: Tensor
+
+    def __init__(self, layout: Layout, width: int) -> None:
+        super().__init__(layout.size, width)
+        scale = torch.from_numpy(np.minimum(1, 2 / layout.high).astype(np.float32))
+        self.register_buffer("scale", scale, persistent=False)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.affine(inputs.float(), self.weight * self.scale)
+
+
+class Network(nn.Module):
+    """A trunk on one seat's observation, with three heads: moves, belief and critic."""
+
+    def __init__(self, game: Game, settings: NetworkSettings) -> None:
+        super().__init__()
+        self.game, self.settings = game, settings
+        width, move_width, critic_width = settings.width, settings.move_width, settings.critic_width
+        self.observation = Embedding(game.observation_layout, width)
+        self.trunk = nn.ModuleList(Linear(width, width) for _ in range(settings.layers - 1))
+        self.move = Embedding(game.move_layout, move_width)
+        self.query = Linear(width, move_width)
+        self.key = Linear(width, move_width)
+        self.belief = Linear(width, (COUNTS - 1) * (game.seats - 1) * game.tables.slots)
+        self.hidden = Embedding(game.hidden_layout, critic_width)
+        self.critic_input = Linear(width, critic_width)
+        self.critic = Linear(critic_width, critic_width)
+        self.value = Linear(critic_width, game.seats)
+
+    @torch.no_grad()
+    def initialise(self, seed: int) -> None:
+        generator = torch.Generator().manual_seed(seed)
+        for layer in self.modules():
+            if isinstance(layer, Linear):
+                gain = 0.05 if layer in (self.key, self.belief, self.value) else 1
+                layer.weight.normal_(0, gain * layer.in_features**-0.5, generator=generator)
+                layer.bias.zero_()
+        # A house rule that training never turns on then leaves the network as it is.
+        self.observation.weight[:, self.game.observation_layout["rules"]] = 0
+
+    @property
+    def device(self) -> torch.device:
+        return self.value.weight.device
+
+    def situation(self, observations: Tensor) -> Tensor:
+        state = self.observation(observations).relu_()
+        for layer in self.trunk:
+            state = state + layer(state).relu_()
+        return functional.layer_norm(state, state.shape[1:])
+
+    def move_scores(self, situation: Tensor, inputs: Inputs) -> Tensor:
+        """The situation shifts each move's hidden layer, and says how to read it."""
+        moves = self.move(inputs.moves)
+        moves = moves.add_(self.query(situation).index_select(0, inputs.rows)).relu_()
+        keys = self.key(situation).index_select(0, inputs.rows)
+        return (moves * keys).sum(1, dtype=torch.float32)
+
+    def values(self, situation: Tensor, hidden: Tensor) -> Tensor:
+        """Each seat's expected reward over the stake, from the deciding seat round the table."""
+        state = self.critic_input(situation).add_(self.hidden(hidden)).relu_()
+        return self.value(state + self.critic(state).relu_()).float()
+
+    def tilts(self, situation: Tensor) -> Tensor:
+        """What to add to the counted log odds: by decision, count, other seat and letter."""
+        shape = (len(situation), COUNTS - 1, self.game.seats - 1, self.game.tables.slots)
+        steps = self.belief(situation).float().view(shape)
+        return functional.pad(steps, (0, 0, 0, 0, 1, 0)).cumsum(1)
+
+
+def log_softmax_of_each(scores: Tensor, rows: Tensor, count: int) -> Tensor:
+    highest = scores.new_zeros(count)
+    highest.scatter_reduce_(0, rows, scores.detach(), "amax", include_self=False)
+    shifted = scores - highest.index_select(0, rows)
+    totals = scores.new_zeros(count).index_add_(0, rows, shifted.exp())
+    return shifted - totals.log().index_select(0, rows)

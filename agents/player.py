@@ -1,0 +1,78 @@
+"""What an agent is: the protocol for anyone's, and the base class of ours."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+import numpy.typing as npt
+
+from envs import BadInput, Decisions, Game, View, get_game
+from envs.errors import brief
+from envs.rng import checked_seed
+
+Seed = int | np.random.SeedSequence | None
+Moves = npt.NDArray[np.int64]
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """All that an outside agent needs. It may add `act_batch`, `policy` and `belief`."""
+
+    def act(self, view: View) -> str | int: ...
+
+
+class Player(ABC):
+    """An agent that decides on a batch's arrays. `act` is a batch of one."""
+
+    game: Game | None = None  # the only game that it plays, if there is one
+    digest: str | None = None  # the SHA-256 of the files that it was loaded from
+
+    def __init__(self, seed: Seed = None) -> None:
+        self.reseed(seed)
+
+    def reseed(self, seed: Seed) -> None:
+        if seed is not None and not isinstance(seed, np.random.SeedSequence):
+            seed = checked_seed(seed)
+        self.random = np.random.default_rng(seed)
+
+    def check_rules(self, rules: Mapping[str, Any]) -> None:  # noqa: B027
+        """Refuse rules under which it cannot play."""
+
+    @abstractmethod
+    def choose(self, decisions: Decisions) -> Moves:
+        """An action id for each decision."""
+
+    def act(self, view: View) -> str:
+        return self.act_batch([view])[0]
+
+    def act_batch(self, views: Sequence[View]) -> list[str]:
+        if not views:
+            return []
+        decisions = self.decisions_of(views)
+        decisions.require_moves()
+        return [decisions.game.action_name(move) for move in self.choose(decisions).tolist()]
+
+    def decisions_of(self, views: Sequence[View]) -> Decisions:
+        if not isinstance(views[0], View):
+            raise BadInput(f"an agent acts on a View, not on {brief(views[0], 40)}")
+        return Decisions.from_views(self.game or get_game(views[0].game), views)
+
+
+def best_of_each(scores: npt.NDArray[np.floating], starts: Moves) -> Moves:
+    """The index of the first highest score in each ragged row."""
+    highest = np.maximum.reduceat(scores, starts[:-1])
+    tied = np.flatnonzero(scores == np.repeat(highest, np.diff(starts)))
+    return tied[np.searchsorted(tied, starts[:-1])]
+
+
+def softmax_of_each(scores: npt.NDArray[np.floating], starts: Moves) -> npt.NDArray[np.floating]:
+    counts = np.diff(starts)
+    weights = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts[:-1]), counts))
+    return np.asarray(weights / np.repeat(np.add.reduceat(weights, starts[:-1]), counts))
+
+
+def turned(by_seat: npt.NDArray[Any], first_seats: npt.NDArray[Any]) -> npt.NDArray[Any]:
+    """Each row, read round the table from its entry in `first_seats`."""
+    seats = by_seat.shape[1]
+    return np.take_along_axis(by_seat, (first_seats[:, None] + np.arange(seats)) % seats, 1)

@@ -1,0 +1,17 @@
+"""`rule`: the serious hand-written players. Each reads only a seat's own copy."""
+
+import numpy as np
+
+from agents.player import Moves, Player, best_of_each
+from agents.rule import doudizhu, sasaki
+from envs import Decisions
+
+_JUDGES = {"doudizhu": doudizhu.judge_moves, "sasaki": sasaki.judge_moves}
+
+
+class RuleAgent(Player):
+    def choose(self, decisions: Decisions) -> Moves:
+        game, moves, starts = decisions.game, decisions.moves, decisions.starts
+        merits = np.empty(len(moves))
+        _JUDGES[game.name](game.tables, decisions.own_copies, moves, starts, merits)
+        return moves[best_of_each(merits, starts)]

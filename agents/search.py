@@ -1,0 +1,102 @@
+"""Search at move time: try the likeliest moves in deals drawn from the belief.
+
+It is given own copies alone, so it cannot look at the true hands. The result is tied to the policy,
+as π·exp(c·Q): the rollouts' values are too noisy to follow outright. The samples are seeded by the
+view, so a view has one answer.
+"""
+
+import zlib
+from collections.abc import Iterator
+
+import numpy as np
+import numpy.typing as npt
+import torch
+
+from agents.neural import BelievingAgent, Floats, NetworkAgent
+from agents.player import Moves, softmax_of_each, turned
+from agents.selfplay import rewards_of, stakes_of
+from envs import Batch, Decisions, worlds
+from envs.jit import Ints
+from envs.rng import streams
+
+SAMPLES = 64
+CANDIDATES = 3
+LEAST_CHANCE = 0.01  # of a candidate
+DEPTH = 12  # decisions played out before the critic takes over
+TRUST = 16.0  # c, for values in units of the stake
+STEADY_SAMPLES = 32  # with this many samples, the values get half of that trust
+LARGEST_BATCH = 4096
+
+
+class SearchAgent(NetworkAgent):
+    def __init__(self, base: NetworkAgent, samples: int) -> None:
+        super().__init__(base.network, base.temperature)
+        self.base = NetworkAgent(base.network)
+        self.samples, self.digest, self.objective = samples, base.digest, base.objective
+
+    def scores(self, decisions: Decisions) -> Floats:
+        scores = self.base.scores(decisions).copy()
+        candidates = _candidates(scores, decisions)
+        rows = decisions.rows[candidates]
+        gains = np.zeros(len(candidates))
+        for part, states in self._trials(decisions, rows):
+            values = self._play_out(states, decisions.moves[candidates[part]])
+            np.add.at(gains, part, values[np.arange(len(part)), decisions.seats[rows[part]]])
+        stakes = stakes_of(decisions.game, decisions.own_copies[rows], self.objective)
+        gains *= TRUST / (self.samples + STEADY_SAMPLES) / stakes
+        # The policy's own choice keeps its score, so no move that was not tried can pass it.
+        firsts = np.searchsorted(rows, rows)
+        scores[candidates] += gains - gains[firsts]
+        return scores
+
+    def _trials(self, decisions: Decisions, rows: Ints) -> Iterator[tuple[Ints, Ints]]:
+        """Batches of states, each with the candidate that it tries. A decision's share their deals."""
+        game, tilts = decisions.game, self.tilts(decisions).cpu().numpy()
+        parts, states = [], []
+        for row in np.unique(rows):
+            own, tried = decisions.own_copies[row], np.flatnonzero(rows == row)
+            generator = streams(zlib.crc32(own.tobytes()), 1)
+            for first in range(0, self.samples, LARGEST_BATCH):
+                drawn = np.tile(own, (min(LARGEST_BATCH, self.samples - first), 1))
+                worlds.draw_worlds(game.tables, drawn, tilts[row], generator)
+                parts.append(np.repeat(tried, len(drawn)))
+                states += [drawn] * len(tried)
+                if sum(map(len, parts)) >= LARGEST_BATCH // 4:
+                    yield np.concatenate(parts), np.concatenate(states)
+                    parts, states = [], []
+        if parts:
+            yield np.concatenate(parts), np.concatenate(states)
+
+    @torch.inference_mode()
+    def _play_out(self, states: Ints, moves: Moves) -> npt.NDArray[np.float32]:
+        """Every seat's reward: the true one where the deal ends in time, or else the critic's."""
+        batch = Batch._of_trusted(self.network.game, states)
+        batch.step(moves)
+        for _ in range(DEPTH):
+            if decisions := batch.pending():
+                batch.step(self.base.choose(decisions))
+        rewards = rewards_of(batch.scores, self.objective)
+        if decisions := batch.pending():
+            situation = self.network.situation(torch.from_numpy(decisions.observations))
+            values = self.network.values(situation, torch.from_numpy(batch.hidden())).numpy()
+            stakes = stakes_of(batch.game, decisions.own_copies, self.objective)
+            rewards[decisions.deals] = turned(values, -decisions.seats) * stakes[:, None]
+        return rewards
+
+
+class BelievingSearchAgent(SearchAgent, BelievingAgent):
+    pass
+
+
+def _candidates(scores: Floats, decisions: Decisions) -> Ints:
+    """Indices of the likeliest moves, best first, for each decision that has more than one."""
+    rows, starts = decisions.rows, decisions.starts
+    order = np.lexsort((-scores, rows))
+    likely = softmax_of_each(scores, starts)[order] >= LEAST_CHANCE
+    picked = order[likely & (np.arange(len(order)) - starts[rows] < CANDIDATES)]
+    return picked[np.bincount(rows[picked])[rows[picked]] > 1]
+
+
+def agent_of(base: NetworkAgent, samples: int) -> SearchAgent:
+    believes = isinstance(base, BelievingAgent)
+    return (BelievingSearchAgent if believes else SearchAgent)(base, samples)

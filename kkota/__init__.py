@@ -1,0 +1,28 @@
+"""Train and compare agents for Sasaki and Dou Dizhu."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from kkota.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from kkota.arena.ladder import ladder
+    from kkota.arena.tournament import evaluate
+    from kkota.lab.study import partnership
+    from kkota.training.loop import train
+
+__all__ = ["__version__", "evaluate", "ladder", "partnership", "train"]
+
+# Imported on first use, so that `kkota --help` needs neither torch nor Numba.
+_HOMES = {
+    "evaluate": "kkota.arena.tournament",
+    "ladder": "kkota.arena.ladder",
+    "partnership": "kkota.lab.study",
+    "train": "kkota.training.loop",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kkota' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

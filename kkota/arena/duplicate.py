@@ -1,0 +1,157 @@
+"""Playing a fixed chunk of deals between two agents, in every seating."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from agents.outside import Misplay, seeded_globals
+from agents.player import Moves, Player
+from envs import BadInput, Batch, Decisions, Game
+from envs.state import PASS, TURN
+
+CHUNK = 500  # deals; part of what a seed means, so it never changes
+TOURNAMENT_STREAM = 2  # keeps a tournament's deals apart from a run's with the same seed
+SEATINGS = ("sides", "solo")
+WIDEST_KEPT = 5
+
+Array = npt.NDArray[Any]
+Watcher = Callable[[Batch, int, Decisions, Moves], None]  # the controller, and what it chose
+
+
+class AgentFailure(BadInput):
+    """An agent raised, ran out of time or moved illegally. `record` is the deal up to there."""
+
+    def __init__(self, message: str, controller: int, record: dict[str, Any]) -> None:
+        super().__init__(message)
+        self.controller, self.record = controller, record
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return AgentFailure, (str(self), self.controller, self.record)
+
+
+class Conditions(NamedTuple):
+    game: Game
+    rules: Mapping[str, Any]
+    seed: int
+    stream: int = TOURNAMENT_STREAM
+
+    def seeds(self, *key: int) -> np.random.SeedSequence:
+        return np.random.SeedSequence(self.seed, spawn_key=(self.stream, *key))
+
+    def deal(self, chunk: int, deals: int) -> Batch:
+        return Batch(self.game, deals, self.seeds(chunk), False, [self.rules])
+
+
+def chunk_sizes(deals: int) -> list[int]:
+    return [min(CHUNK, deals - first) for first in range(0, deals, CHUNK)]
+
+
+def default_seating(game: Game, rules: Mapping[str, Any]) -> str:
+    return "sides" if game.fixed_sides.items() <= game.rules(rules).items() else "solo"
+
+
+def play_out(batch: Batch, players: Sequence[Player], seeds: np.random.SeedSequence, watch: Watcher) -> None:
+    """All controllers choose before any moves, so that swapping two leaves each batch as it was."""
+    shared, *own = seeds.spawn(1 + len(players))
+    with seeded_globals(shared):
+        for player, seed in zip(players, own, strict=True):
+            player.reseed(seed)
+        while not batch.over.all():
+            deals, moves = [], []
+            for controller, player in enumerate(players):
+                if decisions := batch.pending(controller):
+                    deals.append(decisions.deals)
+                    moves.append(_ask(batch, player, controller, decisions))
+                    watch(batch, controller, decisions, moves[-1])
+            batch.step(np.concatenate(moves), np.concatenate(deals))
+
+
+def failure_of(batch: Batch, controller: int, error: Misplay) -> AgentFailure:
+    record = batch.record(error.deal) | {"seat": int(batch.states[error.deal, TURN])}
+    return AgentFailure(str(error), controller, record)
+
+
+def _ask(batch: Batch, player: Player, controller: int, decisions: Decisions) -> Moves:
+    try:
+        return player.choose(decisions)
+    except Misplay as error:
+        raise failure_of(batch, controller, error) from error
+
+
+def _seatings(game: Game, seating: str, sides: Array) -> Iterator[tuple[Array, Array]]:
+    """For each game of a deal: who has each seat (0 is A), and each score's weight for A."""
+    if seating == "sides":
+        for held in (sides, ~sides):
+            yield ~held, held
+    else:
+        for sign in (1, -1):
+            for seat in range(game.seats):
+                alone = np.broadcast_to(np.arange(game.seats) == seat, sides.shape)
+                yield ~alone if sign > 0 else alone, sign * alone
+
+
+def points_of(results: Array) -> tuple[Array, Array]:
+    """A's points and win rate for each deal, from its result in each game of the deal."""
+    return results.mean(1), (np.sign(results).mean(1) + 1) / 2
+
+
+def as_bytes(records: Sequence[Any]) -> Array:
+    lines = "".join(json.dumps(record) + "\n" for record in records)
+    return np.frombuffer(lines.encode(), np.uint8)
+
+
+def from_bytes(array: Array) -> list[Any]:
+    return [json.loads(line) for line in array.tobytes().splitlines()]
+
+
+def play_chunk(
+    conditions: Conditions,
+    seating: str,
+    players: Sequence[Player],
+    chunk: int,
+    deals: int,
+    labels: Sequence[str] = ("a", "b"),
+    save_deals: bool = False,
+) -> dict[str, Array]:
+    """Arrays by deal, then game, then seat, then phase; and some deals' records as JSON lines."""
+    game = conditions.game
+    sides = game.sides(conditions.deal(chunk, deals).states)
+    batches, games = [], []
+    for number, (controllers, weights) in enumerate(_seatings(game, seating, sides)):
+        batch = conditions.deal(chunk, deals)
+        batch.controllers[:] = controllers
+        choices = np.zeros((2, deals, game.seats, len(game.phases)), np.int16)
+
+        def count(_: Batch, __: int, asked: Decisions, moves: Moves, to: Array = choices) -> None:
+            to[0, asked.deals, asked.seats, asked.phases] += 1
+            to[1, asked.deals, asked.seats, asked.phases] += moves != PASS
+
+        play_out(batch, players, conditions.seeds(chunk, number), count)
+        batches.append(batch)
+        games.append(
+            {
+                "results": (batch.scores * weights).sum(1),
+                "scores": batch.scores.astype(np.int32),
+                "controllers": batch.controllers.astype(np.int8),
+                "roles": game.role_indices(batch.states).astype(np.int8),
+                "asked": choices[0],
+                "acted": choices[1],
+            }
+        )
+    arrays = {name: np.stack([one[name] for one in games], 1) for name in games[0]}
+
+    def records(deal: int) -> list[dict[str, Any]]:
+        return [
+            batch.record(deal)
+            | {"players": [labels[c] for c in batch.controllers[deal]], "deal": chunk * CHUNK + deal}
+            for batch in batches
+        ]
+
+    points = points_of(arrays["results"])[0]
+    widest = np.argsort(-np.abs(points), kind="stable")[:WIDEST_KEPT].tolist()
+    arrays["widest"] = as_bytes([{"points": points[d], "games": records(d)} for d in widest if points[d]])
+    arrays["games"] = as_bytes([r for deal in range(deals) for r in records(deal)] if save_deals else [])
+    return arrays

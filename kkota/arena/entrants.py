@@ -1,0 +1,99 @@
+"""Who takes part, and under what conditions. All of it is checked before any play."""
+
+import os
+import platform
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from importlib import metadata
+from typing import Any, NamedTuple
+
+from agents import names
+from agents.outside import OutsideAgent, as_player
+from agents.player import Player
+from envs import BadInput, get_game
+from envs.errors import brief, whole_number
+from envs.rng import checked_seed
+from kkota.arena.duplicate import Conditions
+from kkota.version import VERSION
+
+MOST_AGENTS = 64
+MOST_DEALS = 10_000_000
+PACKAGES = ("numpy", "numba", "torch", "scipy", "douzero", "rlcard")
+
+Sources = Sequence[Any] | Mapping[str, Any]  # names or objects; or either, by label
+
+
+class Entrant(NamedTuple):
+    label: str  # several seeds of one method may share it
+    name: str  # the label, numbered if it is shared
+    source: str
+    player: Player
+
+    def describe(self) -> dict[str, Any]:
+        return {"name": self.name, "label": self.label, "agent": self.source, "sha256": self.player.digest}
+
+    @property
+    def is_live_object(self) -> bool:
+        """Whether a copy in another process might not be the same agent."""
+        if isinstance(self.player, OutsideAgent):
+            return not isinstance(self.player.source, str)
+        return not type(self.player).__module__.startswith("agents.")
+
+
+def checked_conditions(game: str, rules: Mapping[str, Any] | None, seed: int) -> Conditions:
+    played = get_game(game)
+    complete = played.rules(rules or {})
+    return Conditions(played, {key: complete[key] for key in rules or {}}, checked_seed(seed))
+
+
+def checked_deals(deals: int) -> int:
+    return whole_number("deals", deals, 2, MOST_DEALS)
+
+
+def _labelled(sources: Sources) -> list[tuple[str, str, Any]]:
+    if isinstance(sources, str) or not isinstance(sources, Sequence | Mapping):
+        raise BadInput(f"agents must be a list, or a dict by label, not {brief(sources)}")
+    pairs = sources.items() if isinstance(sources, Mapping) else ((None, s) for s in sources)
+    labelled = []
+    for label, source in pairs:
+        if isinstance(source, str | os.PathLike):
+            text = os.fspath(source)
+            labelled.append((str(label or names.parse(text).label), text, source))
+        else:
+            labelled.append((str(label or type(source).__name__), type(source).__name__, source))
+    return labelled
+
+
+def enter(sources: Sources, conditions: Conditions, fewest: int, move_seconds: float | None) -> list[Entrant]:
+    labelled = _labelled(sources)
+    if not fewest <= len(labelled) <= MOST_AGENTS:
+        raise BadInput(f"name from {fewest} to {MOST_AGENTS} agents, not {len(labelled)}")
+    if move_seconds is not None and not (isinstance(move_seconds, int | float) and 0 < move_seconds <= 1e6):
+        raise BadInput(f"move_seconds must be above 0 and at most 1,000,000, not {brief(move_seconds)}")
+    uses, entrants = Counter(label for label, *_ in labelled), list[Entrant]()
+    for label, text, source in labelled:
+        player = as_player(source, conditions.game, move_seconds)
+        player.check_rules(conditions.game.rules(conditions.rules))
+        number = 1 + sum(entrant.label == label for entrant in entrants)
+        entrants.append(Entrant(label, f"{label} #{number}" if uses[label] > 1 else label, text, player))
+    return entrants
+
+
+def provenance(conditions: Conditions, deals: int, entrants: Sequence[Entrant]) -> dict[str, Any]:
+    """What someone needs in order to repeat a result."""
+    game = conditions.game
+    versions = {"kkota": VERSION, "environment": f"{game.name}-v{game.version}"}
+    versions["python"] = platform.python_version()
+    for package in PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    return {
+        "game": game.name,
+        "rules": dict(conditions.rules),
+        "all_rules": dict(game.rules(conditions.rules)),
+        "seed": conditions.seed,
+        "deals": deals,
+        "agents": [entrant.describe() for entrant in entrants],
+        "versions": versions,
+    }

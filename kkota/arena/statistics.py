@@ -1,0 +1,79 @@
+"""Means with 95% intervals, in which the deal is the unit: the games of one deal are not independent."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+from scipy.special import ndtri, stdtrit
+
+CONFIDENCE = 0.95
+POWER = 0.8  # of the estimate of how many deals would decide a match
+
+Array = npt.NDArray[Any]
+Interval = dict[str, Any]  # "mean", "low" and "high"; None where there is too little to go on
+
+
+class Tally:
+    """The ratio of two sums over deals, for each cell of an array, in constant memory.
+
+    With a count of 1 in every deal it is a plain mean with Student's interval. Otherwise the error
+    is the delta method's.
+    """
+
+    def __init__(self) -> None:
+        self._sums: Any = 0
+
+    def add(self, values: Array, counts: Array | None = None) -> None:
+        """Both have a row for each deal."""
+        values = np.asarray(values, np.float64)
+        counts = np.ones_like(values) if counts is None else np.asarray(counts, np.float64)
+        counts = np.broadcast_to(counts, values.shape)
+        terms = values, counts, values * values, values * counts, counts * counts, counts > 0
+        self._sums = self._sums + np.stack([term.sum(0) for term in terms])
+
+    def count(self, *cell: int) -> int:
+        return round(self._sums[(1, *cell)])
+
+    def error(self, *cell: int) -> float | None:
+        """The standard error."""
+        total, count, squares, cross, count_squares, deals = self._sums[(slice(None), *cell)]
+        if deals < 2:
+            return None
+        mean = total / count
+        residual = max(0.0, squares - 2 * mean * cross + mean * mean * count_squares)
+        return float(np.sqrt(residual * deals / (deals - 1)) / count)
+
+    def interval(self, *cell: int) -> Interval:
+        total, count, *_, deals = self._sums[(slice(None), *cell)]
+        mean = float(total / count) if count else None
+        return around(mean, self.error(*cell), deals)
+
+
+def around(mean: float | None, error: float | None, samples: float) -> Interval:
+    if mean is None or error is None:
+        return {"mean": mean, "low": None, "high": None}
+    margin = float(stdtrit(samples - 1, (1 + CONFIDENCE) / 2)) * error
+    return {"mean": mean, "low": mean - margin, "high": mean + margin}
+
+
+def clipped(interval: Interval) -> Interval:
+    """For a rate, which cannot leave 0 to 1."""
+    return {key: value and min(1.0, max(0.0, value)) for key, value in interval.items()}
+
+
+def is_decided(interval: Interval) -> bool:
+    return interval["low"] is not None and (interval["low"] > 0 or interval["high"] < 0)
+
+
+def deals_to_decide(mean: float, error: float, deals: int) -> int | None:
+    """How many deals would likely decide a match, if the mean so far is the truth."""
+    if abs(mean) < 1e-12:
+        return None
+    needed = deals * ((ndtri((1 + CONFIDENCE) / 2) + ndtri(POWER)) * error / mean) ** 2
+    return int(float(f"{needed:.2g}"))
+
+
+def across(values: list[float]) -> Interval:
+    """A mean over a few agents, with the agents as the unit, and their standard deviation."""
+    spread = float(np.std(values, ddof=1))
+    return around(float(np.mean(values)), spread / len(values) ** 0.5, len(values)) | {"spread": spread}

@@ -1,0 +1,111 @@
+"""A results folder, which keeps each finished chunk so that an interrupted job can go on."""
+
+import hashlib
+import io
+import json
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from envs import BadInput
+from envs.textfiles import check_format, parse_json, read_text
+from kkota import files, terminal
+from kkota.arena.duplicate import Array
+
+FORMAT = 1
+RESULTS, UNFINISHED, PLAN, FAILURE = "results.json", "unfinished", "plan.json", "failure.json"
+LARGEST_RESULTS = 64 << 20
+
+Out = str | Path | bool | None  # a folder; True for a new one in results/; None to keep nothing
+
+
+class Store:
+    def __init__(self, folder: Path, kept: bool) -> None:
+        self.folder, self.kept = folder, kept
+
+    def _path(self, key: object) -> Path:
+        name = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
+        return self.folder / UNFINISHED / f"{name}.npz"
+
+    def has(self, key: object) -> bool:
+        """A damaged chunk counts as missing, and is played again."""
+        try:
+            with zipfile.ZipFile(self._path(key)) as archive:
+                return archive.testzip() is None
+        except Exception:  # a damaged archive can raise nearly anything
+            return False
+
+    def put(self, key: object, arrays: Mapping[str, Any]) -> None:
+        content = io.BytesIO()
+        np.savez_compressed(content, **arrays)
+        files.write_atomically(self._path(key), content.getvalue())
+
+    def get(self, key: object, *names: str) -> dict[str, Array]:
+        with np.load(self._path(key), allow_pickle=False) as arrays:
+            return {name: arrays[name] for name in names or arrays.files if names or name != "games"}
+
+    def finish(self, results: Mapping[str, Any], others: Mapping[str, Any]) -> None:
+        """`results.json` goes last, since it marks the folder as finished."""
+        if self.kept:
+            for name, content in others.items():
+                files.write_atomically(self.folder / name, content)
+            text = json.dumps(results, indent=1, allow_nan=False) + "\n"
+            files.write_atomically(self.folder / RESULTS, text)
+            shutil.rmtree(self.folder / UNFINISHED)
+            (self.folder / FAILURE).unlink(missing_ok=True)
+
+    def announce(self) -> None:
+        if self.kept:
+            terminal.say("")
+            terminal.say(f"The full report is {self.folder / 'report.html'}")
+
+
+def _check_usable(folder: Path, plan: Mapping[str, Any]) -> None:
+    if (folder / RESULTS).exists():
+        raise BadInput(f"{folder} already holds results: choose another --out")
+    if (folder / PLAN).is_file():
+        saved = parse_json(read_text(folder / PLAN))
+        check_format(str(folder / PLAN), isinstance(saved, dict) and saved.get("format"), FORMAT)
+        for key, value in plan.items():
+            if saved.get(key) != value:
+                raise BadInput(f"{folder} holds an unfinished job with other {key}: choose another --out")
+    elif not files.is_unused(folder):
+        raise BadInput(f"{folder} already exists: choose another --out")
+
+
+@contextmanager
+def opened(out: Out, plan: Mapping[str, Any]) -> Iterator[Store]:
+    """`plan` is what must be the same for a job to go on in an unfinished folder."""
+    if out is None or out is False:
+        with tempfile.TemporaryDirectory(prefix="kkota-") as temporary:
+            Path(temporary, UNFINISHED).mkdir()
+            yield Store(Path(temporary), kept=False)
+        return
+    folder = files.new_folder("results", plan["game"]) if out is True else Path(out)
+    _check_usable(folder, plan)
+    with files.owning(folder):
+        _check_usable(folder, plan)  # another process may have come and gone in between
+        files.write_atomically(folder / PLAN, json.dumps({"format": FORMAT, **plan}))
+        (folder / UNFINISHED).mkdir(exist_ok=True)
+        yield Store(folder, kept=True)
+        (folder / PLAN).unlink()
+
+
+def read_results(path: str | Path) -> dict[str, Any]:
+    """A `results.json`, or the one in a folder."""
+    file = Path(path, RESULTS) if Path(path).is_dir() else Path(path)
+    text = read_text(file, LARGEST_RESULTS)
+    try:
+        results = parse_json(text)
+        if not isinstance(results, dict):
+            raise BadInput("it is not a JSON object")
+        check_format("it", results.get("format"), FORMAT)
+    except BadInput as error:
+        raise BadInput(f"cannot read {file}: {error}") from None
+    return results

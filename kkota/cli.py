@@ -1,0 +1,152 @@
+"""The command line. It imports nothing heavy until a command runs."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from kkota.version import VERSION
+
+GAME_HELP = "sasaki or doudizhu"
+AGENT_HELP = (
+    "random, greedy, rule, rlcard, pretrained, a run's folder, FILE.safetensors, search:AGENT,"
+    " douzero:FOLDER or FILE.py:Class; each as [LABEL=]NAME[,KEY=VALUE...]"
+)
+BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_INPUT, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+
+
+def _add_rules(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--rule", action="append", default=[], metavar="KEY=VALUE", help="a game option; repeatable"
+    )
+
+
+def _add_workers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--workers", type=int, metavar="N", help="how many workers, a core each")
+    parser.add_argument("--ray", metavar="local|ADDRESS", help="run the workers on Ray")
+
+
+def _add_match_options(parser: argparse.ArgumentParser, deals: int) -> None:
+    parser.add_argument("--deals", type=int, default=deals, help="deals a match (%(default)s)")
+    parser.add_argument("--seed", type=int, default=0, help="decides the deals (%(default)s)")
+    parser.add_argument("--out", metavar="FOLDER", help="by default, a new one in results/")
+    _add_workers(parser)
+    _add_rules(parser)
+
+
+def _add_entrants(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--game", required=True, help=GAME_HELP)
+    parser.add_argument("--agents", nargs="+", required=True, metavar="AGENT", help=AGENT_HELP)
+    parser.add_argument(
+        "--move-seconds", type=float, metavar="S", help="the limit on an outside agent's move"
+    )
+
+
+def _add_train(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--game", help=GAME_HELP)
+    parser.add_argument("--config", metavar="FILE", help="a TOML file, or a shipped config's name")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="a config key; repeatable"
+    )
+    parser.add_argument("--minutes", type=float, help="the run's total training time")
+    parser.add_argument("--steps", type=int, help="the run's total game moves, forced ones too")
+    parser.add_argument("--seed", type=int)
+    parser.add_argument("--threads", type=int, metavar="N", help="by default all cores, up to 4")
+    parser.add_argument("--device", help="a torch device: cpu (the default), cuda, mps")
+    parser.add_argument("--start-from", metavar="AGENT", help="fine-tune a saved agent")
+    parser.add_argument("--out", metavar="FOLDER", help="by default, a new one in runs/")
+    parser.add_argument("--resume", metavar="RUN", help="go on with a run")
+    _add_workers(parser)
+    _add_rules(parser)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="kkota", description="Train, compare and play Sasaki and Dou Dizhu agents.")
+    parser.add_argument("--version", action="version", version=f"kkota {VERSION}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose.capitalize() + ".")
+
+    _add_train(command("train", "train an agent by self-play"))
+
+    evaluate = command("evaluate", "play a round robin on duplicate deals")
+    _add_entrants(evaluate)
+    evaluate.add_argument("--seating", help="sides or solo; by default sides, where they are dealt")
+    evaluate.add_argument("--save-deals", action="store_true", help="write games.jsonl")
+    _add_match_options(evaluate, 2000)
+
+    ladder = command("ladder", "rate a run's earlier agents, to see whether it still learns")
+    ladder.add_argument("run", help="the run's folder")
+    ladder.add_argument("--rungs", type=int, default=6, help="how many of them (%(default)s)")
+    ladder.add_argument("--baselines", nargs="*", metavar="AGENT", help="by default greedy and rule")
+    _add_match_options(ladder, 1000)
+
+    partnership = command("partnership", "measure how agents play as partners")
+    _add_entrants(partnership)
+    partnership.add_argument("--opponent", default="rule", metavar="AGENT", help="(%(default)s)")
+    _add_match_options(partnership, 2000)
+
+    play = command("play", "play against agents, in a browser or the terminal")
+    play.add_argument("--game", default="sasaki", help=GAME_HELP + " (%(default)s)")
+    play.add_argument(
+        "--opponents",
+        "--agents",
+        nargs="+",
+        default=["medium"],
+        metavar="AGENT",
+        help="easy, medium, hard or any agent; one for all the other seats, or one each",
+    )
+    play.add_argument("--terminal", action="store_true", help="play without a browser")
+    play.add_argument("--port", type=int, default=0, help="by default, any free one")
+    play.add_argument("--no-browser", action="store_true", help="only print the address")
+    play.add_argument("--seed", type=int, help="decides the deals")
+    play.add_argument("--out", metavar="FOLDER", help="where finished deals are saved")
+    _add_rules(play)
+
+    replay = command("replay", "step through a saved deal, with an agent's opinion of each move")
+    advise = command("advise", "rank the moves, from what one person at a table knows")
+    for reader in (replay, advise):
+        reader.add_argument("file", help="a deal file")
+        reader.add_argument("--agent", default="pretrained", help="whose opinion (%(default)s)")
+        _add_rules(reader)
+    replay.add_argument("--index", type=int, default=0, help="which deal of a .jsonl file, from 0")
+    replay.add_argument("--all", action="store_true", help="do not wait for Enter between moves")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # whatever the locale, printing works
+    options = vars(build_parser().parse_args(arguments))
+    try:
+        return _run(options.pop("command"), options)
+    except KeyboardInterrupt as interruption:
+        print(str(interruption) or "Interrupted.", file=sys.stderr)
+        return int(getattr(interruption, "status", INTERRUPTED))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+
+
+def _run(name: str, options: dict[str, object]) -> int:
+    from envs import BadInput
+    from kkota import commands
+    from kkota.terminal import warn
+
+    try:
+        getattr(commands, name)(**options)
+    except BrokenPipeError:
+        raise
+    except (BadInput, OSError, FloatingPointError) as error:
+        warn(f"kkota {name}: error: {error}")
+        return BAD_INPUT if isinstance(error, BadInput) else FAILED
+    return 0

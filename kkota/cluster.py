@@ -1,0 +1,58 @@
+"""Connecting to Ray, with its reporting off."""
+
+import logging
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from agents.extras import need
+from envs import BadInput
+from envs.errors import brief
+
+QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
+LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # Ray reads it on Linux too
+CONNECT_SECONDS = 5
+
+
+def check_address(address: str) -> None:
+    """Ray itself retries an address that does not answer for many minutes."""
+    if address in ("local", "auto"):
+        return
+    host, _, port = address.rpartition(":")
+    if not host or "/" in host or not port.isdecimal() or not 0 < int(port) < 65536:
+        raise BadInput(f"ray must be local, auto or HOST:PORT, not {brief(address)}")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
+    except (OSError, UnicodeError) as error:
+        raise BadInput(f"no Ray cluster answers at {brief(address)}: {error}") from None
+
+
+@contextmanager
+def connected(address: str, workers: int) -> Iterator[Any]:
+    """Yields the `ray` module. A connection that the caller had made is used, and left open."""
+    os.environ.update(QUIET | (LOOPBACK_ONLY if address == "local" else {}))
+    ray = need("ray", "ray", "--ray")
+    if ray.is_initialized():
+        yield ray
+        return
+    check_address(address)
+    options: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    if address == "local":
+        options.update(num_cpus=workers, include_dashboard=False, _node_ip_address="127.0.0.1")
+        options.update(object_store_memory=(128 + 32 * workers) << 20)
+        paths = [str(Path(__file__).parent.parent), os.environ.get("PYTHONPATH", "")]
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    try:
+        ray.init(address, **options)
+    except ConnectionError as error:
+        raise BadInput(f"cannot connect to Ray at {brief(address)}: {error}") from None
+    try:
+        cores = int(ray.cluster_resources().get("CPU", 0))
+        if workers > cores:
+            raise BadInput(f"{workers} workers need as many cores, and the cluster has {cores}")
+        yield ray
+    finally:
+        ray.shutdown()

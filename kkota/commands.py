@@ -1,0 +1,57 @@
+"""From each command's flags to the function that does its work."""
+
+from typing import Any
+
+import kkota
+from agents.names import read_value
+from envs import BadInput
+from envs.errors import brief
+from envs.textfiles import fold_keys
+
+
+def _pairs(flag: str, texts: list[str]) -> list[tuple[str, str]]:
+    for text in texts:
+        if "=" not in text:
+            raise BadInput(f"{flag} takes KEY=VALUE, not {brief(text)}")
+    return [(key.strip().lower(), value) for key, _, value in (t.partition("=") for t in texts)]
+
+
+def _rules(texts: list[str]) -> dict[str, Any]:
+    return fold_keys((key, read_value(value)) for key, value in _pairs("--rule", texts))
+
+
+def train(rule: list[str], set: list[str], **options: Any) -> None:
+    from kkota.training.config import read_setting
+
+    settings = {key: read_setting(value) for key, value in _pairs("--set", set)}
+    kkota.train(rules=_rules(rule), settings=settings, verbose=True, **options)
+
+
+def evaluate(rule: list[str], out: str | None, **options: Any) -> None:
+    kkota.evaluate(rules=_rules(rule), out=out or True, verbose=True, **options)
+
+
+def ladder(rule: list[str], out: str | None, **options: Any) -> None:
+    kkota.ladder(rules=_rules(rule), out=out or True, verbose=True, **options)
+
+
+def partnership(rule: list[str], out: str | None, **options: Any) -> None:
+    kkota.partnership(rules=_rules(rule), out=out or True, verbose=True, **options)
+
+
+def play(rule: list[str], **options: Any) -> None:
+    from kkota.table.launch import play
+
+    play(rules=_rules(rule), **options)
+
+
+def replay(rule: list[str], all: bool, **options: Any) -> None:
+    from kkota.table.advice import replay
+
+    replay(rules=_rules(rule), pause=not all, **options)
+
+
+def advise(rule: list[str], **options: Any) -> None:
+    from kkota.table.advice import advise
+
+    advise(rules=_rules(rule), **options)

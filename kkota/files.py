@@ -1,0 +1,84 @@
+"""Writing without losing anything: atomic files, and folders that one process owns."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from envs import BadInput
+
+LOCK = ".lock"
+PARTIAL = ".partial"
+
+
+class WriteFailure(OSError):
+    """A file could not be written. What was there before is whole."""
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except WriteFailure:
+        raise
+    except OSError as error:
+        raise WriteFailure(f"cannot write {path}: {error.strerror}") from error
+
+
+def write_atomically(
+    path: Path, content: str | bytes | Iterable[bytes], keep_old_as: Path | None = None
+) -> None:
+    if isinstance(content, str):
+        content = content.encode(errors="backslashreplace")
+    partial = path.with_name(path.name + PARTIAL)
+    try:
+        with writing(path):
+            with open(partial, "wb") as file:
+                file.writelines([content] if isinstance(content, bytes) else content)
+                file.flush()
+                os.fsync(file.fileno())
+            if keep_old_as is not None and path.exists():
+                os.replace(path, keep_old_as)
+            os.replace(partial, path)
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def is_unused(folder: Path) -> bool:
+    """Whether it is missing, empty, or holds only what a killed start left."""
+    if not folder.is_dir():
+        return not folder.exists()
+    return all(path.name == LOCK or path.suffix == PARTIAL for path in folder.iterdir())
+
+
+def new_folder(parent: str, name: str) -> Path:
+    """Make a folder that did not exist, named by the time."""
+    stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
+    for attempt in count(1):
+        folder = Path(parent, stem if attempt == 1 else f"{stem}-{attempt}")
+        with writing(folder), suppress(FileExistsError):
+            folder.mkdir(parents=True)
+            break
+    return folder
+
+
+@contextmanager
+def owning(folder: Path) -> Iterator[None]:
+    """Make `folder` and keep other processes out. The lock dies with its process."""
+    lock = FileLock(folder / LOCK, timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise BadInput(f"{folder} is in use by another process") from None
+    except OSError as error:
+        raise BadInput(f"cannot write in {folder}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,67 @@
+"""Progress and tables in a terminal. Users' text is never read as markup."""
+
+import sys
+import time
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from rich.table import Table
+from rich.text import Text
+
+SECONDS_BETWEEN_LINES = 10  # where the output is a file or a pipe
+
+Update = Callable[[float, str], None]
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that they cannot steer a terminal."""
+    return "".join(
+        ascii(letter)[1:-1] if unicodedata.category(letter) in ("Cc", "Cs") else letter
+        for letter in text
+    )
+
+
+def say(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def show_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], names: int) -> None:
+    """The first `names` columns are text, and the rest are numbers."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for index, heading in enumerate(header):
+        table.add_column(Text(printable(heading)), justify="left" if index < names else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    say("")
+    say(title)
+    Console(width=None if sys.stdout.isatty() else 240).print(table)
+
+
+@contextmanager
+def progress(shown: bool) -> Iterator[Update]:
+    """Yields a function that takes the share done and a line of text."""
+    if not shown:
+        yield lambda share, text: None
+    elif sys.stderr.isatty():
+        columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+        with Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as bar:
+            task = bar.add_task("", total=1)
+            yield lambda share, text: bar.update(task, completed=share, description=printable(text))
+    else:
+        due = 0.0
+
+        def line(share: float, text: str) -> None:
+            nonlocal due
+            if time.monotonic() >= due or share >= 1:
+                due = time.monotonic() + SECONDS_BETWEEN_LINES
+                warn(f"{min(share, 1):4.0%} {text}")
+
+        yield line

@@ -1,0 +1,1 @@
+"""Training runs: configs, the loop, checkpoints and curves."""

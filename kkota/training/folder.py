@@ -1,0 +1,135 @@
+"""A run's folder: its config, its agents and its checkpoints."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+from torch import Tensor
+
+from agents import optimiser, weights
+from agents.loading import AGENT_FILE
+from agents.network import Network
+from envs import BadInput
+from envs.errors import NewerFormat
+from kkota.files import write_atomically, writing
+from kkota.training.config import Config, read_values, resolve
+
+CONFIG_FILE = "config.toml"
+CHECKPOINTS = ("checkpoint.safetensors", "checkpoint.previous.safetensors")
+EARLIER = "agents"
+MOST_EARLIER_AGENTS = 24
+
+
+@dataclass
+class Counters:
+    updates: int = 0
+    steps: int = 0
+    seconds: float = 0.0
+    curve_bytes: int = 0
+
+
+@dataclass
+class Checkpoint:
+    """All training state. The deals and their random numbers follow from the seed and `updates`."""
+
+    network: Network
+    optimiser_state: dict[str, Tensor]  # empty before the first update
+    counters: Counters
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.agent_file = path / AGENT_FILE
+
+    def read_config(self) -> Config:
+        if not (self.path / CONFIG_FILE).is_file():
+            raise BadInput(f"{self.path} is not a run: it holds no {CONFIG_FILE}")
+        return resolve(read_values(self.path / CONFIG_FILE))
+
+    def write_config(self, config: Config) -> None:
+        write_atomically(self.path / CONFIG_FILE, config.to_toml())
+
+    def earlier_agents(self) -> dict[int, Path]:
+        """By steps, oldest first."""
+        files = (self.path / EARLIER).glob("*.safetensors")
+        return dict(sorted((int(file.stem), file) for file in files if file.stem.isdecimal()))
+
+    def save_agent(self, config: Config, network: Network, counters: Counters) -> None:
+        """The file holds no time, so that a run of so many steps repeats to the byte."""
+        facts = {
+            "steps": counters.steps,
+            "algorithm": config.algorithm,
+            "objective": config.objective,
+            "rule_sets": config.rule_sets,
+        }
+        content = weights.to_bytes(network, facts)
+        write_atomically(self.agent_file, content)
+        with writing(self.path / EARLIER):
+            (self.path / EARLIER).mkdir(exist_ok=True)
+        write_atomically(self.path / EARLIER / f"{counters.steps:012d}.safetensors", content)
+        self._thin()
+
+    def _thin(self) -> None:
+        """Drop those that leave the smallest gap. Gaps in roots keep more of the fast early gains."""
+        agents = self.earlier_agents()
+        while len(agents) > MOST_EARLIER_AGENTS:
+            roots = np.sqrt(list(agents))
+            agents.pop(list(agents)[1 + int(np.argmin(roots[2:] - roots[:-2]))]).unlink()
+
+    def forget_after(self, steps: int) -> None:
+        for saved_at, file in self.earlier_agents().items():
+            if saved_at > steps:
+                file.unlink()
+
+    def save(self, config: Config, checkpoint: Checkpoint, agent: Network) -> None:
+        # The agent goes first: a run whose checkpoint says that it is finished must have it.
+        self.save_agent(config, agent, checkpoint.counters)
+        facts = {"counters": asdict(checkpoint.counters)}
+        content = weights.to_bytes(checkpoint.network, facts, checkpoint.optimiser_state)
+        newest, previous = (self.path / name for name in CHECKPOINTS)
+        write_atomically(newest, content, keep_old_as=previous)
+
+    def load(self, config: Config, warn: Callable[[str], None]) -> Checkpoint | None:
+        """The newest checkpoint that is whole, or `None` if the run never reached one."""
+        failures: list[tuple[Path, BadInput]] = []
+        for file in filter(Path.exists, (self.path / name for name in CHECKPOINTS)):
+            try:
+                checkpoint = _read(file)
+            except NewerFormat:
+                raise
+            except BadInput as error:
+                failures.append((file, error))
+                continue
+            network = checkpoint.network
+            if (network.game.name, network.settings) != (config.game, config.network):
+                raise BadInput(f"{file} is not of the game and network in the run's {CONFIG_FILE}")
+            for damaged, failure in failures:
+                warn(f"{failure}. Falling back to the previous checkpoint, {file.name}.")
+                # Set aside, or the next save would keep it in place of the good one.
+                damaged.replace(damaged.with_suffix(".damaged"))
+            return checkpoint
+        if failures:
+            raise BadInput(f"no checkpoint of {self.path} is whole: {failures[0][1]}")
+        if any(steps > 0 for steps in self.earlier_agents()):
+            raise BadInput(f"{self.path} has lost its checkpoints: use --start-from {self.path}")
+        return None
+
+
+def _read(file: Path) -> Checkpoint:
+    network, facts, state = weights.read(file)
+    try:
+        counters = TypeAdapter(Counters).validate_python(facts.get("counters"))
+    except ValidationError:
+        raise BadInput(f"cannot load {file}: it is no checkpoint") from None
+    expected = {
+        f"{name}/{part}": tensor.shape
+        for name, parameter in network.named_parameters()
+        for part, tensor in optimiser.initial_state(parameter.detach()).items()
+    }
+    shapes = {name: tensor.shape for name, tensor in state.items()}
+    if not all(value >= 0 for value in asdict(counters).values()) or (counters.updates and shapes != expected):
+        raise BadInput(f"cannot load {file}: its state does not fit its network")
+    return Checkpoint(network, state if counters.updates else {}, counters)
