@@ -6,6 +6,7 @@ import pettingzoo
 
 from envs.aec import CardEnv
 from envs.batch import Batch, Finished
+from envs.compact import CompactEnv, compact_actions
 from envs.deal_files import read_deals
 from envs.deals import replay, view_from
 from envs.decisions import Decisions
@@ -33,9 +34,11 @@ __all__ = [
 ]
 
 
-def make(game: str, render_mode: str | None = None, **options: Any) -> CardEnv:
+def make(game: str, render_mode: str | None = None, *, actions: str = "full", **options: Any) -> Any:
     """A PettingZoo AEC environment. Other keywords are the game's options."""
-    return CardEnv(game, render_mode, **options)
+    env = CardEnv(game, render_mode, **options)
+    compact = compact_actions(env.game, actions)
+    return env if compact is None else CompactEnv(env, compact)
 
 
 def make_batch(

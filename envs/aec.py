@@ -20,6 +20,16 @@ RENDER_MODES = ("ansi", "human", "rgb_array")
 FIRST_ROW = np.zeros(1, np.int64)
 
 
+def spaces_for(agents: list[str], actions: int, high: Bytes) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Each agent's action space and observation space."""
+    observation = spaces.Box(0, high, dtype=np.int8)
+    mask = spaces.Box(0, 1, (actions,), np.int8)
+    return (
+        {agent: spaces.Discrete(actions) for agent in agents},
+        {agent: spaces.Dict(observation=observation, action_mask=mask) for agent in agents},
+    )
+
+
 class CardEnv(AECEnv[str, dict[str, Bytes], Any]):
     """One deal an episode. See docs/environments.md."""
 
@@ -41,20 +51,12 @@ class CardEnv(AECEnv[str, dict[str, Bytes], Any]):
         self.possible_agents = [f"player_{seat}" for seat in range(self.game.seats)]
         self.agents = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self._make_spaces(self.game.num_actions, self.observation_layout.high)
+        self.action_spaces, self.observation_spaces = spaces_for(
+            self.possible_agents, self.game.num_actions, self.observation_layout.high
+        )
         self.state_space = spaces.Box(0, self.state_layout.high, dtype=np.int8)
         self._generator: Generators | None = None
         self._deal: Ints | None = None
-
-    def _make_spaces(self, actions: int, high: Bytes) -> None:
-        self.action_spaces = {agent: spaces.Discrete(actions) for agent in self.possible_agents}
-        self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=spaces.Box(0, high, dtype=np.int8),
-                action_mask=spaces.Box(0, 1, (actions,), np.int8),
-            )
-            for agent in self.possible_agents
-        }
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -95,7 +97,7 @@ class CardEnv(AECEnv[str, dict[str, Bytes], Any]):
             self.render()
 
     def step(self, action: Any) -> None:
-        state = self._dealt()
+        state = self.deal_state()
         if state[PHASE] == OVER:
             if action is not None or not self.agents:
                 raise IllegalMove("the deal is over: step each agent with None, then reset")
@@ -113,34 +115,34 @@ class CardEnv(AECEnv[str, dict[str, Bytes], Any]):
             self.render()
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        self._dealt()
+        self.deal_state()
         return super().last(observe)
 
     def observe(self, agent: str) -> dict[str, Bytes]:
-        _, observation, mask = self.game.look(self._dealt(), self._seat(agent))
+        _, observation, mask = self.game.look(self.deal_state(), self._seat(agent))
         return {"observation": observation, "action_mask": mask}
 
     def view(self, agent: str | None = None) -> View:
         """All that `agent` knows; by default, the agent on turn."""
-        state = self._dealt()
+        state = self.deal_state()
         return self.game.view(state, self._seat(self.agent_selection if agent is None else agent))
 
     def state(self) -> Bytes:
         """Seat 0's observation, then all that seat 0 cannot see. Laid out as `state_layout`."""
         hidden = np.zeros((1, self.game.hidden_layout.size), np.int8)
-        state = self._dealt()
+        state = self.deal_state()
         features.describe_hidden(self.game.tables, state[None], FIRST_ROW, FIRST_ROW, hidden)
         return np.concatenate([self.game.look(state, 0)[1], hidden[0]])
 
     def record(self) -> dict[str, Any]:
         """The deal so far, in the form of a deal file."""
-        return record_of(self.game, self._dealt())
+        return record_of(self.game, self.deal_state())
 
     def render(self) -> Any:
         if self.render_mode is None:
             logger.warn("render() does nothing unless the environment has a render_mode")
             return None
-        view, hands = render.spectators_view(self.game, self._dealt())
+        view, hands = render.spectators_view(self.game, self.deal_state())
         if self.render_mode == "rgb_array":
             from envs.picture import draw
 
@@ -154,7 +156,8 @@ class CardEnv(AECEnv[str, dict[str, Bytes], Any]):
     def close(self) -> None:
         """There is nothing to release."""
 
-    def _dealt(self) -> Ints:
+    def deal_state(self) -> Ints:
+        """The kernels' state of the deal in progress. Internal."""
         if self._deal is None:
             raise RuntimeError("call reset() before using the environment")
         return self._deal

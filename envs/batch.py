@@ -18,6 +18,9 @@ from envs.state import NONE, OPTIONS, OVER, PHASE, SCORE, SETUP_SIZE, STEPS, TUR
 from envs.view import Step, View
 
 
+PAUSED = -1  # a controller that is never asked
+
+
 def integers(name: str, values: npt.ArrayLike, end: int, error: type = BadInput) -> Ints:
     array = np.asarray(values)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
@@ -100,20 +103,19 @@ class Batch:
     def waiting(self, controller: int | None = None) -> Ints:
         """The deals that wait for a move, from `controller` if one is given."""
         deals = np.flatnonzero(~self.over)
-        if controller is None:
-            return deals
-        return deals[self.controllers[deals, self._states[deals, TURN]] == controller]
+        on_turn = self.controllers[deals, self._states[deals, TURN]]
+        return np.asarray(deals[on_turn != PAUSED if controller is None else on_turn == controller])
 
     def pending(self, controller: int | None = None) -> Decisions:
         deals = self.waiting(controller)
-        return self._decisions(deals, self._states[deals, TURN])
+        return Decisions.of_states(self.game, self._states, deals, self._states[deals, TURN])
 
     def seen_by(self, deals: npt.ArrayLike, seats: npt.ArrayLike) -> Decisions:
         """What any seats know, on turn or not."""
         rows, viewers = self._rows(deals), integers("seats", seats, self.game.seats)
         if len(rows) != len(viewers):
             raise BadInput(f"got {len(viewers)} seats for {len(rows)} deals")
-        return self._decisions(rows, viewers)
+        return Decisions.of_states(self.game, self._states, rows, viewers)
 
     def hidden(self, deals: npt.ArrayLike | None = None) -> Bytes:
         """What the seat on turn cannot see, laid out as `game.hidden_layout`. For critics."""
@@ -207,11 +209,6 @@ class Batch:
     def _deal(self, rows: Ints) -> None:
         runner.deal(self.game.tables, self._states, rows, self._generators)
         self.steps += runner.advance(self.game.tables, self._states, rows, np.full(len(rows), NONE))
-
-    def _decisions(self, rows: Ints, viewers: Ints) -> Decisions:
-        owns = np.zeros((len(rows), self.game.state_size), np.int64)
-        runner.copy_own(self.game.tables, self._states, rows, viewers, owns)
-        return Decisions(self.game, owns, rows)
 
     def _state(self, deal: int) -> Ints:
         return np.asarray(self._states[whole_number("deal", deal, 0, self.size - 1)])

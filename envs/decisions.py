@@ -38,6 +38,13 @@ class Decisions:
             owns[row] = game.own_copy(view)
         return cls(game, owns, np.arange(len(views)))
 
+    @classmethod
+    def of_states(cls, game: Game, states: Ints, rows: Ints, viewers: Ints) -> "Decisions":
+        """Internal: it trusts its arguments."""
+        owns = np.zeros((len(rows), game.state_size), np.int64)
+        runner.copy_own(game.tables, states, rows, viewers, owns)
+        return cls(game, owns, rows)
+
     def __len__(self) -> int:
         return len(self._owns)
 

@@ -142,6 +142,10 @@ class Game(ABC):
         """The chance of each entry of `sides`, from the cards that the viewer has seen."""
         return self.sides(owns).astype(np.float64)
 
+    def compact_actions(self) -> Any:
+        """A smaller set of actions, for a game whose own is too large for some trainers."""
+        return None
+
     def reserved_cards(self, state: Ints) -> int:
         """Cards that the seat on turn holds but may not play now."""
         return 0

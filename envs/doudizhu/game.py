@@ -8,6 +8,7 @@ import numpy as np
 
 from envs.cards import holds, one, without
 from envs.doudizhu import moves, rules
+from envs.doudizhu.compact import CompactActions
 from envs.doudizhu.moves import DECK, HAND_SIZE, NO_BIDDING, SEATS
 from envs.doudizhu.observation import HIDDEN, OBSERVATION
 from envs.doudizhu.rules import BID, BOMBS, FACE_UP, FIRST_BIDDER, KITTY, KITTY_SIZE, LANDLORD
@@ -61,6 +62,9 @@ class Doudizhu(Game):
     @property
     def fixed_sides(self) -> dict[str, Any]:
         return {"bidding": False}
+
+    def compact_actions(self) -> CompactActions:
+        return CompactActions(self)
 
     def letter_of(self, card: Card) -> str:
         return "T" if card.rank == "10" else card.rank

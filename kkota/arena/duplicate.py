@@ -59,7 +59,7 @@ def play_out(batch: Batch, players: Sequence[Player], seeds: np.random.SeedSeque
     with seeded_globals(shared):
         for player, seed in zip(players, own, strict=True):
             player.reseed(seed)
-        while not batch.over.all():
+        while len(batch.waiting()):
             deals, moves = [], []
             for controller, player in enumerate(players):
                 if decisions := batch.pending(controller):

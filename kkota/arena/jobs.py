@@ -40,6 +40,12 @@ def key_of(job: Job, task: Task) -> object:
     return task, [job.entrants[index].player.digest for index in task.entrants]
 
 
+def plan_of(job: Job, facts: dict[str, Any], **more: Any) -> dict[str, Any]:
+    """What must be the same for an unfinished job to go on."""
+    plan = {key: facts[key] for key in ("game", "all_rules", "seed", "deals", "versions")}
+    return plan | {"agents": [[one.name, one.source] for one in job.entrants]} | more
+
+
 def checked_workers(workers: int | None) -> int | None:
     return None if workers is None else whole_number("workers", workers, 1, cores.MOST_WORKERS)
 
@@ -121,8 +127,9 @@ def _locally(job: Job, tasks: Sequence[Task], workers: int | None) -> Done:
             return
 
 
-def complete(job: Job, tasks: Sequence[Task], store: Store, workers: int | None, ray: Any, verbose: bool) -> None:
+def complete(job: Job, by_chunk: Sequence[Sequence[Task]], store: Store, workers: int | None, ray: Any, verbose: bool) -> None:
     """Play each task that the store lacks. `ray` is the connected module, or None."""
+    tasks = [task for chunk in by_chunk for task in chunk]
     missing = [task for task in tasks if not store.has(key_of(job, task))]
     if verbose and len(missing) < len(tasks):
         terminal.say(f"Going on: {len(tasks) - len(missing)} of {len(tasks)} chunks were finished.")

@@ -47,13 +47,12 @@ class Tournament:
         sizes = duplicate.chunk_sizes(self.deals)
         by_chunk = [[Task(pair, chunk, size) for pair in pairs] for chunk, size in enumerate(sizes)]
         facts = provenance(self.conditions, self.deals, self.entrants) | {"seating": self.seating}
-        plan = {key: facts[key] for key in ("game", "all_rules", "seed", "deals", "seating", "versions")}
-        plan |= {"agents": [[e.name, e.source] for e in self.entrants], "save_deals": self.save_deals}
+        plan = jobs.plan_of(self, facts, seating=self.seating, save_deals=self.save_deals)
         workers = jobs.checked_workers(workers)
         with ExitStack() as stack:
             connection = jobs.connect(stack, ray, workers)
             kept = stack.enter_context(store.opened(out, plan))
-            jobs.complete(self, [t for tasks in by_chunk for t in tasks], kept, workers, connection, verbose)
+            jobs.complete(self, by_chunk, kept, workers, connection, verbose)
             summary = Summary(self.conditions.game, self.entrants, pairs)
             for tasks in by_chunk:
                 summary.add(kept.get(jobs.key_of(self, task)) for task in tasks)

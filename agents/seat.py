@@ -1,0 +1,150 @@
+"""One seat as a Gymnasium environment, for single-agent trainers."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from agents.outside import as_player
+from envs import BadInput, CardEnv, Decisions, IllegalMove, View, runner
+from envs.aec import FIRST_ROW, RENDER_MODES
+from envs.compact import compact_actions
+from envs.errors import whole_number
+from envs.jit import Bytes
+from envs.state import NONE, OVER, PHASE, SCORE, TURN
+
+NO_MOVE = np.array([NONE])
+
+
+class SeatEnv(gymnasium.Env[Bytes, Any]):
+    """The learner has one seat, and named agents have the others. See docs/environments.md."""
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
+
+    def __init__(
+        self,
+        game: str,
+        opponents: Any = "rule",
+        seat: int | None = None,
+        strict: bool = False,
+        actions: str = "full",
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self._table = CardEnv(game, "ansi" if render_mode == "human" else render_mode, **options)
+        self.game, self.render_mode, self.strict = self._table.game, render_mode, strict
+        others = self.game.seats - 1
+        several = isinstance(opponents, Sequence) and not isinstance(opponents, str)
+        if several and len(opponents) not in (1, others):
+            raise BadInput(f"name one opponent, or {others}: one for each seat after the learner's")
+        players = [as_player(one, self.game) for one in (opponents if several else [opponents])]
+        for player in players:
+            player.check_rules(self._table.rules)
+        self._opponents = players * (others // len(players))
+        self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, others)
+        self.seat = self._fixed_seat or 0
+        self._compact = compact_actions(self.game, actions)
+        self.observation_layout = self.game.observation_layout
+        if self._compact:
+            self.observation_layout += self._compact.layout
+        self.observation_space = gymnasium.spaces.Box(0, self.observation_layout.high, dtype=np.int8)
+        action_count = self._compact.size if self._compact else self.game.num_actions
+        self.action_space = gymnasium.spaces.Discrete(action_count)
+        self._warned = False
+        self._opponents_seeded = False
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Bytes, dict[str, Any]]:
+        super().reset(seed=seed)
+        if seed is not None or not self._opponents_seeded:
+            self._table.reset(seed=int(self.np_random.integers(2**62)))
+            for player in self._opponents:
+                player.reseed(int(self.np_random.integers(2**62)))
+            self._opponents_seeded = True
+        while True:  # now and then a deal ends before the learner has had a choice
+            self._table.reset(options=options)
+            if self._fixed_seat is None:
+                self.seat = int(self.np_random.integers(self.game.seats))
+            if self._compact:
+                self._compact.clear()
+            if self._play_until_choice():
+                return self._observe(), {"seat": self.seat}
+            if options and options.get("hands") is not None:
+                raise BadInput(f"with these hands, the deal ends before seat {self.seat} has a choice")
+
+    def step(self, action: Any) -> tuple[Bytes, float, bool, bool, dict[str, Any]]:
+        state, illegal = self._table.deal_state(), False
+        if state[PHASE] == OVER:
+            raise RuntimeError("the deal is over: call reset()")
+        try:
+            self._act(action)
+        except IllegalMove as error:
+            if self.strict:
+                raise
+            if not self._warned:
+                self._warned = True
+                warnings.warn(
+                    f"{error}. A random legal move is played instead, now and from here on."
+                    " Use action_masks(), or strict=True to raise.",
+                    stacklevel=2,
+                )
+            illegal = True
+            self._act(self.np_random.choice(np.flatnonzero(self.action_masks())))
+        over = not self._play_until_choice()
+        reward = float(state[SCORE + self.seat])
+        return self._observe(), reward, over, False, {"seat": self.seat, "illegal": illegal}
+
+    def action_masks(self) -> np.ndarray[Any, np.dtype[np.bool_]]:
+        mask = self.game.look(self._table.deal_state(), self.seat)[2]
+        return np.asarray(self._compact.mask(mask) if self._compact else mask).view(bool)
+
+    def action_id(self, move: str) -> int:
+        return self.game.action_id(move)
+
+    def action_name(self, action: int) -> str:
+        return self.game.action_name(action)
+
+    def view(self) -> View:
+        return self.game.view(self._table.deal_state(), self.seat)
+
+    def render(self) -> Any:
+        picture = self._table.render()
+        if self.render_mode != "human":
+            return picture
+        print(picture, end="\n\n")
+        return None
+
+    def _act(self, action: Any) -> None:
+        state = self._table.deal_state()
+        if self._compact is None or isinstance(action, str):
+            self.game.play(state, self.game.to_action(action))
+            if self._compact:
+                self._compact.clear()
+            return
+        full_mask = self.game.look(state, self.seat)[2]
+        move = self._compact.choose(action, full_mask)
+        while move is None and len(left := np.flatnonzero(self._compact.mask(full_mask))) == 1:
+            move = self._compact.choose(left[0], full_mask)
+        if move is not None:
+            self.game.play(state, move)
+
+    def _play_until_choice(self) -> bool:
+        """False if the deal ends first."""
+        game, states = self.game, self._table.deal_state()[None]
+        while True:
+            runner.advance(game.tables, states, FIRST_ROW, NO_MOVE)
+            turn = int(states[0, TURN])
+            if turn in (self.seat, NONE):
+                return turn == self.seat
+            decision = Decisions.of_states(game, states, FIRST_ROW, np.array([turn]))
+            move = self._opponents[(turn - self.seat) % game.seats - 1].choose(decision)[0]
+            game.play(states[0], game.to_action(move))
+
+    def _observe(self) -> Bytes:
+        if self.render_mode == "human":
+            self.render()
+        observation = self.game.look(self._table.deal_state(), self.seat)[1]
+        if self._compact:
+            return np.concatenate([observation, self._compact.features(True)])
+        return observation

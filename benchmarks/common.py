@@ -1,0 +1,36 @@
+"""What the benchmarks share."""
+
+import platform
+import sys
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def cpu() -> str:
+    """A virtual machine often hides the model, so add what decides the speed."""
+    import torch
+
+    name = platform.processor() or platform.machine()
+    if Path("/proc/cpuinfo").exists():
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        facts = {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
+        name = f"{facts.get('model name', name)} (family {facts.get('cpu family', '?')})"
+    bfloat16 = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))
+    return f"{name}, {'with' if bfloat16 else 'no'} bfloat16"
+
+
+def kkota_command(*arguments: object) -> list[str]:
+    return [sys.executable, "-m", "kkota", *map(str, arguments)]
+
+
+def interval(value: dict[str, Any], sign: str = "+") -> str:
+    return f"{value['mean']:{sign}.3f} ± {value['high'] - value['mean']:.3f}"
+
+
+def match(game: str, a: Any, b: Any, deals: int, seed: int, **options: Any) -> str:
+    import kkota
+
+    result = kkota.evaluate(game, [a, b], deals=deals, seed=seed, **options)["matches"][0]
+    return f"points {interval(result['points'])}, win rate {interval(result['win_rate'], '')}"

@@ -1,0 +1,1 @@
+"""The partnership lab: cross-play, measures of cooperation, and finding the partner."""

@@ -1,0 +1,46 @@
+"""Measures of cooperation, from an agent's games alone. docs/partnership.md defines each."""
+
+import numpy as np
+
+from agents.player import Moves
+from envs import Batch, Decisions
+from envs.state import NONE, PASS, PLAY, TOP, TOP_SEAT
+from kkota.arena.duplicate import Array
+from kkota.lab.exits import mark_exits
+
+MEASURES = ("beats", "feeds", "claims")
+STAGES = ("before the teams show", "after the teams show")
+PARTNER, OPPONENT = 0, 1
+SHAPE = (len(MEASURES), len(STAGES), 2)
+
+
+def count(batch: Batch, decisions: Decisions, moves: Moves, done: Array, chances: Array) -> None:
+    """Add these decisions to arrays by deal, measure, stage, and partner or opponent."""
+    game, deals, seats = batch.game, decisions.deals, decisions.seats
+    states, rows = batch.states[deals], np.arange(len(deals))
+    sides, stages = game.sides(states), game.sides_shown(states).astype(int)
+    opposes = sides != sides[rows, seats, None]
+
+    def add(measure: str, at: Array, whom: Array | int, did: Array) -> None:
+        cell = deals[at], MEASURES.index(measure), stages[at], whom
+        chances[cell] += 1
+        done[cell] += did[at]
+
+    owners, in_play = states[:, TOP_SEAT], decisions.phases == PLAY
+    over_another = (states[:, TOP] != NONE) & (owners != seats)
+    for measure, at in (("beats", over_another & in_play), ("claims", over_another & ~in_play)):
+        add(measure, at, opposes[rows, owners][at].astype(int), moves != PASS)
+
+    leads, owner_rows = in_play & (states[:, TOP] == NONE), decisions.rows
+    listed = leads[owner_rows]
+    marked = np.zeros((listed.sum(), game.seats), bool)
+    trial = np.zeros(game.state_size, np.int64)
+    mark_exits(game.tables, states, owner_rows[listed], decisions.moves[listed], trial, marked)
+    exits = np.zeros((len(listed), game.seats), bool)
+    exits[listed] = marked
+    chosen = decisions.moves == moves[owner_rows]
+    for whom, those in ((PARTNER, ~opposes), (OPPONENT, opposes)):
+        feeds = (exits & those[owner_rows]).any(1)
+        feeding = np.bincount(owner_rows, feeds, len(deals))
+        has_choice = (feeding > 0) & (feeding < np.diff(decisions.starts))
+        add("feeds", has_choice, whom, feeds[chosen])
