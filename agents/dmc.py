@@ -4,7 +4,7 @@ import numpy as np
 from torch import Tensor
 
 from agents.network import Inputs, Network
-from agents.player import Moves, turned, best_of_each
+from agents.player import Moves, best_of_each, turned
 from agents.selfplay import Array, Rollout
 from agents.settings import Recipe
 
@@ -16,9 +16,13 @@ class DMC:
     def explore(self, scores: Array, starts: Moves, random: np.random.Generator) -> Moves:
         counts = np.diff(starts)
         explores = random.random(len(counts)) < self.settings.exploration
-        return np.where(explores, starts[:-1] + random.integers(counts), best_of_each(scores, starts))
+        return np.where(
+            explores, starts[:-1] + random.integers(counts), best_of_each(scores, starts)
+        )
 
-    def targets(self, rollout: Rollout, random: np.random.Generator) -> tuple[Array, dict[str, Array]]:
+    def targets(
+        self, rollout: Rollout, random: np.random.Generator
+    ) -> tuple[Array, dict[str, Array]]:
         returns = turned(rollout.rewards[rollout.deals], rollout.seats) / rollout.stakes[:, None]
         weights = np.ones(len(rollout), np.float32)
         return np.arange(len(rollout)), {"returns": returns, "weights": weights}

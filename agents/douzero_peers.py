@@ -14,7 +14,22 @@ from envs import BadInput, Decisions, get_game
 from envs.cards import count_of
 from envs.doudizhu.moves import DECK, RANKS, SEATS
 from envs.doudizhu.rules import BID, BIDDING, BOMBS, LANDLORD
-from envs.state import HAND, LEFT, LOG, PASS, PHASE, PLAY, PLAYED, STEPS, TOP, VIEWER, logged_move, logged_phase, logged_seat, unseen_by
+from envs.state import (
+    HAND,
+    LEFT,
+    LOG,
+    PASS,
+    PHASE,
+    PLAY,
+    PLAYED,
+    STEPS,
+    TOP,
+    VIEWER,
+    logged_move,
+    logged_phase,
+    logged_seat,
+    unseen_by,
+)
 
 POSITIONS = ("landlord", "landlord_down", "landlord_up")  # in the order of play
 CARD_NUMBERS = (*range(3, 15), 17, 20, 30)
@@ -63,7 +78,10 @@ class _Translator(Player):
 
 def _each(decisions: Decisions) -> list[tuple[list[int], list[int]]]:
     legal = np.split(decisions.moves, decisions.starts[1:-1])
-    return [(own.tolist(), moves.tolist()) for own, moves in zip(decisions.own_copies, legal, strict=True)]
+    return [
+        (own.tolist(), moves.tolist())
+        for own, moves in zip(decisions.own_copies, legal, strict=True)
+    ]
 
 
 class RLCardAgent(_Translator):

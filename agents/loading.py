@@ -22,7 +22,9 @@ PRETRAINED = Path(__file__).parent / "pretrained"
 MOST_SAMPLES = 100_000
 
 
-def load(name: str | os.PathLike[str], game: str | None = None, seed: int | None = 0, **settings: Any) -> Any:
+def load(
+    name: str | os.PathLike[str], game: str | None = None, seed: int | None = 0, **settings: Any
+) -> Any:
     """An agent by name. docs/agents.md lists the names and their settings."""
     if not isinstance(name, str | os.PathLike):
         raise BadInput(f"an agent's name must be text, not {brief(name)}")

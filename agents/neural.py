@@ -72,4 +72,6 @@ class BelievingAgent(NetworkAgent):
 
 
 def agent_of(network: Network, temperature: float = 0) -> NetworkAgent:
-    return (BelievingAgent if network.game.side_slot is not None else NetworkAgent)(network, temperature)
+    return (BelievingAgent if network.game.side_slot is not None else NetworkAgent)(
+        network, temperature
+    )

@@ -54,7 +54,12 @@ def _follow_inputs(state: State, gradient: Tensor, count: int) -> None:
 
 @torch.no_grad()
 def step(
-    parameter: Tensor, gradient: Tensor, state: State, count: int, rate: float, settings: UpdateSettings
+    parameter: Tensor,
+    gradient: Tensor,
+    state: State,
+    count: int,
+    rate: float,
+    settings: UpdateSettings,
 ) -> None:
     """Update `parameter` in place. `count` numbers the steps from 1."""
     rotated = parameter.ndim == 2 and settings.optimiser == "soap"
@@ -73,7 +78,10 @@ def step(
 
 def share_out(parameters: Mapping[str, Tensor], workers: int) -> list[list[str]]:
     """The names that each worker updates, so that the work is about even."""
-    costs = {name: value.numel() * value.shape[-1] ** (value.ndim - 1) for name, value in parameters.items()}
+    costs = {
+        name: value.numel() * value.shape[-1] ** (value.ndim - 1)
+        for name, value in parameters.items()
+    }
     shares: list[list[str]] = [[] for _ in range(workers)]
     for name in sorted(costs, key=costs.__getitem__, reverse=True):
         min(shares, key=lambda share: sum(map(costs.__getitem__, share))).append(name)

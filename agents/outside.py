@@ -88,7 +88,9 @@ class OutsideAgent(Player):
 
     def instance(self, seat: int) -> Any:
         if seat not in self._instances:
-            self._instances[seat] = load(self.source) if isinstance(self.source, str) else self.source
+            self._instances[seat] = (
+                load(self.source) if isinstance(self.source, str) else self.source
+            )
         return self._instances[seat]
 
     def choose(self, decisions: Decisions) -> Moves:

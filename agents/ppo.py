@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from agents.network import Inputs, Network, log_softmax_of_each
-from agents.player import Moves, turned, best_of_each, softmax_of_each
+from agents.player import Moves, best_of_each, softmax_of_each, turned
 from agents.selfplay import Array, Rollout
 from agents.settings import Recipe
 
@@ -46,17 +46,25 @@ class PPO:
     def explore(self, scores: Array, starts: Moves, random: np.random.Generator) -> Moves:
         return best_of_each(scores + random.gumbel(size=len(scores)), starts)
 
-    def targets(self, rollout: Rollout, random: np.random.Generator) -> tuple[Array, dict[str, Array]]:
+    def targets(
+        self, rollout: Rollout, random: np.random.Generator
+    ) -> tuple[Array, dict[str, Array]]:
         """The decisions to learn from, and what the loss needs for each decision."""
         returns = lambda_returns(
-            rollout.step_sizes, rollout.deals, rollout.values, rollout.rewards, self.settings.gae_lambda
+            rollout.step_sizes,
+            rollout.deals,
+            rollout.values,
+            rollout.rewards,
+            self.settings.gae_lambda,
         )
         advantages = (returns - rollout.values)[np.arange(len(rollout)), rollout.seats]
         advantages /= rollout.stakes
         advantages /= advantages.std() + 1e-8
         chosen = rollout.starts[:-1] + rollout.chosen
         chances = softmax_of_each(rollout.move_scores, rollout.starts)[chosen]
-        kept, weights = sample_by_size(np.abs(advantages) * (1 - chances), self.settings.keep, random)
+        kept, weights = sample_by_size(
+            np.abs(advantages) * (1 - chances), self.settings.keep, random
+        )
         return kept, {
             "advantages": advantages,
             "weights": weights,

@@ -50,7 +50,7 @@ class SearchAgent(NetworkAgent):
         return scores
 
     def _trials(self, decisions: Decisions, rows: Ints) -> Iterator[tuple[Ints, Ints]]:
-        """Batches of states, each with the candidate that it tries. A decision's share their deals."""
+        """Batches of states, each with the candidate that it tries. Rivals meet the same deals."""
         game, tilts = decisions.game, self.tilts(decisions).cpu().numpy()
         parts, states = [], []
         for row in np.unique(rows):

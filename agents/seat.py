@@ -49,13 +49,17 @@ class SeatEnv(gymnasium.Env[Bytes, Any]):
         self.observation_layout = self.game.observation_layout
         if self._compact:
             self.observation_layout += self._compact.layout
-        self.observation_space = gymnasium.spaces.Box(0, self.observation_layout.high, dtype=np.int8)
+        self.observation_space = gymnasium.spaces.Box(
+            0, self.observation_layout.high, dtype=np.int8
+        )
         action_count = self._compact.size if self._compact else self.game.num_actions
         self.action_space = gymnasium.spaces.Discrete(action_count)
         self._warned = False
         self._opponents_seeded = False
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Bytes, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Bytes, dict[str, Any]]:
         super().reset(seed=seed)
         if seed is not None or not self._opponents_seeded:
             self._table.reset(seed=int(self.np_random.integers(2**62)))
@@ -71,7 +75,9 @@ class SeatEnv(gymnasium.Env[Bytes, Any]):
             if self._play_until_choice():
                 return self._observe(), {"seat": self.seat}
             if options and options.get("hands") is not None:
-                raise BadInput(f"with these hands, the deal ends before seat {self.seat} has a choice")
+                raise BadInput(
+                    f"with these hands, the deal ends before seat {self.seat} has a choice"
+                )
 
     def step(self, action: Any) -> tuple[Bytes, float, bool, bool, dict[str, Any]]:
         state, illegal = self._table.deal_state(), False

@@ -1,4 +1,4 @@
-"""Collecting experience. An update plays fresh deals to their ends, so it leaves no state behind."""
+"""Collecting experience. An update plays fresh deals to their ends, so it leaves no state."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import torch
 from agents.network import Inputs, Network
 from agents.player import Moves, Player, turned
 from agents.settings import PoolSettings, Recipe
-from envs import Batch, Decisions, Game
+from envs import BadInput, Batch, Decisions, Game
 from envs.state import LOG, PASS, PLAY
 
 LEARNER = 0  # its controller; the pool's players follow, partners first
@@ -92,7 +92,11 @@ def seat_pool(batch: Batch, pool: PoolSettings, random: np.random.Generator) -> 
 
 @torch.inference_mode()
 def _decide(
-    network: Network, batch: Batch, decisions: Decisions, recipe: Recipe, explore: Callable[..., Moves]
+    network: Network,
+    batch: Batch,
+    decisions: Decisions,
+    recipe: Recipe,
+    explore: Callable[..., Moves],
 ) -> tuple[Moves, dict[str, Array]]:
     inputs = Inputs.of(decisions, network.device)
     hidden, seats, starts = batch.hidden(decisions.deals), decisions.seats, decisions.starts
@@ -140,7 +144,11 @@ def collect(
     while not batch.over.all():
         for controller, player in enumerate(pool, LEARNER + 1):
             if decisions := batch.pending(controller):
-                batch.step(player.choose(decisions), decisions.deals)
+                try:
+                    batch.step(player.choose(decisions), decisions.deals)
+                except BadInput as error:
+                    name = (*recipe.pool.partners, *recipe.pool.opponents)[controller - 1]
+                    raise BadInput(f"the pool's agent {name!r} {error}") from error
         if decisions := batch.pending(LEARNER):
             moves, step = _decide(network, batch, decisions, recipe, lambda *a: explore(*a, random))
             batch.step(moves, decisions.deals)

@@ -41,12 +41,20 @@ class Worker:
     def __init__(
         self, recipe: Recipe, network: Network, index: int, count: int, pool: Sequence[Player] = ()
     ) -> None:
-        self.recipe, self.network, self.index, self.count, self.pool = recipe, network, index, count, pool
+        self.recipe, self.network, self.index, self.count, self.pool = (
+            recipe,
+            network,
+            index,
+            count,
+            pool,
+        )
         self.algorithm = ALGORITHMS[recipe.algorithm](recipe)
         self.bfloat16 = uses_bfloat16(recipe.precision, network.device)
         self.parameters: dict[str, Tensor] = dict(network.named_parameters())
         self.own_names = optimiser.share_out(self.parameters, count)[index]
-        self.states = {n: optimiser.initial_state(self.parameters[n].detach()) for n in self.own_names}
+        self.states = {
+            n: optimiser.initial_state(self.parameters[n].detach()) for n in self.own_names
+        }
 
     def prepare(self, optimiser_state: Mapping[str, Tensor]) -> None:
         """Take up a saved state, if there is one, and compile what an update needs."""
@@ -61,7 +69,9 @@ class Worker:
         seed = np.random.SeedSequence(recipe.seed, spawn_key=(TRAINING_STREAM, update, self.index))
         deals = deals or max(FEWEST_DEALS, -(-recipe.update.deals // self.count))
         with self._number_format():
-            self.rollout = collect(self.network, recipe, deals, seed, self.algorithm.explore, self.pool)
+            self.rollout = collect(
+                self.network, recipe, deals, seed, self.algorithm.explore, self.pool
+            )
         random = np.random.default_rng(seed)
         kept, self.targets = self.algorithm.targets(self.rollout, random)
         self.targets["hidden"] = self.rollout.hidden
@@ -80,7 +90,9 @@ class Worker:
         }
         with self._number_format():
             situation = network.situation(inputs.observations)
-            loss, numbers = self.algorithm.loss(network, situation, inputs, chosen, targets, self.progress)
+            loss, numbers = self.algorithm.loss(
+                network, situation, inputs, chosen, targets, self.progress
+            )
             seen = self.rollout.own_copies[picked], self.rollout.hidden[picked]
             errors = belief_loss(network.game, network.tilts(situation), *seen)
             numbers["loss/belief"] = (targets["weights"] * errors).mean()

@@ -34,7 +34,9 @@ __all__ = [
 ]
 
 
-def make(game: str, render_mode: str | None = None, *, actions: str = "full", **options: Any) -> Any:
+def make(
+    game: str, render_mode: str | None = None, *, actions: str = "full", **options: Any
+) -> Any:
     """A PettingZoo AEC environment. Other keywords are the game's options."""
     env = CardEnv(game, render_mode, **options)
     compact = compact_actions(env.game, actions)

@@ -20,7 +20,9 @@ RENDER_MODES = ("ansi", "human", "rgb_array")
 FIRST_ROW = np.zeros(1, np.int64)
 
 
-def spaces_for(agents: list[str], actions: int, high: Bytes) -> tuple[dict[str, Any], dict[str, Any]]:
+def spaces_for(
+    agents: list[str], actions: int, high: Bytes
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """Each agent's action space and observation space."""
     observation = spaces.Box(0, high, dtype=np.int8)
     mask = spaces.Box(0, 1, (actions,), np.int8)

@@ -17,7 +17,6 @@ from envs.rng import streams
 from envs.state import NONE, OPTIONS, OVER, PHASE, SCORE, SETUP_SIZE, STEPS, TURN
 from envs.view import Step, View
 
-
 PAUSED = -1  # a controller that is never asked
 
 

@@ -22,7 +22,9 @@ Deal = Mapping[str, Any] | str | Path  # a deal file's content, or its path
 def _check_move(number: int, move: object) -> None:
     parts = move if isinstance(move, list | tuple) else (0, move)
     if len(parts) != 2 or not isinstance(parts[1], str):
-        raise BadInput(f'move {number} must be text, as "34567", or [seat, text], not {brief(move)}')
+        raise BadInput(
+            f'move {number} must be text, as "34567", or [seat, text], not {brief(move)}'
+        )
 
 
 def checked(deal: object) -> dict[str, Any]:

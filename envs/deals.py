@@ -97,7 +97,8 @@ class _Reconstruction:
                 try:
                     return self._play(move)
                 except IllegalMove as error:
-                    refusal = error if self.state[PHASE] == PLAY else refusal or error
+                    in_its_phase = self.state[PHASE] == PLAY or not self.game.move_cards[move]
+                    refusal = refusal or (error if in_its_phase else None)
             if not runner.play(self.game.tables, self.state, PASS):
                 break
         over = self.state[PHASE] == OVER
@@ -174,11 +175,21 @@ def view_from(deal: Deal) -> View:
     With a hidden hand or a `[seat, move]`, it is the view of the seat's next real choice.
     """
     record = checked(deal)
+    hands = record["hands"]
+    hidden = isinstance(hands, list | tuple) and None in hands
+    return _view(record, hidden or not all(isinstance(move, str) for move in record["moves"]))
+
+
+def view_at_choice(deal: Deal) -> View:
+    """As `view_from`, but always of the seat's next real choice."""
+    return _view(checked(deal), True)
+
+
+def _view(record: Mapping[str, Any], at_choice: bool) -> View:
     game, fitting = _fitting(record)
     seat = _viewer(game, record, fitting[0].state)
-    if None in record["hands"] or not all(isinstance(move, str) for move in record["moves"]):
-        for attempt in fitting:
-            attempt.pass_until_choice(seat)
+    for attempt in fitting if at_choice else ():
+        attempt.pass_until_choice(seat)
     return _agreed_view(game, [attempt.state for attempt in fitting], seat)
 
 

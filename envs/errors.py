@@ -30,5 +30,7 @@ def unknown(what: str, name: object, valid: Iterable[str]) -> BadInput:
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise BadInput(f"{name} must be a whole number from {low:,} to {high:,}, not {brief(value)}")
+        raise BadInput(
+            f"{name} must be a whole number from {low:,} to {high:,}, not {brief(value)}"
+        )
     return int(value)

@@ -1,4 +1,4 @@
-"""Random numbers for kernels: SplitMix64, one word of state a stream, so that streams can be saved."""
+"""Random numbers for kernels: SplitMix64, with one word of state for each deal's own stream."""
 
 import numpy as np
 

@@ -68,7 +68,9 @@ def move_card(state: Ints, place: int, seats: int, slot: int, change: int) -> No
 
 
 @inner
-def draw_world(tables: Tables, state: Ints, tilts: Floats, generators: Generators, stream: int) -> None:
+def draw_world(
+    tables: Tables, state: Ints, tilts: Floats, generators: Generators, stream: int
+) -> None:
     """Fill in an own copy: deal the loose cards, then swap them by Metropolis's rule."""
     seats, loose = tables.seats, loose_cards(tables, state)
     cards = total(loose)

@@ -68,7 +68,9 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="kkota", description="Train, compare and play Sasaki and Dou Dizhu agents.")
+    parser = _Parser(
+        prog="kkota", description="Train, compare and play Sasaki and Dou Dizhu agents."
+    )
     parser.add_argument("--version", action="version", version=f"kkota {VERSION}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -86,7 +88,9 @@ def build_parser() -> argparse.ArgumentParser:
     ladder = command("ladder", "rate a run's earlier agents, to see whether it still learns")
     ladder.add_argument("run", help="the run's folder")
     ladder.add_argument("--rungs", type=int, default=6, help="how many of them (%(default)s)")
-    ladder.add_argument("--baselines", nargs="*", metavar="AGENT", help="by default greedy and rule")
+    ladder.add_argument(
+        "--baselines", nargs="*", metavar="AGENT", help="by default greedy and rule"
+    )
     _add_match_options(ladder, 1000)
 
     partnership = command("partnership", "measure how agents play as partners")

@@ -49,6 +49,15 @@ def write_atomically(
             partial.unlink()
 
 
+def write_new(folder: Path, stem: str, suffix: str, text: str) -> None:
+    """Write under the first number that no file has."""
+    for number in count(1):
+        path = folder / f"{stem}-{number:04d}{suffix}"
+        with suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            return write_atomically(path, text)
+
+
 def is_unused(folder: Path) -> bool:
     """Whether it is missing, empty, or holds only what a killed start left."""
     if not folder.is_dir():

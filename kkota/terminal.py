@@ -33,11 +33,15 @@ def warn(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def show_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], names: int) -> None:
+def show_table(
+    title: str, header: Sequence[str], rows: Sequence[Sequence[str]], names: int
+) -> None:
     """The first `names` columns are text, and the rest are numbers."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for index, heading in enumerate(header):
-        table.add_column(Text(printable(heading)), justify="left" if index < names else "right", overflow="fold")
+        table.add_column(
+            Text(printable(heading)), justify="left" if index < names else "right", overflow="fold"
+        )
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     say("")
@@ -51,7 +55,11 @@ def progress(shown: bool) -> Iterator[Update]:
     if not shown:
         yield lambda share, text: None
     elif sys.stderr.isatty():
-        columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+        columns = (
+            BarColumn(20),
+            TaskProgressColumn(),
+            TextColumn("{task.description}", markup=False),
+        )
         with Progress(*columns, console=Console(stderr=True), refresh_per_second=2) as bar:
             task = bar.add_task("", total=1)
             yield lambda share, text: bar.update(task, completed=share, description=printable(text))

@@ -101,7 +101,9 @@ def hand_worth(tables: DoudizhuTables, own: Ints, hand: int, unseen: int, worths
         chains, worth, carriers = taken[split], rocket * (BOMB_WORTH + 0.5), 0
         while chains:
             chain = tables.chains[(chains & 255) - 1]
-            worth += -0.9 + chance_to_stand(own, unseen, chain.copies, chain.length, chain.rank) * 0.8
+            worth += (
+                -0.9 + chance_to_stand(own, unseen, chain.copies, chain.length, chain.rank) * 0.8
+            )
             carriers += chain.length if chain.kind == TRIO_CHAIN else 0
             chains >>= 8
         best = max(best, worth + rest_worth(rests[split], carriers, worths))

@@ -55,7 +55,9 @@ AT_TURN = _add("turn", SEATS, "the seat on turn")
 AT_HAND = _add("hand", DECK_SIZE, "own cards, as flags")
 AT_UNSEEN = _add("unseen", DECK_SIZE, "cards neither played nor in the hand, as flags")
 AT_PLAYED = _add("played", SEATS * RANKS, "by seat: the cards that it played, as counts", 4)
-AT_SHOWN = _add("shown", SEATS * RANKS, "by seat: face-up and kitty cards that it must still hold", 4)
+AT_SHOWN = _add(
+    "shown", SEATS * RANKS, "by seat: face-up and kitty cards that it must still hold", 4
+)
 AT_LEFT = _add("cards_left", SEATS * LARGEST_HAND, "by seat: a thermometer")
 AT_LANDLORD = _add("landlord", SEATS, "the landlord")
 AT_FIRST_BIDDER = _add("first_bidder", SEATS, "who spoke first")
@@ -75,9 +77,7 @@ AT_PASSED_ON = _add(
     "by seat and family: 15 less the lowest rank of an opponent's that it passed on, or 0",
     RANKS,
 )
-AT_LET_PASS = _add(
-    "passed_on_partner", SEATS * FAMILIES, "the same for its partner's plays", RANKS
-)
+AT_LET_PASS = _add("passed_on_partner", SEATS * FAMILIES, "the same for its partner's plays", RANKS)
 
 HIDDEN = Layout()
 HIDDEN.add("other_hands", (SEATS - 1) * DECK_SIZE, "by other seat: its cards, as flags")

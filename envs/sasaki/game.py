@@ -17,7 +17,20 @@ from envs.options import Option
 from envs.sasaki import counting, moves, rules, setups
 from envs.sasaki.moves import RED_SLOT, RED_TEN, SEATS, THREE, red_tens_in
 from envs.sasaki.observation import HIDDEN, OBSERVATION, teams_known
-from envs.state import DEALT, HAND, LEFT, OPTIONS, PHASE, PLAY, PLAYED, SETUP_SIZE, SHOWN, TOP, TURN, VIEWER
+from envs.state import (
+    DEALT,
+    HAND,
+    LEFT,
+    OPTIONS,
+    PHASE,
+    PLAY,
+    PLAYED,
+    SETUP_SIZE,
+    SHOWN,
+    TOP,
+    TURN,
+    VIEWER,
+)
 from envs.view import View
 
 
@@ -111,7 +124,9 @@ class Sasaki(Game):
     def why_not(self, state: Ints, move: int) -> str | None:
         phase, play = state[PHASE], self.tables.moves[move]
         if phase == rules.RUNNING:
-            return "it holds no red ten" if move == moves.RUN else "only run or pass can be said now"
+            return (
+                "it holds no red ten" if move == moves.RUN else "only run or pass can be said now"
+            )
         if phase == rules.STOPPING:
             return "only stop or pass can be said now"
         if phase != PLAY:

@@ -60,7 +60,9 @@ MOST_COUNTED = 6
 
 OBSERVATION = Layout()
 _add = OBSERVATION.add
-AT_RULES = _add("rules", OPTION_COUNT, "a free opening, `double_sequences`, no own jata, `open_teams`")
+AT_RULES = _add(
+    "rules", OPTION_COUNT, "a free opening, `double_sequences`, no own jata, `open_teams`"
+)
 AT_PHASE = _add("phase", 5, "`play`, `run`, `stop`, `jata`, `kkota`")
 AT_SEAT = _add("seat", SEATS, "own seat number, which sets the order of declarations")
 AT_TURN = _add("turn", SEATS, "the seat on turn")

@@ -53,7 +53,9 @@ def default_seating(game: Game, rules: Mapping[str, Any]) -> str:
     return "sides" if game.fixed_sides.items() <= game.rules(rules).items() else "solo"
 
 
-def play_out(batch: Batch, players: Sequence[Player], seeds: np.random.SeedSequence, watch: Watcher) -> None:
+def play_out(
+    batch: Batch, players: Sequence[Player], seeds: np.random.SeedSequence, watch: Watcher
+) -> None:
     """All controllers choose before any moves, so that swapping two leaves each batch as it was."""
     shared, *own = seeds.spawn(1 + len(players))
     with seeded_globals(shared):
@@ -146,12 +148,19 @@ def play_chunk(
     def records(deal: int) -> list[dict[str, Any]]:
         return [
             batch.record(deal)
-            | {"players": [labels[c] for c in batch.controllers[deal]], "deal": chunk * CHUNK + deal}
+            | {
+                "players": [labels[c] for c in batch.controllers[deal]],
+                "deal": chunk * CHUNK + deal,
+            }
             for batch in batches
         ]
 
     points = points_of(arrays["results"])[0]
     widest = np.argsort(-np.abs(points), kind="stable")[:WIDEST_KEPT].tolist()
-    arrays["widest"] = as_bytes([{"points": points[d], "games": records(d)} for d in widest if points[d]])
-    arrays["games"] = as_bytes([r for deal in range(deals) for r in records(deal)] if save_deals else [])
+    arrays["widest"] = as_bytes(
+        [{"points": points[d], "games": records(d)} for d in widest if points[d]]
+    )
+    arrays["games"] = as_bytes(
+        [r for deal in range(deals) for r in records(deal)] if save_deals else []
+    )
     return arrays

@@ -31,7 +31,12 @@ class Entrant(NamedTuple):
     player: Player
 
     def describe(self) -> dict[str, Any]:
-        return {"name": self.name, "label": self.label, "agent": self.source, "sha256": self.player.digest}
+        return {
+            "name": self.name,
+            "label": self.label,
+            "agent": self.source,
+            "sha256": self.player.digest,
+        }
 
     @property
     def is_live_object(self) -> bool:
@@ -65,18 +70,26 @@ def _labelled(sources: Sources) -> list[tuple[str, str, Any]]:
     return labelled
 
 
-def enter(sources: Sources, conditions: Conditions, fewest: int, move_seconds: float | None) -> list[Entrant]:
+def enter(
+    sources: Sources, conditions: Conditions, fewest: int, move_seconds: float | None
+) -> list[Entrant]:
     labelled = _labelled(sources)
     if not fewest <= len(labelled) <= MOST_AGENTS:
         raise BadInput(f"name from {fewest} to {MOST_AGENTS} agents, not {len(labelled)}")
-    if move_seconds is not None and not (isinstance(move_seconds, int | float) and 0 < move_seconds <= 1e6):
-        raise BadInput(f"move_seconds must be above 0 and at most 1,000,000, not {brief(move_seconds)}")
+    if move_seconds is not None and not (
+        isinstance(move_seconds, int | float) and 0 < move_seconds <= 1e6
+    ):
+        raise BadInput(
+            f"move_seconds must be above 0 and at most 1,000,000, not {brief(move_seconds)}"
+        )
     uses, entrants = Counter(label for label, *_ in labelled), list[Entrant]()
     for label, text, source in labelled:
         player = as_player(source, conditions.game, move_seconds)
         player.check_rules(conditions.game.rules(conditions.rules))
         number = 1 + sum(entrant.label == label for entrant in entrants)
-        entrants.append(Entrant(label, f"{label} #{number}" if uses[label] > 1 else label, text, player))
+        entrants.append(
+            Entrant(label, f"{label} #{number}" if uses[label] > 1 else label, text, player)
+        )
     return entrants
 
 

@@ -74,7 +74,10 @@ def _play_adopted(task: Task) -> dict[str, Array] | AgentFailure:
 
 
 def _overlapped(
-    tasks: Sequence[Task], limit: int, submit: Callable[[Task], Any], next_done: Callable[[list[Any]], tuple[Any, Any]]
+    tasks: Sequence[Task],
+    limit: int,
+    submit: Callable[[Task], Any],
+    next_done: Callable[[list[Any]], tuple[Any, Any]],
 ) -> Done:
     waiting, running = iter(tasks), dict[Any, Task]()
     while True:
@@ -95,7 +98,9 @@ def _in_processes(job: Job, tasks: Sequence[Task], workers: int) -> Done:
 
     pool = ProcessPoolExecutor(workers, initializer=_adopt, initargs=(job,), env=ONE_THREAD)
     try:
-        yield from _overlapped(tasks, 2 * workers, lambda t: pool.submit(_play_adopted, t), next_done)
+        yield from _overlapped(
+            tasks, 2 * workers, lambda t: pool.submit(_play_adopted, t), next_done
+        )
     except BrokenExecutor:
         raise ChildProcessError("a worker process died; the finished chunks are kept") from None
     finally:
@@ -122,12 +127,23 @@ def _locally(job: Job, tasks: Sequence[Task], workers: int | None) -> Done:
         yield task, _play(job, task)  # type: ignore[misc]
         rest = tasks[index + 1 :]
         helpers = min(cores.available(), len(rest))
-        if may_share and helpers > 1 and (time.monotonic() - started) * len(rest) > SECONDS_WORTH_SHARING:
+        if (
+            may_share
+            and helpers > 1
+            and (time.monotonic() - started) * len(rest) > SECONDS_WORTH_SHARING
+        ):
             yield from _in_processes(job, rest, helpers)
             return
 
 
-def complete(job: Job, by_chunk: Sequence[Sequence[Task]], store: Store, workers: int | None, ray: Any, verbose: bool) -> None:
+def complete(
+    job: Job,
+    by_chunk: Sequence[Sequence[Task]],
+    store: Store,
+    workers: int | None,
+    ray: Any,
+    verbose: bool,
+) -> None:
     """Play each task that the store lacks. `ray` is the connected module, or None."""
     tasks = [task for chunk in by_chunk for task in chunk]
     missing = [task for task in tasks if not store.has(key_of(job, task))]
@@ -160,6 +176,8 @@ def _with_deal_saved(failure: AgentFailure, store: Store) -> AgentFailure:
     if not store.kept:
         return failure
     path = store.folder / FAILURE
-    files.write_atomically(path, json.dumps(failure.record | {"note": str(failure)}, indent=1) + "\n")
+    files.write_atomically(
+        path, json.dumps(failure.record | {"note": str(failure)}, indent=1) + "\n"
+    )
     message = f"{failure}. See the deal with: kkota replay {shlex.quote(str(path))}"
     return AgentFailure(message, failure.controller, failure.record)

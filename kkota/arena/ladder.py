@@ -67,7 +67,9 @@ def ladder(
     conditions = checked_conditions(config.game, {**config.rule_sets[0], **(rules or {})}, seed)
     deals = checked_deals(deals)
     sources = [f"{steps} steps={earlier[steps]}" for steps in picked]
-    entrants = enter([*sources, *(BASELINES if baselines is None else baselines)], conditions, 2, None)
+    entrants = enter(
+        [*sources, *(BASELINES if baselines is None else baselines)], conditions, 2, None
+    )
 
     def extend(results: Results) -> Results:
         rated = zip(picked, results["ratings"], strict=False)

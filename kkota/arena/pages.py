@@ -17,7 +17,9 @@ from kkota.terminal import printable
 BLUE, ORANGE = "#1f6fb2", "#d9730d"
 
 
-def new_plot(width: float = 7.5, height: float = 3.6, columns: int = 1) -> tuple[Figure, list[Axes]]:
+def new_plot(
+    width: float = 7.5, height: float = 3.6, columns: int = 1
+) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(width, height), layout="constrained")
     plots = list(figure.subplots(1, columns, squeeze=False)[0])
     for axes in plots:
@@ -49,7 +51,9 @@ def _data_uri(figure: Figure) -> str:
     return "data:image/png;base64," + base64.b64encode(png(figure)).decode()
 
 
-def heat_map(names: Sequence[str], cells: Sequence[Sequence[Interval | None]], centre: float = 0) -> dict[str, Any]:
+def heat_map(
+    names: Sequence[str], cells: Sequence[Sequence[Interval | None]], centre: float = 0
+) -> dict[str, Any]:
     """For the `matrix` macro: blue above `centre`, orange below."""
     means = [[None if c is None else c["mean"] for c in row] for row in cells]
     widest = max([abs(m - centre) for row in means for m in row if m is not None] + [1e-9])
@@ -59,7 +63,11 @@ def heat_map(names: Sequence[str], cells: Sequence[Sequence[Interval | None]], c
             return {"text": "", "colour": "transparent", "decided": False}
         depth = (interval["mean"] - centre) / widest
         colour = (BLUE if depth > 0 else ORANGE) + f"{int(abs(depth) * 130):02x}"
-        return {"text": shown(interval, "points"), "colour": colour, "decided": is_decided(interval)}
+        return {
+            "text": shown(interval, "points"),
+            "colour": colour,
+            "decided": is_decided(interval),
+        }
 
     return {"names": names, "rows": [[cell(interval) for interval in row] for row in cells]}
 

@@ -26,7 +26,7 @@ def tables_of(results: Results) -> list[Table]:
     return [
         Table(
             "matches",
-            f"Matches: a's points a deal, over {results['deals']:,} duplicate deals, with 95% intervals",
+            f"Matches: a's points a deal, on {results['deals']:,} duplicate deals (95% intervals)",
             "An undecided match gives the deals that would likely decide it, if its mean is true.",
             [Column("a"), Column("b"), points, wins, Column("verdict")],
             [
@@ -45,7 +45,13 @@ def tables_of(results: Results) -> list[Table]:
             "groups",
             "Agents that share a label",
             "The intervals are across the group's agents. The spread is their standard deviation.",
-            [Column("label"), Column("measure"), Column("agents", "count"), points, Column("spread", "number")],
+            [
+                Column("label"),
+                Column("measure"),
+                Column("agents", "count"),
+                points,
+                Column("spread", "number"),
+            ],
             [
                 [group["label"], measure, len(group["agents"]), value, value["spread"]]
                 for group in results["groups"]
@@ -60,16 +66,36 @@ def tables_of(results: Results) -> list[Table]:
             "By role",
             "One seat's score, over all of the agent's matches.",
             [agent, Column("role"), Column("seats", "count"), points, wins],
-            [[r["agent"], r["role"], r["seats"], r["points"], r["win_rate"]] for r in results["roles"]],
+            [
+                [r["agent"], r["role"], r["seats"], r["points"], r["win_rate"]]
+                for r in results["roles"]
+            ],
         ),
         Table(
             "choices",
             "Declarations and claims",
             "The points are the seat's score in games where it did so, and where it could but never"
             " did. Good hands declare more, so the difference is not the choice's own worth.",
-            [agent, Column("choice"), Column("chances", "count"), Column("rate", "rate"), Column("points if made", "points"), Column("points if not", "points")],
             [
-                [c[key] for key in ("agent", "choice", "chances", "rate", "points_when_made", "points_when_declined")]
+                agent,
+                Column("choice"),
+                Column("chances", "count"),
+                Column("rate", "rate"),
+                Column("points if made", "points"),
+                Column("points if not", "points"),
+            ],
+            [
+                [
+                    c[key]
+                    for key in (
+                        "agent",
+                        "choice",
+                        "chances",
+                        "rate",
+                        "points_when_made",
+                        "points_when_declined",
+                    )
+                ]
                 for c in results["choices"]
             ],
         ),
@@ -90,7 +116,9 @@ def _ratings_plot(results: Results) -> Figure:
     ratings = sorted(results["ratings"], key=lambda rating: rating["mean"])
     figure, (axes,) = pages.new_plot(height=1 + 0.32 * len(ratings))
     rows = range(len(ratings))
-    axes.errorbar([r["mean"] for r in ratings], rows, xerr=pages.margins(ratings), fmt="o", capsize=4)
+    axes.errorbar(
+        [r["mean"] for r in ratings], rows, xerr=pages.margins(ratings), fmt="o", capsize=4
+    )
     axes.set_yticks(rows, [pages.plot_label(rating["agent"]) for rating in ratings])
     axes.set(xlabel="rating, in points a deal", ylim=(-0.6, len(ratings) - 0.4))
     return figure

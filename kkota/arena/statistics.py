@@ -1,4 +1,4 @@
-"""Means with 95% intervals, in which the deal is the unit: the games of one deal are not independent."""
+"""Means with 95% intervals. The deal is the unit, since its games are not independent."""
 
 from typing import Any
 
@@ -76,4 +76,6 @@ def deals_to_decide(mean: float, error: float, deals: int) -> int | None:
 def across(values: list[float]) -> Interval:
     """A mean over a few agents, with the agents as the unit, and their standard deviation."""
     spread = float(np.std(values, ddof=1))
-    return around(float(np.mean(values)), spread / len(values) ** 0.5, len(values)) | {"spread": spread}
+    return around(float(np.mean(values)), spread / len(values) ** 0.5, len(values)) | {
+        "spread": spread
+    }

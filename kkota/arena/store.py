@@ -48,7 +48,9 @@ class Store:
 
     def get(self, key: object, *names: str) -> dict[str, Array]:
         with np.load(self._path(key), allow_pickle=False) as arrays:
-            return {name: arrays[name] for name in names or arrays.files if names or name != "games"}
+            return {
+                name: arrays[name] for name in names or arrays.files if names or name != "games"
+            }
 
     def finish(self, results: Mapping[str, Any], others: Mapping[str, Any]) -> None:
         """`results.json` goes last, since it marks the folder as finished."""
@@ -74,7 +76,9 @@ def _check_usable(folder: Path, plan: Mapping[str, Any]) -> None:
         check_format(str(folder / PLAN), isinstance(saved, dict) and saved.get("format"), FORMAT)
         for key, value in plan.items():
             if saved.get(key) != value:
-                raise BadInput(f"{folder} holds an unfinished job with other {key}: choose another --out")
+                raise BadInput(
+                    f"{folder} holds an unfinished job with other {key}: choose another --out"
+                )
     elif not files.is_unused(folder):
         raise BadInput(f"{folder} already exists: choose another --out")
 

@@ -27,11 +27,15 @@ def _behaviour(game: Game, chunk: dict[str, Array], controller: int) -> dict[str
         "points_when_made": (acted * scores, acted),
         "points_when_declined": (declined * scores, declined),
     }
-    return {name: np.stack([part.sum((1, 2)) for part in parts]) for name, parts in measures.items()}
+    return {
+        name: np.stack([part.sum((1, 2)) for part in parts]) for name, parts in measures.items()
+    }
 
 
 class Summary:
-    def __init__(self, game: Game, entrants: Sequence[Entrant], pairs: Sequence[ratings.Pair]) -> None:
+    def __init__(
+        self, game: Game, entrants: Sequence[Entrant], pairs: Sequence[ratings.Pair]
+    ) -> None:
         self.game, self.entrants, self.pairs = game, entrants, pairs
         self.points, self.wins, self.ratings, self.single_games = Tally(), Tally(), Tally(), Tally()
         self.behaviour: list[dict[str, Tally]] = [{} for _ in entrants]
@@ -71,7 +75,9 @@ class Summary:
         cycles = [[names[i] for i in cycle] for cycle in ratings.cycles(len(names), wins)]
         return {
             "matches": matches,
-            "ratings": [{"agent": name, **self.ratings.interval(i)} for i, name in enumerate(names)],
+            "ratings": [
+                {"agent": name, **self.ratings.interval(i)} for i, name in enumerate(names)
+            ],
             "cycles": cycles,
             "warnings": [
                 f"The results form a cycle that the ratings hide: {' beats '.join([*c, c[0]])}."
@@ -87,7 +93,9 @@ class Summary:
         (a, b), points = self.pairs[index], self.points.interval(index)
         error, decided = self.points.error(index) or 0.0, is_decided(points)
         games = range(self.games_a_deal)
-        unpaired = sum((self.single_games.error(g, index) or 0) ** 2 for g in games) / len(games) ** 2
+        unpaired = (
+            sum((self.single_games.error(g, index) or 0) ** 2 for g in games) / len(games) ** 2
+        )
         return {
             "a": self.entrants[a].label,
             "b": self.entrants[b].label,
@@ -96,7 +104,9 @@ class Summary:
             "points": points,
             "win_rate": clipped(self.wins.interval(index)),
             "decided": decided,
-            "deals_to_decide": None if decided else deals_to_decide(points["mean"], error, self.deals),
+            "deals_to_decide": None
+            if decided
+            else deals_to_decide(points["mean"], error, self.deals),
             "duplicate_gain": unpaired / error**2 if error else None,
         }
 
@@ -114,7 +124,12 @@ class Summary:
                 "agents": [self.entrants[agent].name for agent in group],
                 "rating": across([self.ratings.interval(agent)["mean"] for agent in group]),
                 "against": [
-                    {"label": other, **across([float(np.mean([self._points(a, b) for b in rivals])) for a in group])}
+                    {
+                        "label": other,
+                        **across(
+                            [float(np.mean([self._points(a, b) for b in rivals])) for a in group]
+                        ),
+                    }
                     for other, rivals in members.items()
                     if other != label
                 ],

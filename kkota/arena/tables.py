@@ -27,7 +27,9 @@ class Table(NamedTuple):
         return next((i for i, column in enumerate(self.columns) if column.style != "text"), 0)
 
     def shown_rows(self) -> list[list[str]]:
-        return [[shown(v, c.style) for v, c in zip(row, self.columns, strict=True)] for row in self.rows]
+        return [
+            [shown(v, c.style) for v, c in zip(row, self.columns, strict=True)] for row in self.rows
+        ]
 
     def print(self) -> None:
         if self.rows:
@@ -38,10 +40,18 @@ class Table(NamedTuple):
         """An interval takes three columns."""
         text = io.StringIO()
         writer = csv.writer(text)
-        names = [(c.heading.replace(" ", "_"), c.style not in ("text", "count")) for c in self.columns]
-        writer.writerow(n + end for n, wide in names for end in (("", "_low", "_high") if wide else ("",)))
+        names = [
+            (c.heading.replace(" ", "_"), c.style not in ("text", "count")) for c in self.columns
+        ]
+        writer.writerow(
+            n + end for n, wide in names for end in (("", "_low", "_high") if wide else ("",))
+        )
         for row in self.rows:
-            writer.writerow(cell for value, (_, wide) in zip(row, names, strict=True) for cell in _cells(value, wide))
+            writer.writerow(
+                cell
+                for value, (_, wide) in zip(row, names, strict=True)
+                for cell in _cells(value, wide)
+            )
         return text.getvalue()
 
 
@@ -50,7 +60,9 @@ def _cells(value: Any, wide: bool) -> Iterable[Any]:
         interval = value if isinstance(value, Mapping) else {"mean": value}
         return (interval.get(key) for key in ("mean", "low", "high"))
     # A spreadsheet would run such a name as a formula.
-    is_formula = isinstance(value, str) and (value.startswith(FORMULA_STARTS) or value.lstrip().startswith(FORMULA_STARTS))
+    is_formula = isinstance(value, str) and (
+        value.startswith(FORMULA_STARTS) or value.lstrip().startswith(FORMULA_STARTS)
+    )
     return ["'" + value if is_formula else value]
 
 

@@ -11,7 +11,14 @@ from envs.errors import unknown
 from kkota import terminal
 from kkota.arena import duplicate, jobs, store
 from kkota.arena.duplicate import SEATINGS, Array, Conditions
-from kkota.arena.entrants import Entrant, Sources, checked_conditions, checked_deals, enter, provenance
+from kkota.arena.entrants import (
+    Entrant,
+    Sources,
+    checked_conditions,
+    checked_deals,
+    enter,
+    provenance,
+)
 from kkota.arena.jobs import Task
 from kkota.arena.summary import Summary
 from kkota.arena.tables import csv_files
@@ -62,7 +69,8 @@ class Tournament:
             if self.save_deals:
                 by_match = (task for tasks in zip(*by_chunk, strict=True) for task in tasks)
                 files["games.jsonl"] = (
-                    kept.get(jobs.key_of(self, task), "games")["games"].tobytes() for task in by_match
+                    kept.get(jobs.key_of(self, task), "games")["games"].tobytes()
+                    for task in by_match
                 )
             kept.finish(results, files)
         if verbose:
@@ -122,5 +130,7 @@ def evaluate(
     seating = checked_seating(conditions, seating)
     if save_deals and not out:
         raise BadInput("save_deals needs a folder to save them in: give out")
-    tournament = Tournament(conditions, enter(agents, conditions, 2, move_seconds), seating, deals, save_deals)
+    tournament = Tournament(
+        conditions, enter(agents, conditions, 2, move_seconds), seating, deals, save_deals
+    )
     return tournament.run(out, workers, ray, verbose, report_files)

@@ -7,7 +7,9 @@ from envs.state import HAND, LEFT, LOG, MOST_LEGAL_MOVES, OVER, PHASE, PLAY, STE
 
 
 @kernel
-def mark_exits(tables: Tables, states: Ints, rows: Ints, moves: Ints, trial: Ints, exits: Bools) -> None:
+def mark_exits(
+    tables: Tables, states: Ints, rows: Ints, moves: Ints, trial: Ints, exits: Bools
+) -> None:
     """For each move and seat: whether that seat's whole hand is a play that beats the move."""
     answers = scratch(MOST_LEGAL_MOVES)
     for index in range(len(moves)):

@@ -31,7 +31,10 @@ def tables_of(results: Results) -> list[Table]:
         for belief in results["beliefs"]
         for label, scores in [
             ("any", belief["overall"]),
-            *((f"{s['cards_played']} to {s['cards_played'] + CARDS_A_STAGE - 1}", s) for s in belief["by_cards_played"]),
+            *(
+                (f"{s['cards_played']} to {s['cards_played'] + CARDS_A_STAGE - 1}", s)
+                for s in belief["by_cards_played"]
+            ),
         ]
     ]
     return [
@@ -42,16 +45,38 @@ def tables_of(results: Results) -> list[Table]:
             "The cost of a stranger",
             "The mean of two agents' scores with copies of themselves, less their score together.",
             [agent, Column("gap", "points")],
-            [*([gap["agent"], gap] for gap in results["gaps"]), *([["(all pairs)", results["gap"]]] if results["gap"] else [])],
+            [
+                *([gap["agent"], gap] for gap in results["gaps"]),
+                *([["(all pairs)", results["gap"]]] if results["gap"] else []),
+            ],
         ),
         Table(
             "cooperation",
             "Cooperation: how often, given the chance",
             "beats: it plays over the top play. feeds: it leads what that seat can go out on."
             " claims: it makes a jata or a kkota on that seat's play.",
-            [agent, Column("measure"), Column("stage"), Column("partner", "rate"), Column("partner chances", "count"), Column("opponent", "rate"), Column("opponent chances", "count")],
             [
-                [row[key] for key in ("agent", "measure", "stage", "partner", "partner_chances", "opponent", "opponent_chances")]
+                agent,
+                Column("measure"),
+                Column("stage"),
+                Column("partner", "rate"),
+                Column("partner chances", "count"),
+                Column("opponent", "rate"),
+                Column("opponent chances", "count"),
+            ],
+            [
+                [
+                    row[key]
+                    for key in (
+                        "agent",
+                        "measure",
+                        "stage",
+                        "partner",
+                        "partner_chances",
+                        "opponent",
+                        "opponent_chances",
+                    )
+                ]
                 for row in results["cooperation"]
             ],
         ),
@@ -60,9 +85,25 @@ def tables_of(results: Results) -> list[Table]:
             "Finding the partner",
             "Over seats whose side the cards have not settled. A lower log loss is better, so a"
             " negative difference is what the agent reads from behaviour.",
-            [agent, Column("cards played"), Column("judgements", "count"), Column("accuracy", "rate"), Column("counting accuracy", "rate"), Column("log loss", "number"), Column("less counting", "points")],
             [
-                [name, label, s["judgements"], s["accuracy"]["agent"], s["accuracy"]["counting"], s["log_loss"]["agent"], s["log_loss"]["difference"]]
+                agent,
+                Column("cards played"),
+                Column("judgements", "count"),
+                Column("accuracy", "rate"),
+                Column("counting accuracy", "rate"),
+                Column("log loss", "number"),
+                Column("less counting", "points"),
+            ],
+            [
+                [
+                    name,
+                    label,
+                    s["judgements"],
+                    s["accuracy"]["agent"],
+                    s["accuracy"]["counting"],
+                    s["log_loss"]["agent"],
+                    s["log_loss"]["difference"],
+                ]
                 for name, label, s in stages
             ],
         ),
@@ -77,11 +118,19 @@ def belief_plot(results: Results) -> Figure:
         stages = [s for s in belief["by_cards_played"] if s["judgements"] >= FEWEST_PLOTTED]
         cards = [stage["cards_played"] + (CARDS_A_STAGE - 1) / 2 for stage in stages]
         own, counted = ([s["accuracy"][source] for s in stages] for source in ("agent", "counting"))
-        timeline.errorbar(cards, [a["mean"] for a in own], pages.margins(own), fmt="o-", color=colour, label=label)
+        timeline.errorbar(
+            cards, [a["mean"] for a in own], pages.margins(own), fmt="o-", color=colour, label=label
+        )
         timeline.plot(cards, [a["mean"] for a in counted], "--", color=colour)
         bins = [b for b in belief["calibration"]["agent"] if b["judgements"] >= FEWEST_PLOTTED]
         true = [b["true"] for b in bins]
-        calibration.errorbar([b["said"] for b in bins], [t["mean"] for t in true], pages.margins(true), fmt="o-", color=colour)
+        calibration.errorbar(
+            [b["said"] for b in bins],
+            [t["mean"] for t in true],
+            pages.margins(true),
+            fmt="o-",
+            color=colour,
+        )
     timeline.plot([], [], "--", color="#555555", label="counting cards, in the same games")
     timeline.set(xlabel="cards played", ylabel="sides guessed right", title="Accuracy")
     timeline.legend(frameon=False)

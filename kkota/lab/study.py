@@ -49,7 +49,9 @@ def partnership(
     facts = provenance(conditions, deals, entrants) | {"opponent": rival.describe()}
     with ExitStack() as stack:
         connection = jobs.connect(stack, ray, workers)
-        kept = stack.enter_context(store.opened(out, jobs.plan_of(job, facts, command="partnership")))
+        kept = stack.enter_context(
+            store.opened(out, jobs.plan_of(job, facts, command="partnership"))
+        )
         jobs.complete(job, by_chunk, kept, workers, connection, verbose)
         summary = Summary(conditions.game, [entrant.name for entrant in entrants], believers)
         for tasks in by_chunk:

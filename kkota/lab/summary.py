@@ -88,7 +88,9 @@ class Summary:
         def scores(stage: int) -> dict[str, Any]:
             columns = (*beliefs.SOURCES, "difference")
             return {"judgements": tallies["scores"].count(stage, 0, 0)} | {
-                score: {name: tallies["scores"].interval(stage, c, k) for c, name in enumerate(columns)}
+                score: {
+                    name: tallies["scores"].interval(stage, c, k) for c, name in enumerate(columns)
+                }
                 for k, score in enumerate(beliefs.SCORES)
             }
 

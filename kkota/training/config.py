@@ -1,5 +1,6 @@
 """A run's config: read from TOML, changed by flags, checked, and written back."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,6 +18,8 @@ from envs.textfiles import check_format, check_nesting, fold_keys, read_text
 FORMAT = 1
 DEFAULT_MINUTES = 10.0
 CHOICES = ("game", "algorithm", "objective", "precision", "device")  # read in any letter case
+# TOML has only lower-case truth values. Quoted text matches first, so that it stays as it is.
+_TRUTH = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+')|\b(?:true|false)\b""", re.IGNORECASE)
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the configs inside the package. A clone has them at its root.
 SHIPPED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
@@ -32,7 +35,9 @@ class Config(Recipe):
 
     def to_toml(self) -> str:
         values = self.model_dump(exclude_none=True)
-        first = {key: values.pop(key) for key in ("format", "game", "minutes", "steps") if key in values}
+        first = {
+            key: values.pop(key) for key in ("format", "game", "minutes", "steps") if key in values
+        }
         return tomli_w.dumps(first | values)
 
 
@@ -49,10 +54,19 @@ def _folded(value: Any, depth: int = 0) -> Any:
 def _parse_toml(text: str) -> dict[str, Any]:
     check_nesting(text)
     # The parser's time grows with the square of a dotted key's length.
-    if any(line.partition("=")[0].count(".") > limits.NESTING for line in text.splitlines() if not line.lstrip().startswith("#")) or text.count(".") > 10_000:
+    if (
+        any(
+            line.partition("=")[0].count(".") > limits.NESTING
+            for line in text.splitlines()
+            if not line.lstrip().startswith("#")
+        )
+        or text.count(".") > 10_000
+    ):
         raise BadInput(f"keys are nested deeper than the limit of {limits.NESTING}")
     try:
-        values: dict[str, Any] = _folded(tomllib.loads(text))
+        values: dict[str, Any] = _folded(
+            tomllib.loads(_TRUTH.sub(lambda found: found[1] or found[0].lower(), text))
+        )
     except BadInput:
         raise
     except (ValueError, RecursionError) as error:
@@ -136,5 +150,7 @@ def resolve(values: Mapping[str, Any]) -> Config:
     for rules in (config.rules, *config.rule_sets):
         checked = game.rules(rules)
         if config.pool.partners and not game.fixed_sides.items() <= checked.items():
-            raise BadInput(f"pool.partners needs sides that are dealt: set rules {game.fixed_sides}")
+            raise BadInput(
+                f"pool.partners needs sides that are dealt: set rules {game.fixed_sides}"
+            )
     return config

@@ -73,7 +73,7 @@ class RunFolder:
         self._thin()
 
     def _thin(self) -> None:
-        """Drop those that leave the smallest gap. Gaps in roots keep more of the fast early gains."""
+        """Drop those that leave the smallest gap. Roots keep more of the fast early gains."""
         agents = self.earlier_agents()
         while len(agents) > MOST_EARLIER_AGENTS:
             roots = np.sqrt(list(agents))
@@ -130,6 +130,8 @@ def _read(file: Path) -> Checkpoint:
         for part, tensor in optimiser.initial_state(parameter.detach()).items()
     }
     shapes = {name: tensor.shape for name, tensor in state.items()}
-    if not all(value >= 0 for value in asdict(counters).values()) or (counters.updates and shapes != expected):
+    if not all(value >= 0 for value in asdict(counters).values()) or (
+        counters.updates and shapes != expected
+    ):
         raise BadInput(f"cannot load {file}: its state does not fit its network")
     return Checkpoint(network, state if counters.updates else {}, counters)

@@ -66,7 +66,8 @@ class ThreadGroup:
         self._minibatches = recipe.update.minibatches
         self._threads = ThreadPoolExecutor(len(pools), initializer=prepare_thread)
         self._workers = [
-            Worker(recipe, self._network, index, len(pools), pool) for index, pool in enumerate(pools)
+            Worker(recipe, self._network, index, len(pools), pool)
+            for index, pool in enumerate(pools)
         ]
         self._each(lambda worker: worker.prepare(start.optimiser_state))
 

@@ -84,7 +84,7 @@ def train(
             return _summary(run, resolved, checkpoint.counters, {})
         run.write_config(resolved)
         number_format = "bfloat16" if uses_bfloat16(resolved.precision, device) else "float32"
-        say(f"Training {resolved.game} in {run.path}: {workers} worker{'s' * (workers > 1)}, {number_format}.")
+        say(f"Training {resolved.game} in {run.path} (workers: {workers}, {number_format}).")
         session = _Session(run, resolved, signals, stack.enter_context(terminal.progress(verbose)))
         counters, latest = session.run(checkpoint, make_group)
     if progress_of(resolved, counters) < 1:
@@ -94,7 +94,9 @@ def train(
     return _summary(run, resolved, counters, latest)
 
 
-def _open_folder(stack: ExitStack, config: Config, out: str | Path | None, resume: str | Path | None) -> RunFolder:
+def _open_folder(
+    stack: ExitStack, config: Config, out: str | Path | None, resume: str | Path | None
+) -> RunFolder:
     def refuse_if_used() -> None:
         if resume is None and not files.is_unused(path):
             raise BadInput(f"{path} already exists: choose another --out, or --resume the run")
@@ -106,7 +108,9 @@ def _open_folder(stack: ExitStack, config: Config, out: str | Path | None, resum
     return RunFolder(path)
 
 
-def _summary(run: RunFolder, config: Config, counters: Counters, latest: dict[str, float]) -> dict[str, Any]:
+def _summary(
+    run: RunFolder, config: Config, counters: Counters, latest: dict[str, float]
+) -> dict[str, Any]:
     return {
         "out": str(run.path),
         "agent": str(run.agent_file),
@@ -121,11 +125,15 @@ def _summary(run: RunFolder, config: Config, counters: Counters, latest: dict[st
 class _Session:
     """One process's stretch of a run."""
 
-    def __init__(self, run: RunFolder, config: Config, signals: list[int], show: terminal.Update) -> None:
+    def __init__(
+        self, run: RunFolder, config: Config, signals: list[int], show: terminal.Update
+    ) -> None:
         self.folder, self.config, self.signals, self.show = run, config, signals, show
         self.losses_in_a_row = 0
 
-    def run(self, checkpoint: Checkpoint, make_group: Callable[[Checkpoint], Group]) -> tuple[Counters, dict[str, float]]:
+    def run(
+        self, checkpoint: Checkpoint, make_group: Callable[[Checkpoint], Group]
+    ) -> tuple[Counters, dict[str, float]]:
         kept = f"The last good checkpoint of {self.folder.path} is kept"
         while True:
             try:
@@ -140,7 +148,9 @@ class _Session:
                 if self.losses_in_a_row > MOST_LOSSES_IN_A_ROW:
                     raise ConnectionError(f"workers keep being lost ({error}). {kept}") from error
                 terminal.warn(f"A worker was lost ({error}). Going on from the last checkpoint.")
-                checkpoint = self.folder.load(self.config, terminal.warn) or start.first_checkpoint(self.config)
+                checkpoint = self.folder.load(self.config, terminal.warn) or start.first_checkpoint(
+                    self.config
+                )
 
     def _learn(self, group: Group, counters: Counters) -> dict[str, float]:
         config, folder = self.config, self.folder
@@ -157,11 +167,17 @@ class _Session:
             counters.steps += sum(report.frames for report in reports)
             counters.seconds = time.monotonic() - started
             last = progress_of(config, counters) == 1 or bool(self.signals)
-            monitor.record(reports, counters, group.agent() if monitor.wants_network(counters, last) else None)
+            monitor.record(
+                reports, counters, group.agent() if monitor.wants_network(counters, last) else None
+            )
             self.show(progress_of(config, counters), monitor.line(counters))
             if last or counters.seconds - saved_at >= config.checkpoint_seconds:
                 counters.curve_bytes = curves.length
-                folder.save(config, Checkpoint(group.network(), group.optimiser_state(), counters), group.agent())
+                folder.save(
+                    config,
+                    Checkpoint(group.network(), group.optimiser_state(), counters),
+                    group.agent(),
+                )
                 saved_at = agent_saved_at = counters.seconds
                 self.losses_in_a_row = 0
             elif counters.seconds - agent_saved_at >= max(5, counters.seconds / 3):

@@ -48,7 +48,9 @@ class Monitor:
         if network is None and seconds < counters.seconds / 500:
             return
         numbers = _averaged(self._reports)
-        numbers["speed/steps_per_second"] = (counters.steps - self._logged_steps) / max(seconds, 1e-9)
+        numbers["speed/steps_per_second"] = (counters.steps - self._logged_steps) / max(
+            seconds, 1e-9
+        )
         numbers["speed/minutes"] = counters.seconds / 60
         if network is not None:
             numbers |= self.against_rule(network)

@@ -29,7 +29,9 @@ def _take(network: Network, shares: Sequence[Share]) -> None:
 class Replica:
     """A worker with its own copy of the network."""
 
-    def __init__(self, recipe: Recipe, network: Network, index: int, count: int, pool: list[Player]) -> None:
+    def __init__(
+        self, recipe: Recipe, network: Network, index: int, count: int, pool: list[Player]
+    ) -> None:
         prepare_thread()
         self.worker = Worker(recipe, network.to(recipe.device), index, count, pool)
 
@@ -62,7 +64,9 @@ class Replica:
 
 
 class RayGroup:
-    def __init__(self, ray: Any, recipe: Recipe, start: Checkpoint, pools: Sequence[list[Player]]) -> None:
+    def __init__(
+        self, ray: Any, recipe: Recipe, start: Checkpoint, pools: Sequence[list[Player]]
+    ) -> None:
         self._ray, self._network, self._minibatches = ray, start.network, recipe.update.minibatches
         self._shares: list[Any] = []
         gpus = 1 if recipe.device.startswith("cuda") else 0

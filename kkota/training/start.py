@@ -32,7 +32,10 @@ def new_config(source: str | Path | Mapping[str, Any] | None, changes: Mapping[s
         values.setdefault("game", network.game.name)
         if get_game(values["game"]) is not network.game:
             raise BadInput(f"{brief(name)} plays {network.game.name}, not {values['game']}")
-        if any(key.startswith("network") for key in changes) and resolve(values | {"network": saved | asked}).network != network.settings:
+        if (
+            any(key.startswith("network") for key in changes)
+            and resolve(values | {"network": saved | asked}).network != network.settings
+        ):
             raise BadInput(f"the network of {brief(name)} cannot be changed: it is {saved}")
         values["network"] = saved
     return resolve(values)

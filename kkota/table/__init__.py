@@ -1,0 +1,1 @@
+"""People at the table: play in a browser or a terminal, replay, and advice."""

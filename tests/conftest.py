@@ -1,0 +1,47 @@
+import os
+
+# Every kernel that the tests run, in this process or a child, checks its array bounds.
+os.environ.setdefault("NUMBA_BOUNDSCHECK", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import pytest
+from hypothesis import settings
+
+import envs
+import kkota
+from tests.helpers import TINY
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=envs.GAMES)
+def game(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def runs(tmp_path_factory):
+    """A finished tiny run of each game. Tests that change one copy it first."""
+    folder = tmp_path_factory.mktemp("runs")
+    for name in envs.GAMES:
+        kkota.train(name, steps=12_000, out=folder / name, checkpoint_seconds=0, settings=TINY)
+    return {name: folder / name for name in envs.GAMES}
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs a command in this process, in an empty folder. Returns its status and its output."""
+    from kkota.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        output = capsys.readouterr()
+        return status, output.out + output.err
+
+    return run

@@ -1,0 +1,1 @@
+"""Slow, obvious second copies of the rules. They share no code with the kernels."""

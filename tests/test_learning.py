@@ -1,0 +1,135 @@
+"""The learners' parts, and that they learn."""
+
+import numpy as np
+import pytest
+import torch
+
+import agents
+import envs
+import kkota
+from agents import belief, optimiser, ppo, selfplay, weights
+from agents.hardware import uses_bfloat16
+from agents.network import Network, log_softmax_of_each
+from agents.neural import NetworkAgent
+from agents.settings import NetworkSettings, PoolSettings, Recipe, UpdateSettings
+from envs.cards import count_of
+from envs.state import HAND
+from tests.helpers import TINY
+
+
+def test_lambda_returns_match_a_worked_example():
+    # Deal 0 has three decisions and deal 1 has one. There are two seats.
+    deals = np.array([0, 1, 0, 0])
+    values = np.array([[0.0, 0], [9, 9], [1, -1], [2, -2]])
+    returns = ppo.lambda_returns([2, 1, 1], deals, values, np.array([[4.0, -4], [-1, 1]]), 0.5)
+    assert returns.tolist() == [[2, -2], [-1, 1], [3, -3], [4, -4]]
+
+
+def test_sampling_by_size_is_unbiased():
+    random = np.random.default_rng(0)
+    sizes = random.exponential(size=200_000)
+    kept, factors = ppo.sample_by_size(sizes, 0.3, random)
+    assert len(kept) == pytest.approx(60_000, rel=0.03)
+    assert sizes[kept].mean() > 1.4
+    assert (sizes[kept] * factors[kept]).mean() == pytest.approx(1, rel=0.01)
+
+
+def test_the_ragged_softmax_is_the_plain_one_by_rows():
+    scores = torch.tensor([1000.0, 999, -3, 0, 2])
+    expected = torch.cat([scores[:2].log_softmax(0), scores[2:].log_softmax(0)])
+    assert torch.allclose(log_softmax_of_each(scores, torch.tensor([0, 0, 1, 1, 1]), 2), expected)
+
+
+def test_soap_solves_a_correlated_problem_far_sooner_than_adam():
+    generator = torch.Generator().manual_seed(0)
+    inputs = (torch.rand(512, 1, generator=generator) > torch.linspace(0, 1, 24)).float()
+    truth = torch.randn(8, 24, generator=generator)
+
+    def final_error(name):
+        weight = torch.zeros(8, 24)
+        state, settings = (
+            optimiser.initial_state(weight),
+            UpdateSettings(optimiser=name, weight_decay=0.0),
+        )
+        for count in range(1, 200):
+            error = inputs @ (weight - truth).T
+            optimiser.step(weight, error.T @ inputs, state, count, 0.03, settings)
+        return error.square().mean()
+
+    assert final_error("soap") < final_error("adam") / 5
+
+
+def test_saving_and_loading_agree(game, tmp_path):
+    network = Network(envs.get_game(game), NetworkSettings(width=24))
+    network.initialise(3)
+    (tmp_path / "a.safetensors").write_bytes(weights.to_bytes(network, {}))
+    decisions = envs.make_batch(game, 20, seed=0).pending()
+    loaded = agents.load(tmp_path / "a.safetensors")
+    assert np.array_equal(loaded.scores(decisions), NetworkAgent(network).scores(decisions))
+
+
+def test_belief_targets_are_the_true_hands_and_counting_allows_them(game):
+    batch = envs.make_batch(game, 64, seed=0)
+    batch.play_random(64 * 25)
+    played, decisions = batch.game, batch.pending()
+    counts = belief.true_counts(played, batch.hidden())
+    others = (decisions.seats[:, None] + np.arange(1, played.seats)) % played.seats
+    hands = np.take_along_axis(batch.states, HAND + others, 1)
+    assert np.array_equal(counts, count_of(hands[..., None], np.arange(played.tables.slots)))
+    odds = belief.counted_odds(played, decisions.own_copies)
+    assert (np.take_along_axis(odds, counts[:, None], 1) >= 0).all()
+
+
+def test_a_pool_takes_whole_sides():
+    batch = envs.make_batch("sasaki", 500, seed=0)
+    pool = PoolSettings(partners=["a", "b"], opponents=["c"])
+    selfplay.seat_pool(batch, pool, np.random.default_rng(0))
+    sides, learner = batch.game.sides(batch.states), batch.controllers == 0
+    assert (learner.sum(1) == 1).all()
+    assert np.array_equal(batch.controllers == 3, sides != sides[learner][:, None])
+    assert set(batch.controllers.flat) == {0, 1, 2, 3}
+
+
+def test_a_rollout_has_only_the_learners_decisions():
+    recipe = Recipe(
+        game="doudizhu", rules={"bidding": False}, pool=PoolSettings(opponents=["random"])
+    )
+    network = Network(envs.get_game("doudizhu"), NetworkSettings(width=8))
+    seed, explore = np.random.SeedSequence(0), ppo.PPO(recipe).explore
+    rollout = selfplay.collect(network, recipe, 40, seed, explore, [agents.load("random")])
+    assert {frozenset(rollout.seats[rollout.deals == deal]) for deal in range(40)} == {
+        frozenset({0}),
+        frozenset({1, 2}),
+    }
+    assert (rollout.rewards.sum(1) == 0).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [("doudizhu", {}), ("doudizhu", {"algorithm": "dmc"}), ("sasaki", {"objective": "wins"})],
+)
+def test_it_learns_to_beat_its_untrained_self(tmp_path, name, settings):
+    rules = envs.get_game(name).fixed_sides
+    settings = TINY | {"network.width": 32, "network.move_width": 32, "update.deals": 64} | settings
+    kkota.train(name, rules=rules, steps=200_000, out=tmp_path / "run", settings=settings)
+    first = min((tmp_path / "run" / "agents").iterdir())
+    match = kkota.evaluate(name, [tmp_path / "run", first], rules=rules, deals=300)["matches"][0]
+    assert match["win_rate"]["low"] > 0.6
+
+
+def test_bfloat16_trains_and_stores_float32(tmp_path):
+    kkota.train("sasaki", steps=1, out=tmp_path / "run", precision="bfloat16", settings=TINY)
+    trained, first = (
+        weights.read(file)[0]
+        for file in sorted((tmp_path / "run" / "agents").iterdir(), reverse=True)
+    )
+    assert trained.key.weight.dtype == torch.float32
+    assert not torch.equal(trained.key.weight, first.key.weight)
+
+
+@pytest.mark.parametrize("has_instructions", [True, False])
+def test_the_number_format_follows_the_cpu(monkeypatch, has_instructions):
+    assert "avx512_bf16" in torch.cpu.get_capabilities() or "neon" in torch.cpu.get_capabilities()
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_instructions})
+    assert uses_bfloat16("auto", torch.device("cpu")) == has_instructions
+    assert not uses_bfloat16("float32", torch.device("cpu"))

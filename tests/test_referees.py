@@ -1,0 +1,79 @@
+"""The kernels against a slow, obvious referee, at every step."""
+
+from collections import Counter
+
+from rlcard.games.doudizhu.utils import CARD_TYPE
+
+import envs
+from tests.helpers import env_after, steered_deals
+from tests.referees import doudizhu, sasaki
+
+RARE = {
+    "sasaki": [
+        *("run", "stop", "jata", "kkota", "seon", "lone", "sasaki", "quad", "double", "pig"),
+        *("black pig", "last red tens", "out by a claim"),
+    ],
+    "doudizhu": [
+        *("no bid", "bomb", "rocket", "spring", "chain of 2s", "chain of 3s"),
+        *("3s with singles", "3s with pairs", "4s with singles", "4s with pairs"),
+    ],
+}
+
+
+def assert_agree(env, referee):
+    for seat, agent in enumerate(env.possible_agents):
+        view = env.view(agent)
+        expected = {
+            "phase": referee.phase,
+            "turn": referee.turn,
+            "hand": referee.hands[seat],
+            "cards_left": tuple(map(len, referee.hands)),
+            "to_beat": referee.top,
+            "to_beat_seat": referee.owner,
+            "scores": referee.scores,
+            **referee.known_to(seat),
+        }
+        assert {name: getattr(view, name) for name in expected} == expected
+        assert set(view.legal_moves) == (referee.legal() if seat == referee.turn else set())
+
+
+def test_every_step_agrees(game):
+    events = Counter()
+    for record in steered_deals(game, 200 if game == "sasaki" else 120):
+        setup = {key: record[key] for key in ("hands", "first_bidder") if key in record}
+        referee = {"sasaki": sasaki, "doudizhu": doudizhu}[game].Referee(record["rules"], **setup)
+        env = env_after(record, [])
+        for move in record["moves"]:
+            assert_agree(env, referee)
+            env.step(move)
+            referee.step(move)
+        assert_agree(env, referee)
+        events += referee.events
+    assert [rule for rule in RARE[game] if not events[rule]] == []
+
+
+def plays_of(name):
+    game = envs.get_game(name)
+    return [game.action_name(move) for move in range(len(game.words), game.num_actions)]
+
+
+def test_doudizhu_has_rlcards_plays():
+    plays = plays_of("doudizhu")
+    assert len(plays) == len(set(plays)) == 27_471
+    assert set(plays) == set(CARD_TYPE[0])
+
+
+def test_every_doudizhu_play_reads_as_the_referee_reads_it():
+    table, kinds = envs.get_game("doudizhu").tables.moves[4:], {}
+    for cards, row in zip(plays_of("doudizhu"), table, strict=True):
+        kind, length, rank = doudizhu.reading(cards, False)
+        assert kinds.setdefault((row["kind"], row["length"]), (kind, length)) == (kind, length)
+        assert kind == "rocket" or row["rank"] == rank
+        assert bool(row["barred_by"]) == (doudizhu.reading(cards, True) is None)
+    assert len(set(kinds.values())) == len(kinds)
+    assert (table["barred_by"] == 0).sum() == 12_654
+
+
+def test_sasaki_has_145_plays_and_68_double_sequences():
+    kinds = Counter(map(sasaki.kind_of, set(plays_of("sasaki"))))
+    assert (kinds[None], kinds.pop("double"), kinds.total()) == (0, 68, 145)
