@@ -1,5 +1,6 @@
 """The agents of the `douzero` package, called as its own evaluation calls them."""
 
+import os
 import random
 from collections.abc import Mapping
 from pathlib import Path
@@ -114,6 +115,7 @@ class DouZeroAgent(_Translator):
 
     def __init__(self, folder: Path, seed: Seed = None) -> None:
         super().__init__(seed)
+        os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # its import must not need git
         models = need("douzero.dmc.models", "rlcard", "the agent douzero")
         self.features = need("douzero.env.env", "rlcard", "the agent douzero").get_obs
         self.files = [folder / f"{position}.ckpt" for position in POSITIONS]

@@ -39,9 +39,9 @@ class NetworkAgent(Player):
         return self.network.tilts(self.network.situation(observations))
 
     def choose(self, decisions: Decisions) -> Moves:
-        scores = self.scores(decisions)
+        scores = self.scores(decisions).astype(np.float64)
         if self.temperature:
-            scores = scores + self.temperature * self.random.gumbel(size=len(scores))
+            scores += self.temperature * self.random.gumbel(size=len(scores))
         return decisions.moves[best_of_each(scores, decisions.starts)]
 
     def policy(self, view: View) -> dict[str, float]:

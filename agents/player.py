@@ -59,7 +59,7 @@ class Player(ABC):
         return Decisions.from_views(self.game or get_game(views[0].game), views)
 
 
-def best_of_each(scores: npt.NDArray[np.floating], starts: Moves) -> Moves:
+def best_of_each(scores: npt.NDArray[np.number], starts: Moves) -> Moves:
     """The index of the first highest score in each ragged row."""
     highest = np.maximum.reduceat(scores, starts[:-1])
     tied = np.flatnonzero(scores == np.repeat(highest, np.diff(starts)))

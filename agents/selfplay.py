@@ -96,7 +96,8 @@ def _decide(
     batch: Batch,
     decisions: Decisions,
     recipe: Recipe,
-    explore: Callable[..., Moves],
+    explore: Explore,
+    random: np.random.Generator,
 ) -> tuple[Moves, dict[str, Array]]:
     inputs = Inputs.of(decisions, network.device)
     hidden, seats, starts = batch.hidden(decisions.deals), decisions.seats, decisions.starts
@@ -106,7 +107,7 @@ def _decide(
         raise FloatingPointError("the network's scores are not finite")
     values = network.values(situation, torch.from_numpy(hidden).to(network.device)).cpu().numpy()
     stakes = stakes_of(batch.game, decisions.own_copies, recipe.objective)
-    picked = explore(scores, starts)
+    picked = explore(scores, starts, random)
     moves = decisions.moves[picked]
     return moves, {
         "deals": decisions.deals,
@@ -150,7 +151,7 @@ def collect(
                     name = (*recipe.pool.partners, *recipe.pool.opponents)[controller - 1]
                     raise BadInput(f"the pool's agent {name!r} {error}") from error
         if decisions := batch.pending(LEARNER):
-            moves, step = _decide(network, batch, decisions, recipe, lambda *a: explore(*a, random))
+            moves, step = _decide(network, batch, decisions, recipe, explore, random)
             batch.step(moves, decisions.deals)
             steps.append(step)
     return Rollout(

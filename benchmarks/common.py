@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
+NO_BIDDING = {"bidding": False}
+TEST_SEED = 2718  # of the reported matches; no setting or agent was chosen on its deals
 
 
 def cpu() -> str:

@@ -51,7 +51,7 @@ class CardEnv(AECEnv[str, dict[str, Bytes], Any]):
         self.observation_layout = self.game.observation_layout
         self.state_layout = self.observation_layout + self.game.hidden_layout
         self.possible_agents = [f"player_{seat}" for seat in range(self.game.seats)]
-        self.agents = []
+        self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self.action_spaces, self.observation_spaces = spaces_for(
             self.possible_agents, self.game.num_actions, self.observation_layout.high
@@ -92,7 +92,7 @@ class CardEnv(AECEnv[str, dict[str, Bytes], Any]):
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos = {agent: {} for agent in self.agents}
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._skip_agent_selection = None
         self.agent_selection = self.agents[state[TURN]]
         if self.render_mode == "human":

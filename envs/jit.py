@@ -155,3 +155,21 @@ def _allocate_on_stack(typing_context: Any, size: Any) -> Any:
 
 # `scratch(CONSTANT)` is an uninitialised int64 array that lasts until the calling kernel returns.
 scratch: Callable[[int], Ints] = intrinsic(prefer_literal=True)(_allocate_on_stack)
+
+
+def _store_word(typing_context: Any, out: Any, at: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array, offset = context.make_array(out)(context, builder, arguments[0]), arguments[1]
+        if context.enable_boundscheck:
+            for end in (offset, builder.add(offset, offset.type(7))):
+                cgutils.do_boundscheck(context, builder, end, array.nitems)
+        address = builder.gep(array.data, [offset])
+        builder.store(arguments[2], builder.bitcast(address, offset.type.as_pointer()), align=1)
+        return context.get_dummy_value()
+
+    contiguous_bytes = out.dtype == types.int8 and out.layout == "C"
+    return (types.void(out, types.int64, types.int64), generate) if contiguous_bytes else None
+
+
+# `store_word(out, at, word)` writes eight bytes at once, lowest first.
+store_word: Callable[[Bytes, int, int], None] = intrinsic(_store_word)

@@ -1,6 +1,6 @@
 """The ways to take chains out of a hand: the hard part of splitting it into plays."""
 
-from envs.cards import ONES, at_least, holds, total
+from envs.cards import ONES, holds, run_starts, total
 from envs.hooks import Tables
 from envs.jit import Ints, inner, scratch
 
@@ -37,9 +37,5 @@ def split_off_chains(tables: Tables, hand: int, rests: Ints, taken: Ints) -> int
 @inner
 def higher_runs(cards: int, copies: int, length: int, rank: int) -> int:
     """How many runs of `length` ranks, `copies` of each, `cards` has that start above `rank`."""
-    starts = at_least(cards, copies)
-    if length > 1:
-        starts &= CHAIN_RANKS
-    for _ in range(length - 1):
-        starts &= starts >> 4
+    starts = run_starts(cards & CHAIN_RANKS * 15 if length > 1 else cards, copies, length)
     return total(starts >> 4 * (rank + 1))

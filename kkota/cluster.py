@@ -4,9 +4,10 @@ import logging
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from agents.extras import need
 from envs import BadInput
@@ -30,10 +31,23 @@ def check_address(address: str) -> None:
         raise BadInput(f"no Ray cluster answers at {brief(address)}: {error}") from None
 
 
+def without_dashboard_process() -> AbstractContextManager[Any]:
+    """Ray starts it even with the dashboard and usage reports off, and it probes cloud metadata."""
+    return patch("ray._private.node.Node.start_api_server")
+
+
 @contextmanager
 def connected(address: str, workers: int) -> Iterator[Any]:
     """Yields the `ray` module. A connection that the caller had made is used, and left open."""
-    os.environ.update(QUIET | (LOOPBACK_ONLY if address == "local" else {}))
+    environment = dict(QUIET)
+    if address == "local":
+        paths = [str(Path(__file__).parent.parent), os.environ.get("PYTHONPATH", "")]
+        environment |= LOOPBACK_ONLY | {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
+    with patch.dict(os.environ, environment):
+        yield from _connection(address, workers)
+
+
+def _connection(address: str, workers: int) -> Iterator[Any]:
     ray = need("ray", "ray", "--ray")
     if ray.is_initialized():
         yield ray
@@ -43,10 +57,9 @@ def connected(address: str, workers: int) -> Iterator[Any]:
     if address == "local":
         options.update(num_cpus=workers, include_dashboard=False, _node_ip_address="127.0.0.1")
         options.update(object_store_memory=(128 + 32 * workers) << 20)
-        paths = [str(Path(__file__).parent.parent), os.environ.get("PYTHONPATH", "")]
-        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     try:
-        ray.init(address, **options)
+        with without_dashboard_process():
+            ray.init(address, **options)
     except ConnectionError as error:
         raise BadInput(f"cannot connect to Ray at {brief(address)}: {error}") from None
     try:

@@ -82,7 +82,7 @@ def test_rule_keeps_a_landlord_with_one_card_from_going_out():
 
 
 def test_rule_leaves_a_known_partners_high_play_alone():
-    hands = completed("sasaki", "3H TH KH KD", "", "TD AH AD")
+    hands = completed("sasaki", "3H TH KH KD", "", "TD AH AD 3D 3S 4H 6H 6D 8H 8D 9H QH")
     moves = ["run", "pass", "pass", "KK", "pass"]
     view = env_after({"game": "sasaki", "hands": hands}, moves).view()
     assert (agents.load("rule").act(view), agents.load("greedy").act(view)) == ("pass", "AA")

@@ -62,6 +62,7 @@ def test_the_features_are_those_of_its_own_environment():
         theirs = copy.copy(theirs)
         theirs.legal_actions = ours.legal_actions  # its own list has plays that the rules bar
         theirs.other_hand_cards = sorted(theirs.other_hand_cards)
+        theirs.played_cards = {name: sorted(cards) for name, cards in theirs.played_cards.items()}
         assert {key: getattr(theirs, key) for key in vars(ours)} == vars(ours)
         for key in ("x_batch", "z_batch"):
             assert np.array_equal(get_obs(ours)[key], get_obs(theirs)[key])

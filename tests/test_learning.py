@@ -40,23 +40,29 @@ def test_the_ragged_softmax_is_the_plain_one_by_rows():
     assert torch.allclose(log_softmax_of_each(scores, torch.tensor([0, 0, 1, 1, 1]), 2), expected)
 
 
-def test_soap_solves_a_correlated_problem_far_sooner_than_adam():
+def test_soap_is_adam_in_the_eigenbasis_and_leaves_an_unused_input_alone():
     generator = torch.Generator().manual_seed(0)
-    inputs = (torch.rand(512, 1, generator=generator) > torch.linspace(0, 1, 24)).float()
-    truth = torch.randn(8, 24, generator=generator)
+    inputs = (torch.rand(512, 1, generator=generator) > torch.linspace(0, 1, 12)).float()
+    truth, weight = torch.randn(8, 12, generator=generator), torch.zeros(8, 12)
+    state, settings = optimiser.initial_state(weight), UpdateSettings(weight_decay=0.0)
+    for count in range(1, 641):
+        error = inputs @ (weight - truth).T
+        optimiser.step(weight, error.T @ inputs, state, count, 0.1, settings)
+    turned = state["basis"].T @ state["covariance"] @ state["basis"]
+    assert torch.allclose(turned, turned.diag().diag(), atol=1e-4 * turned.max())
+    assert torch.allclose(state["average"][:, :-1], truth[:, :-1], atol=0.05)
+    assert not weight[:, -1].any()
 
-    def final_error(name):
-        weight = torch.zeros(8, 24)
-        state, settings = (
-            optimiser.initial_state(weight),
-            UpdateSettings(optimiser=name, weight_decay=0.0),
-        )
-        for count in range(1, 200):
-            error = inputs @ (weight - truth).T
-            optimiser.step(weight, error.T @ inputs, state, count, 0.03, settings)
-        return error.square().mean()
 
-    assert final_error("soap") < final_error("adam") / 5
+def test_without_the_basis_it_is_torchs_adam():
+    ours, theirs = torch.ones(3, 2), torch.ones(3, 2, requires_grad=True)
+    state, settings = optimiser.initial_state(ours), UpdateSettings(optimiser="adam")
+    adam = torch.optim.AdamW([theirs], 0.01, (0.9, 0.99), weight_decay=settings.weight_decay)
+    for count in range(1, 20):
+        theirs.grad = (torch.arange(6.0) + count).sin().view(3, 2)
+        adam.step()
+        optimiser.step(ours, theirs.grad, state, count, 0.01, settings)
+    assert torch.allclose(ours, theirs, atol=1e-5)
 
 
 def test_saving_and_loading_agree(game, tmp_path):

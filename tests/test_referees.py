@@ -39,7 +39,7 @@ def assert_agree(env, referee):
 
 def test_every_step_agrees(game):
     events = Counter()
-    for record in steered_deals(game, 200 if game == "sasaki" else 120):
+    for record in steered_deals(game, 400 if game == "sasaki" else 300):
         setup = {key: record[key] for key in ("hands", "first_bidder") if key in record}
         referee = {"sasaki": sasaki, "doudizhu": doudizhu}[game].Referee(record["rules"], **setup)
         env = env_after(record, [])

@@ -223,7 +223,7 @@ def test_a_pool_of_any_agents_repeats(runs, tmp_path):
 
 def test_an_agent_in_a_pool_that_fails_is_named(tmp_path):
     pool = {"pool.opponents": ["tests.bad_agents:Crashes"]}
-    with pytest.raises(envs.BadInput, match="Crashes.*ZeroDivisionError"):
+    with pytest.raises(envs.BadInput, match=r"Crashes.*ZeroDivisionError"):
         kkota.train("sasaki", steps=1, out=tmp_path, settings=TINY | pool)
 
 

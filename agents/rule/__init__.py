@@ -1,12 +1,17 @@
 """`rule`: the serious hand-written players. Each reads only a seat's own copy."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from agents.player import Moves, Player, best_of_each
 from agents.rule import doudizhu, sasaki
 from envs import Decisions
 
-_JUDGES = {"doudizhu": doudizhu.judge_moves, "sasaki": sasaki.judge_moves}
+_JUDGES: dict[str, Callable[..., None]] = {
+    "doudizhu": doudizhu.judge_moves,
+    "sasaki": sasaki.judge_moves,
+}
 
 
 class RuleAgent(Player):

@@ -1,7 +1,7 @@
 """The rules of Dou Dizhu."""
 
 from envs import hooks
-from envs.cards import holds, one, without
+from envs.cards import holds, one, run_starts, without
 from envs.doudizhu.moves import (
     BLACK_JOKER,
     BOMB,
@@ -108,15 +108,20 @@ def take_kitty(state: Ints) -> None:
 def add_held_plays(
     tables: DoudizhuTables, state: Ints, first_group: int, end_group: int, out: Ints, count: int
 ) -> int:
+    """Add the plays of these groups that the seat on turn holds, a kind and length at a time."""
     hand, options = state[HAND + state[TURN]], state[OPTIONS]
-    for index in range(first_group, end_group):
-        group = tables.groups[index]
-        if holds(hand, group.main):
-            for move in range(group.first, group.end):
+    while first_group < end_group:
+        shape_end = tables.groups[first_group].shape_end
+        lowest = tables.moves[tables.groups[first_group].first]
+        mains = run_starts(hand, lowest.copies, lowest.length) >> 4 * lowest.rank
+        while mains and first_group < shape_end and lowest.count <= state[LEFT + state[TURN]]:
+            group = tables.groups[first_group]
+            for move in range(group.first, group.end if mains & 1 else group.first):
                 play = tables.moves[move]
-                if holds(hand, play.cards) and not play.barred_by & options:
-                    out[count] = move
-                    count += 1
+                out[count] = move
+                count += holds(hand, play.cards) & (play.barred_by & options == 0)
+            first_group, mains = first_group + 1, mains >> 4
+        first_group = shape_end
     return count
 
 

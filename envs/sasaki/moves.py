@@ -69,7 +69,7 @@ def _runs(kind: int, copies: int, lengths: range = range(1, 2)) -> Iterator[tupl
 
 
 def _build_tables() -> SasakiTables:
-    moves = np.array(
+    moves: Record = np.array(
         [
             *((0, kind, 0, 0, 0, 0, 0, 0) for kind in (PASS, RUN, STOP)),
             *_runs(SINGLE, 1),

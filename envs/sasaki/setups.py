@@ -85,7 +85,6 @@ def hands_with_suits(state: Ints) -> list[str]:
     """Suits that give this set-up. A state keeps only what they decide, so they are made up."""
     dealt, opener = state[DEALT : DEALT + SEATS].tolist(), int(state[OPENER])
     hands: list[list[str]] = [[] for _ in range(SEATS)]
-    leading, other = opening_suits(state[OPTIONS])
     for slot, letter in enumerate(LETTERS):
         holders = [seat for seat in range(SEATS) for _ in range(count_of(dealt[seat], slot))]
         suits = {"T": "SC", "R": RED_SUITS}.get(letter, SUITS)
@@ -94,7 +93,7 @@ def hands_with_suits(state: Ints) -> list[str]:
             both = state[OPENING_THREES] == 2
             second = opener if both else next(seat for seat in holders if seat != opener)
             holders.remove(second)
-            holders, suits = [opener, second, *holders], leading + other + "DC"
+            holders, suits = [opener, second, *holders], opening_suits(state[OPTIONS]) + "DC"
         for seat, suit in zip(holders, suits, strict=True):
             hands[seat].append(letter.replace("R", "T") + suit)
     return [" ".join(hand) for hand in hands]

@@ -19,7 +19,7 @@ def ranked_moves(agent: Any, view: View) -> list[tuple[str, float | None]]:
         raise
     except Exception as error:
         raise BadInput(f"the agent raised {describe_exception(error)}") from error
-    return sorted(chances.items(), key=lambda item: -item[1])
+    return [(move, chances[move]) for move in sorted(chances, key=lambda move: -chances[move])]
 
 
 def in_words(ranked: list[tuple[str, float | None]]) -> str:

@@ -14,7 +14,7 @@ class Suits:
     def __init__(self, first: View, seed: int) -> None:
         self._seat, self._random = first.seat, random.Random(seed)
         self._free: dict[str, list[str]] = {}
-        self._leading_three = None
+        self._leading_three: str | None = None
         self.hand: list[Card] = []
         if first.game == "sasaki":
             self._free = {"T": list("SC"), "R": list("HD"), "3": self._threes(first)}

@@ -9,7 +9,7 @@ from agents.network import Network
 from agents.rule import RuleAgent
 from agents.worker import Report
 from envs import get_game
-from kkota.arena.duplicate import Conditions, default_seating, play_chunk, points_of
+from kkota.arena.duplicate import Array, Conditions, default_seating, play_chunk, points_of
 from kkota.training.config import Config
 from kkota.training.curves import Curves
 from kkota.training.folder import Counters
@@ -69,7 +69,8 @@ class Monitor:
 
 
 def _averaged(reports: list[Report]) -> dict[str, float]:
-    values, choices = defaultdict(list), defaultdict(lambda: np.zeros(2))
+    values: dict[str, list[float]] = defaultdict(list)
+    choices: dict[str, Array] = defaultdict(lambda: np.zeros(2))
     for report in reports:
         for name, numbers in report.numbers.items():
             values[name] += numbers

@@ -2,8 +2,13 @@ from collections import Counter
 from functools import cache
 from itertools import product
 
+import numpy as np
+from rlcard.games.doudizhu.utils import CARD_TYPE
+
 ORDER = "3456789TJQKA2BR"
 DECK = "3456789TJQKA2" * 4 + "BR"
+CANDIDATES = list(CARD_TYPE[0])
+COUNTS = np.array([[play.count(rank) for rank in ORDER] for play in CANDIDATES], np.int8)
 
 
 def in_order(cards):
@@ -54,17 +59,9 @@ def reading(cards, distinct):
 
 
 def plays_in(hand, distinct):
-    parts = [[rank * n for n in range(count + 1)] for rank, count in Counter(hand).items()]
-    subsets = ("".join(choice) for choice in product(*parts))
-    return [
-        cards for cards in subsets if cards and could_be_play(cards) and reading(cards, distinct)
-    ]
-
-
-def could_be_play(cards):
-    """Only a short cut: a play of three ranks or more is a chain, or has a trio in it."""
-    ranks = "".join(dict.fromkeys(cards))
-    return len(ranks) < 3 or is_chain(ranks) or any(rank * 3 in cards for rank in ranks)
+    """RLCard's list only proposes the candidates, since a hand has too many subsets to try."""
+    held = np.flatnonzero((COUNTS <= [hand.count(rank) for rank in ORDER]).all(1))  # noqa: SIM300
+    return [CANDIDATES[index] for index in held if reading(CANDIDATES[index], distinct)]
 
 
 def beats(play, top):

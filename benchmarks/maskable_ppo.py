@@ -1,0 +1,57 @@
+"""MaskablePPO against `rule`: what it learns, and the environment's share of its time."""
+
+import runpy
+import time
+from typing import Any
+
+import gymnasium
+import numpy as np
+import torch
+from common import ROOT, cpu
+from stable_baselines3.common.env_util import make_vec_env
+
+STEPS, DEALS = 100_000, 1000
+example = runpy.run_path(str(ROOT / "examples" / "maskable_ppo.py"))
+
+
+class Timed(gymnasium.Wrapper):
+    seconds = 0.0
+
+    def _timed(self, call: Any, *arguments: Any, **keywords: Any) -> Any:
+        started = time.process_time()
+        result = call(*arguments, **keywords)
+        Timed.seconds += time.process_time() - started
+        return result
+
+    def reset(self, **keywords: Any) -> Any:
+        return self._timed(self.env.reset, **keywords)
+
+    def step(self, action: Any) -> Any:
+        return self._timed(self.env.step, action)
+
+    def action_masks(self) -> Any:
+        return self._timed(self.env.unwrapped.action_masks)
+
+
+def measure(game: str) -> None:
+    model = example["make_model"](
+        make_vec_env(lambda: Timed(example["make_seat"](game)), 8, seed=0)
+    )
+    before = example["scores"](model, game, DEALS)
+    Timed.seconds, started = 0.0, time.process_time()
+    model.learn(STEPS)
+    seconds = time.process_time() - started
+    gains = example["scores"](model, game, DEALS) - before
+    print(
+        f"{game}: untrained {before.mean():+.2f}, gain {gains.mean():+.2f}"
+        f" ± {1.96 * gains.std() / np.sqrt(DEALS):.2f};"
+        f" the environment took {Timed.seconds / seconds:.0%} of {seconds:.0f} s",
+        flush=True,
+    )
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    for name in example["SEATS"]:
+        measure(name)
+    print(cpu())

@@ -1,0 +1,79 @@
+"""The strength of the shipped agents, on deals that played no part in choosing them."""
+
+import argparse
+
+import numpy as np
+from common import NO_BIDDING, TEST_SEED, interval, match
+
+import agents
+import kkota
+from agents.player import Moves
+from envs import Decisions
+
+
+class Declaring(agents.Player):
+    """One agent's card play, with its declarations or bids made by another rule."""
+
+    def __init__(self, game: str, player: str, declarer: str) -> None:
+        super().__init__()
+        self.player, self.declarer = agents.load(player, game), declarer
+
+    def choose(self, decisions: Decisions) -> Moves:
+        phases = np.array(decisions.game.phases)[decisions.phases]
+        if self.declarer == "rule":
+            declared = agents.load("rule").choose(decisions)
+        else:
+            first, last = decisions.starts[:-1], decisions.starts[1:] - 1
+            declared = decisions.moves[last if self.declarer == "always" else first]
+        return np.where(
+            np.isin(phases, ("bid", "run", "stop")), declared, self.player.choose(decisions)
+        )
+
+
+def against(game: str, agent: str, name: str, rival: object, deals: int, **rules: bool) -> None:
+    results = kkota.evaluate(game, [agent, rival], deals=deals, seed=TEST_SEED, rules=rules)
+    result = results["matches"][0]
+    print(
+        f"{game} {rules or ''} against {name}: points {interval(result['points'])},"
+        f" win rate {interval(result['win_rate'], '')},"
+        f" duplicate deals worth {result['duplicate_gain']:.1f}x",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=("strength", "search", "levels"))
+    parser.add_argument("game", choices=("sasaki", "doudizhu"))
+    parser.add_argument("--agent", default="pretrained")
+    parser.add_argument("--deals", type=int, default=10_000)
+    parser.add_argument("--samples", type=int)
+    options = parser.parse_args()
+    game, agent, deals = options.game, options.agent, options.deals
+    rules = NO_BIDDING if game == "doudizhu" else {}
+    if options.part == "search":
+        searcher = f"search:{agent}" + (f",samples={options.samples}" if options.samples else "")
+        print(
+            f"{searcher} against {agent}:",
+            match(game, searcher, agent, deals, TEST_SEED, rules=rules),
+        )
+    elif options.part == "levels":
+        from kkota.table.sitting import LEVELS
+
+        for high, low in (("hard", "medium"), ("medium", "easy")):
+            print(
+                f"{high} against {low}:", match(game, LEVELS[high], LEVELS[low], deals, TEST_SEED)
+            )
+    elif game == "sasaki":
+        against(game, agent, "rule", "rule", deals)
+        for habit in ("never", "always"):
+            against(game, agent, f"itself, {habit} declaring", Declaring(game, agent, habit), deals)
+    else:
+        for rival in ("rlcard", "rule"):
+            against(game, agent, rival, rival, deals, **NO_BIDDING)
+        against(game, agent, "rule", "rule", deals)
+        against(game, agent, "itself with rule's bids", Declaring(game, agent, "rule"), deals)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""Run by test_ray.py, inside a network namespace that has no route out."""
+
+import contextlib
+import io
+import ipaddress
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+import kkota
+from kkota import cluster
+from kkota.training.ray_group import RayGroup
+from tests.helpers import TINY
+
+HEAD, SECOND = "10.77.0.1", "10.77.0.2"
+RUN = {"game": "sasaki", "steps": 25_000, "workers": 2, "checkpoint_seconds": 0, "settings": TINY}
+MATCH = {"game": "sasaki", "agents": ["pretrained,temperature=1", "random"], "deals": 510}
+
+
+def ip(*arguments, inside=None):
+    entering = ["nsenter", "--net", "--target", str(inside)] if inside else []
+    subprocess.run([*entering, "ip", *" ".join(arguments).split()], check=True)
+
+
+def assert_same_as_without_ray(folder, address, disturb):
+    """`disturb` runs before the third update."""
+    real, updates, errors = RayGroup.update, [], io.StringIO()
+
+    def update(self, number, progress):
+        updates.append(number)
+        if len(updates) == 3:
+            disturb()
+        return real(self, number, progress)
+
+    RayGroup.update = update
+    with contextlib.redirect_stderr(errors):
+        on_ray = kkota.train(**RUN, ray=address, out=folder / "ray")
+    on_threads = kkota.train(**RUN, out=folder / "threads")
+    assert Path(on_ray["agent"]).read_bytes() == Path(on_threads["agent"]).read_bytes()
+    assert "A worker was lost" in errors.getvalue()
+    assert kkota.evaluate(**MATCH, ray=address, workers=2) == kkota.evaluate(**MATCH, workers=1)
+
+
+def replicas():
+    return [
+        p
+        for p in psutil.process_iter(["cmdline"])
+        if "ray::Replica" in "".join(p.info["cmdline"] or [])
+    ]
+
+
+def local(folder):
+    # A second address, on which a careless server would also listen.
+    ip("link add near type veth peer name far")
+    ip(f"address add {HEAD}/24 dev near")
+    ip("link set near up")
+
+    def inspect_and_kill():
+        for connection in psutil.net_connections("tcp"):
+            address = ipaddress.ip_address(connection.laddr.ip)
+            assert (getattr(address, "ipv4_mapped", None) or address).is_loopback, connection
+        commands = [" ".join(p.cmdline()) for p in psutil.process_iter() if p.is_running()]
+        assert not [c for c in commands if any(w.endswith("dashboard.py") for w in c.split())]
+        assert replicas()[0].environ()["RAY_USAGE_STATS_ENABLED"] == "0"
+        replicas()[0].kill()
+
+    assert_same_as_without_ray(folder, "local", inspect_and_kill)
+
+
+def two_nodes(folder):
+    os.environ.update(cluster.QUIET)
+    import ray
+
+    second = subprocess.Popen(["unshare", "--net", "sleep", "600"])
+    while os.readlink(f"/proc/{second.pid}/ns/net") == os.readlink("/proc/self/ns/net"):
+        time.sleep(0.01)
+    ip(f"link add near type veth peer name far netns {second.pid}")
+    for link, address, inside in (("near", HEAD, None), ("far", SECOND, second.pid)):
+        ip(f"address add {address}/24 dev {link}", inside=inside)
+        ip(f"link set {link} up", inside=inside)
+        ip("link set lo up", inside=inside)
+    memory = 100 << 20
+    start = [sys.executable, "-c", "from tests.ray_scenarios import start_node; start_node()"]
+    start += ["start", "--num-cpus=1", f"--object-store-memory={memory}", "--disable-usage-stats"]
+    subprocess.run(
+        [*start, "--head", f"--node-ip-address={HEAD}", "--port=6399", "--include-dashboard=false"],
+        check=True,
+    )
+    entering = ["nsenter", "--net", "--target", str(second.pid)]
+    subprocess.run(
+        [*entering, *start, f"--address={HEAD}:6399", f"--node-ip-address={SECOND}"], check=True
+    )
+
+    def kill_the_far_worker():
+        by_namespace = {os.readlink(f"/proc/{p.pid}/ns/net"): p for p in replicas()}
+        assert len(by_namespace) == len(ray.nodes()) == 2
+        by_namespace[os.readlink(f"/proc/{second.pid}/ns/net")].kill()
+
+    assert_same_as_without_ray(folder, f"{HEAD}:6399", kill_the_far_worker)
+
+
+def start_node():
+    from ray.scripts.scripts import main
+
+    with cluster.without_dashboard_process():
+        main()
+
+
+if __name__ == "__main__":
+    ip("link set lo up")
+    assert subprocess.check_output(["ip", "route"]) == b""
+    {"local": local, "two_nodes": two_nodes}[sys.argv[1]](Path(sys.argv[2]))
+    print("scenario passed")

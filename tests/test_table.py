@@ -1,0 +1,153 @@
+"""The table without a browser: its server, its terminal form, replay and advice."""
+
+import io
+import json
+import random
+import sys
+from collections import Counter
+
+import pytest
+from fastapi.testclient import TestClient
+
+import envs
+from kkota.table.server import make_app, state_of
+from kkota.table.sitting import Sitting
+from tests.helpers import ROOT, completed, random_rules, steered_deals, steered_hands
+
+ADDRESS = "http://127.0.0.1:8123"
+
+
+@pytest.fixture
+def client():
+    return TestClient(
+        make_app(Sitting("doudizhu", ["rule"], {"bidding": False}, seed=0), 8123), ADDRESS
+    )
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "elsewhere.test:8123"},
+        {"Host": "127.0.0.1:1"},
+        {"Origin": "http://elsewhere.test"},
+        {"Origin": "null"},
+    ],
+)
+def test_other_hosts_and_origins_are_refused(client, headers):
+    assert client.get("/api/state", headers={"Origin": ADDRESS}).status_code == 200
+    assert client.get("/api/state", headers=headers).status_code == 403
+    assert (
+        client.post(
+            "/api/setup", headers=headers, json={"game": "sasaki", "level": "easy"}
+        ).status_code
+        == 403
+    )
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("move", {"move": "pass"}),
+        ("move", {"move": "<b>"}),
+        ("move", {"picked": [0, 0]}),
+        ("move", {"picked": [99]}),
+        ("move", {"picked": "all"}),
+        ("move", {"picked": [0], "moment": "stale"}),
+        ("move", {"move": "3" * 5000}),
+        ("deal", {}),
+        ("setup", {"game": "sasaki", "level": "examples.my_agent:Shedder"}),
+    ],
+)
+def test_a_bad_request_changes_nothing(client, path, body):
+    before = client.get("/api/state").json()
+    assert (
+        400
+        <= client.post(f"/api/{path}", json={"moment": before["moment"], **body}).status_code
+        < 500
+    )
+    assert client.get("/api/state").json() == before
+
+
+def test_the_page_is_told_nothing_of_the_hidden_cards():
+    told = []
+    for others in (["4H 4D 4S AH", "TH 5H 5D"], ["TH TD KH", "AH AD AS"]):
+        sitting = Sitting("sasaki", ["greedy"], {}, seed=0)
+        own = "3H 3D 4C 5C 6C 7C 8C 9C TC JC QC KC"
+        sitting.deals = 0
+        sitting.deal({"hands": completed("sasaki", own, *others)})
+        told.append(state_of(sitting) | {"moment": None})
+    assert told[0] == told[1]
+    assert told[0]["steps"][-1]["after"]["phase"] == "play"
+
+
+def test_every_card_keeps_one_suit_and_prompts_are_real_choices(game, tmp_path):
+    chance = random.Random(0)
+    for _ in range(12):
+        sitting = Sitting(game, ["random"], random_rules(game, chance), seed=0, out=tmp_path)
+        sitting.deal(steered_hands(game, chance))
+        while sitting.view.phase != "over":
+            assert len(sitting.view.legal_moves) > 1
+            sitting.play(chance.choice(sitting.view.legal_moves))
+        cards = [card for step in sitting.steps for card in step.cards] + sitting.steps[-1].hand
+        assert max(Counter((card["letter"], card["suit"]) for card in cards).values()) == 1
+        assert all(
+            card["suit"] or (game == "doudizhu" and card["letter"] in "BR") for card in cards
+        )
+        first = next((step.cards for step in sitting.steps if step.cards), [])
+        if sitting.rules.get("bar_opening_threes"):
+            assert not [card for card in first if card["letter"] == "3" and card["suit"] in "HS"]
+    assert envs.view_from(max(tmp_path.iterdir())).scores == sitting.view.scores
+
+
+def test_a_deal_in_the_terminal(cli, game, monkeypatch, tmp_path):
+    typed = iter(["hint", "nonsense"])
+
+    def answer(prompt):
+        return (
+            "n"
+            if "Another" in prompt
+            else next(typed, prompt.split("[")[1].split("]")[0].split()[1])
+        )
+
+    monkeypatch.setattr("builtins.input", answer)
+    status, output = cli("play", "--game", game, "--terminal", "--seed", 1, "--opponents", "hard")
+    assert (status, "%" in output, "Not legal" in output, "Your total" in output) == (
+        0,
+        True,
+        True,
+        True,
+    )
+    assert cli("replay", next((tmp_path / "results" / "table").iterdir()))[0] == 0
+
+
+def test_the_terminal_ends_with_its_input(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(""))
+    assert cli("play", "--terminal")[0] == 0
+
+
+def test_replay_gives_an_opinion_of_each_choice(cli, game, tmp_path):
+    deals = list(steered_deals(game, 2))
+    (tmp_path / "games.jsonl").write_text("\n".join(map(json.dumps, deals)))
+    status, output = cli("replay", "games.jsonl", "--index", 1)
+    choices = sum(len(view.legal_moves) > 1 for view, _ in envs.replay(deals[1]))
+    assert (status, output.count("agrees:") + output.count("DIFFERS:")) == (0, choices)
+    assert cli("replay", "games.jsonl", "--index", 2)[0] == cli("advise", "games.jsonl")[0] == 2
+
+
+@pytest.mark.parametrize("agent", ["pretrained", "search:pretrained,samples=4", "greedy"])
+def test_advise_ranks_the_moves(cli, agent):
+    status, output = cli("advise", ROOT / "examples" / "at_the_table.json", "--agent", agent)
+    assert status == 0
+    assert "99" in output.partition("best first")[2]
+
+
+def test_a_missing_extra_names_its_install_command(cli, monkeypatch):
+    for module in ("fastapi", "ray", "douzero.evaluation.rlcard_agent"):
+        monkeypatch.setitem(sys.modules, module, None)
+    for extra, flags in {
+        "table": "play",
+        "ray": "train --game sasaki --ray local",
+        "rlcard": "evaluate --game doudizhu --agents rule rlcard",
+    }.items():
+        status, output = cli(*flags.split())
+        assert (status, f'pip install ".[{extra}]"' in output) == (2, True)
