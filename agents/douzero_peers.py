@@ -2,6 +2,7 @@
 
 import os
 import random
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 from types import SimpleNamespace
@@ -34,6 +35,7 @@ from envs.state import (
 
 POSITIONS = ("landlord", "landlord_down", "landlord_up")  # in the order of play
 CARD_NUMBERS = (*range(3, 15), 17, 20, 30)
+_GLOBAL_GENERATOR = threading.Lock()
 
 
 def numbers_of(cards: int) -> list[int]:
@@ -95,12 +97,13 @@ class RLCardAgent(_Translator):
 
     def choose(self, decisions: Decisions) -> Moves:
         # It falls back on Python's global generator: lend it ours, so that its seed decides.
-        callers = random.getstate()
-        random.seed(int(self.random.integers(2**63)))
-        try:
-            return np.array([self._choose(*each) for each in _each(decisions)], np.int64)
-        finally:
-            random.setstate(callers)
+        with _GLOBAL_GENERATOR:
+            callers = random.getstate()
+            random.seed(int(self.random.integers(2**63)))
+            try:
+                return np.array([self._choose(*each) for each in _each(decisions)], np.int64)
+            finally:
+                random.setstate(callers)
 
     def _choose(self, own: list[int], legal: list[int]) -> int:
         if own[PHASE] == BIDDING:

@@ -27,6 +27,11 @@ class Inputs(NamedTuple):
 
 
 class Linear(nn.Linear):
+    def reset_parameters(self) -> None:
+        """Zeros, which leave torch's global generator alone. `Network.initialise` draws them."""
+        nn.init.zeros_(self.weight)
+        nn.init.zeros_(self.bias)
+
     def affine(self, inputs: Tensor, weight: Tensor) -> Tensor:
         rows = len(inputs)
         if not torch.is_autocast_enabled("cpu"):
@@ -79,7 +84,6 @@ class Network(nn.Module):
             if isinstance(layer, Linear):
                 gain = 0.05 if layer in (self.key, self.belief, self.value) else 1
                 layer.weight.normal_(0, gain * layer.in_features**-0.5, generator=generator)
-                layer.bias.zero_()
         # A house rule that training never turns on then leaves the network as it is.
         self.observation.weight[:, self.game.observation_layout["rules"]] = 0
 

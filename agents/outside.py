@@ -77,6 +77,8 @@ class OutsideAgent(Player):
 
     def __init__(self, source: Any, move_seconds: float | None = None) -> None:
         self.source, self.move_seconds = source, move_seconds
+        self.renews = True
+        self._instances: dict[int, Any] = {}
         super().__init__()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -84,7 +86,8 @@ class OutsideAgent(Player):
 
     def reseed(self, seed: Seed) -> None:
         """New instances, so that no result depends on what a worker played before."""
-        self._instances: dict[int, Any] = {}
+        if self.renews:
+            self._instances = {}
 
     def instance(self, seat: int) -> Any:
         if seat not in self._instances:
@@ -137,6 +140,23 @@ def _checked(decisions: Decisions, row: int, view: View, answer: Any) -> int:
         cause = f"chose the illegal move {brief(answer)} ({error})"
         raise Misplay(cause, int(decisions.deals[row])) from None
     return move
+
+
+def checked_choice(player: Player, decisions: Decisions) -> Moves:
+    """Anyone may subclass `Player`, so its moves are checked too."""
+    try:
+        moves = np.asarray(player.choose(decisions)).reshape(len(decisions))
+        rows = decisions.rows
+        legal = np.bincount(rows, decisions.moves == moves[rows])
+    except Misplay:
+        raise
+    except Exception as error:
+        cause = f"raised {user_classes.describe_exception(error)}"
+        raise Misplay(cause, int(decisions.deals[0])) from error
+    if not legal.all():
+        row = legal.argmin()
+        raise Misplay(f"chose the illegal action {moves[row]}", int(decisions.deals[row]))
+    return moves.astype(np.int64)
 
 
 def as_player(source: Any, game: Game, move_seconds: float | None = None) -> Player:

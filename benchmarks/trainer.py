@@ -15,6 +15,7 @@ from common import NO_BIDDING, cpu, match
 import kkota
 from agents.worker import Worker
 from kkota.training import start
+from kkota.training.objects import Objects
 
 PRODUCTS = ("aten::mm", "aten::addmm", "aten::addmm_")
 
@@ -23,8 +24,8 @@ def profile(options: argparse.Namespace) -> None:
     """Of whole updates, with the shipped agent's network and its trained play."""
     torch.set_num_threads(1)
     for game in ("doudizhu", "sasaki"):
-        config = start.new_config(f"pretrained-{game}", {"start_from": "pretrained"})
-        worker = Worker(config, start.first_checkpoint(config).network, 0, 1)
+        config = start.new_config(f"pretrained-{game}", {"start_from": "pretrained"}, Objects())
+        worker = Worker(config, start.first_checkpoint(config, Objects()).network, 0, 1)
         worker.prepare({})
         with torch.profiler.profile() as profiler:
             started = time.perf_counter()

@@ -7,17 +7,19 @@ from kkota.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from kkota.arena.ladder import ladder
+    from kkota.arena.store import read_results
     from kkota.arena.tournament import evaluate
     from kkota.lab.study import partnership
     from kkota.training.loop import train
 
-__all__ = ["__version__", "evaluate", "ladder", "partnership", "train"]
+__all__ = ["__version__", "evaluate", "ladder", "partnership", "read_results", "train"]
 
 # Imported on first use, so that `kkota --help` needs neither torch nor Numba.
 _HOMES = {
     "evaluate": "kkota.arena.tournament",
     "ladder": "kkota.arena.ladder",
     "partnership": "kkota.lab.study",
+    "read_results": "kkota.arena.store",
     "train": "kkota.training.loop",
 }
 

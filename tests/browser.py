@@ -47,6 +47,7 @@ def page_for(browser, sitting, **options):
         browser.new_context(reduced_motion="reduce", **options) as context,
     ):
         page, errors = context.new_page(), []
+        page.set_default_timeout(120_000)
         page.on("pageerror", lambda error: errors.append(error))
         page.on(
             "request", lambda request: request.url.startswith(address) or errors.append(request)

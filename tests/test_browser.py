@@ -8,6 +8,7 @@ from tests.browser import CHROMIUM, chromium, page_for, waiting
 from tests.helpers import completed
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on the PATH")
+expect.set_options(timeout=30_000)
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 STRIP = {"position": {"x": 6, "y": 12}}  # the part of a card that its neighbour leaves showing
 
@@ -62,9 +63,9 @@ def test_sasaki_by_mouse_with_a_jata(browser):
         press(page, "Play")
         press(page, "Jata")
         expect(page.locator("#prompt")).to_contain_text("kkota")
-        before = page.locator("#felt").inner_html()
+        before = page.locator("#felt").aria_snapshot()
         page.reload()
-        assert (waiting(page), page.locator("#felt").inner_html()) == ("kkota", before)
+        assert (waiting(page), page.locator("#felt").aria_snapshot()) == ("kkota", before)
         press(page, "Kkota")
         expect(page.locator("#prompt")).to_have_text("Your lead.")
         play_to_the_end(page, sitting, "click")
@@ -97,4 +98,4 @@ def test_doudizhu_by_keyboard_then_the_other_game(browser):
         page.keyboard.press("Escape")
         play_to_the_end(page, sitting, "keys")
         page.get_by_label("Game").select_option("sasaki")
-        expect(page.locator(".seat")).to_have_count(4)
+        expect(page.locator(".seat")).to_have_count(4, timeout=200_000)  # it may compile

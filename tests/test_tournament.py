@@ -139,6 +139,15 @@ def test_a_faulty_agent_stops_the_match_and_its_deal_is_saved(cli, tmp_path, nam
     assert cli("replay", "out/failure.json")[0] == 0
 
 
+def test_a_player_subclass_is_checked_too():
+    class Passes(agents.Player):
+        def choose(self, decisions):
+            return np.zeros(len(decisions), int)
+
+    with pytest.raises(envs.BadInput, match="'Passes' chose the illegal action 0"):
+        kkota.evaluate("sasaki", [Passes(), "greedy"], deals=5)
+
+
 def test_an_interrupted_tournament_goes_on(tmp_path, monkeypatch):
     arguments = {"game": "sasaki", "agents": ["greedy", "random"], "deals": 1600, "workers": 1}
     whole, played, real = kkota.evaluate(**arguments), [], Tournament.play

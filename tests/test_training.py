@@ -16,6 +16,7 @@ import envs
 import kkota
 from agents import weights
 from agents.worker import Worker
+from examples.my_agent import Shedder
 from kkota import files
 from kkota.training.folder import MOST_EARLIER_AGENTS
 from tests.helpers import TINY, TINY_FLAGS, output_of, python
@@ -219,6 +220,14 @@ def test_a_pool_of_any_agents_repeats(runs, tmp_path):
         contents(tmp_path / "a")["agent.safetensors"]
         == contents(tmp_path / "b")["agent.safetensors"]
     )
+
+
+def test_agent_objects_in_a_pool_and_as_the_start(runs, tmp_path):
+    settings = TINY | {"pool.opponents": [Shedder(), agents.load("greedy")]}
+    kkota.train(start_from=agents.load(runs["sasaki"]), steps=1, out=tmp_path, settings=settings)
+    with pytest.raises(envs.BadInput, match=r"Shedder.*again"):
+        kkota.train(resume=tmp_path, steps=5000)
+    assert kkota.train(resume=tmp_path, steps=5000, settings=settings)["steps"] >= 5000
 
 
 def test_an_agent_in_a_pool_that_fails_is_named(tmp_path):

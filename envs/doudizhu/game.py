@@ -164,7 +164,7 @@ class Doudizhu(Game):
 
     def status(self, view: DoudizhuView) -> list[str]:
         facts = [f"stake {view.bid << view.bombs}"] if view.bid else []
-        return facts + ([f"kitty {view.kitty}"] if view.kitty else [])
+        return facts + ([f"kitty {' '.join(view.kitty)}"] if view.kitty else [])
 
     def seat_notes(self, view: DoudizhuView, seat: int) -> list[str]:
         notes = []

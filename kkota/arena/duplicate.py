@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from agents.outside import Misplay, seeded_globals
+from agents.outside import Misplay, checked_choice, seeded_globals
 from agents.player import Moves, Player
 from envs import BadInput, Batch, Decisions, Game
 from envs.state import PASS, TURN
@@ -78,9 +78,9 @@ def failure_of(batch: Batch, controller: int, error: Misplay) -> AgentFailure:
 
 def _ask(batch: Batch, player: Player, controller: int, decisions: Decisions) -> Moves:
     try:
-        return player.choose(decisions)
+        return checked_choice(player, decisions)
     except Misplay as error:
-        raise failure_of(batch, controller, error) from error
+        raise failure_of(batch, controller, error) from error.__cause__
 
 
 def _seatings(game: Game, seating: str, sides: Array) -> Iterator[tuple[Array, Array]]:

@@ -133,7 +133,7 @@ def belief_plot(results: Results) -> Figure:
         )
     timeline.plot([], [], "--", color="#555555", label="counting cards, in the same games")
     timeline.set(xlabel="cards played", ylabel="sides guessed right", title="Accuracy")
-    timeline.legend(frameon=False)
+    figure.legend(frameon=False, loc="outside lower center", ncols=3)
     calibration.set(xlabel="probability given", ylabel="share that were red", title="Calibration")
     return figure
 

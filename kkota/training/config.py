@@ -17,7 +17,7 @@ from envs.textfiles import check_format, check_nesting, fold_keys, read_text
 
 FORMAT = 1
 DEFAULT_MINUTES = 10.0
-CHOICES = ("game", "algorithm", "objective", "precision", "device")  # read in any letter case
+KEEP_CASE = ("start_from", "pool")  # they hold paths; all other text is one of a few choices
 # TOML has only lower-case truth values. Quoted text matches first, so that it stays as it is.
 _TRUTH = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+')|\b(?:true|false)\b""", re.IGNORECASE)
 _PACKAGE = Path(__file__).parent.parent
@@ -132,11 +132,16 @@ def _explain(error: ValidationError) -> BadInput:
     return unknown("config key", key, model.model_fields)
 
 
+def _choices_folded(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {k: item if k in KEEP_CASE else _choices_folded(item) for k, item in value.items()}
+    if isinstance(value, list):
+        return [_choices_folded(item) for item in value]
+    return value.strip().lower() if isinstance(value, str) else value
+
+
 def resolve(values: Mapping[str, Any]) -> Config:
-    values = dict(values)
-    for key in CHOICES:
-        if isinstance(values.get(key), str):
-            values[key] = values[key].strip().lower()
+    values = _choices_folded(values)
     if isinstance(values.get("steps"), float) and values["steps"].is_integer():
         values["steps"] = int(values["steps"])  # as in 1e8
     if values.get("minutes") is None and values.get("steps") is None:

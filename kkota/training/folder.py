@@ -13,7 +13,7 @@ from agents.loading import AGENT_FILE
 from agents.network import Network
 from envs import BadInput
 from envs.errors import NewerFormat
-from kkota.files import write_atomically, writing
+from kkota.files import PARTIAL, write_atomically, writing
 from kkota.training.config import Config, read_values, resolve
 
 CONFIG_FILE = "config.toml"
@@ -80,6 +80,9 @@ class RunFolder:
             agents.pop(list(agents)[1 + int(np.argmin(roots[2:] - roots[:-2]))]).unlink()
 
     def forget_after(self, steps: int) -> None:
+        """Remove what a killed run wrote after its last checkpoint."""
+        for partial in (self.path / EARLIER).glob(f"*{PARTIAL}"):
+            partial.unlink()
         for saved_at, file in self.earlier_agents().items():
             if saved_at > steps:
                 file.unlink()

@@ -10,12 +10,13 @@ import torch
 from torch import Tensor
 
 from agents.network import Network
-from agents.outside import as_player
+from agents.outside import OutsideAgent, as_player
 from agents.player import Player
 from agents.settings import Recipe
 from agents.worker import Report, Worker
 from envs import get_game
 from kkota.training.folder import Checkpoint
+from kkota.training.objects import Objects
 
 Result = TypeVar("Result")
 
@@ -37,11 +38,13 @@ class Group(Protocol):
     def close(self) -> None: ...
 
 
-def load_pool(recipe: Recipe) -> list[Player]:
+def load_pool(recipe: Recipe, objects: Objects) -> list[Player]:
     names = (*recipe.pool.partners, *recipe.pool.opponents)
     game = get_game(recipe.game)
-    pool = [as_player(name, game) for name in names]
+    pool = [as_player(objects.resolve(name), game) for name in names]
     for player in pool:
+        if isinstance(player, OutsideAgent):
+            player.renews = False  # it may be slow to make, and an update is short
         for rules in recipe.rule_sets:
             player.check_rules(game.rules(rules))
     return pool

@@ -19,6 +19,7 @@ from kkota.training.curves import Curves
 from kkota.training.folder import Checkpoint, Counters, RunFolder
 from kkota.training.group import Group, ThreadGroup, WorkerLost, load_pool
 from kkota.training.monitor import Monitor
+from kkota.training.objects import Objects
 from kkota.training.ray_group import RayGroup
 from kkota.training.stopping import Stopped, held_signals
 
@@ -49,21 +50,25 @@ def train(
 
     Other keywords are top-level config keys, as `minutes=2`. `settings` takes dotted ones.
     """
-    given = {key: str(v) if isinstance(v, Path) else v for key, v in {"game": game, **keys}.items()}
-    changes = {**(settings or {}), **{key: v for key, v in given.items() if v is not None}}
+    objects = Objects()
+    given = {key: value for key, value in {"game": game, **keys}.items() if value is not None}
+    config, changes = objects.as_text(config), objects.as_text({**(settings or {}), **given})
+    if workers is not None:
+        on_cluster = ray not in (None, "local")
+        workers = whole_number("workers", workers, 1, cores.MOST_WORKERS if on_cluster else 256)
+        # Saved as the thread count, so that a plain --resume gives the same weights.
+        changes |= {} if on_cluster else {"threads": workers}
     changes |= {f"rules.{key}": value for key, value in (rules or {}).items()}
     if resume is None:
-        resolved = start.new_config(config, changes)
+        resolved = start.new_config(config, changes, objects)
     elif config is not None or (out is not None and Path(out).resolve() != Path(resume).resolve()):
         raise BadInput("a resumed run keeps its config and its folder: drop --config and --out")
     else:
         resolved = start.resumed_config(RunFolder(Path(resume)).read_config(), changes)
     device = checked_device(resolved.device if ray is None else "cpu")
-    if workers is None:
-        workers = resolved.threads or min(cores.available(), MOST_DEFAULT_THREADS)
-    workers = whole_number("workers", workers, 1, cores.MOST_WORKERS if ray else 256)
-    pool = load_pool(resolved)
-    pools = [copy.deepcopy(pool) for _ in range(workers)]
+    workers = workers or resolved.threads or min(cores.available(), MOST_DEFAULT_THREADS)
+    pool = load_pool(resolved, objects)
+    pools = [pool, *(copy.deepcopy(pool) for _ in range(workers - 1))]
     say = terminal.say if verbose else lambda text: None
 
     with ExitStack() as stack:
@@ -76,7 +81,7 @@ def train(
         run = _open_folder(stack, resolved, out, resume)
         checkpoint = run.load(resolved, terminal.warn)
         if checkpoint is None:
-            checkpoint = start.first_checkpoint(resolved)
+            checkpoint = start.first_checkpoint(resolved, objects)
             run.write_config(resolved)
             run.save(resolved, checkpoint, checkpoint.network)
         if progress_of(resolved, checkpoint.counters) == 1:
@@ -148,9 +153,9 @@ class _Session:
                 if self.losses_in_a_row > MOST_LOSSES_IN_A_ROW:
                     raise ConnectionError(f"workers keep being lost ({error}). {kept}") from error
                 terminal.warn(f"A worker was lost ({error}). Going on from the last checkpoint.")
-                checkpoint = self.folder.load(self.config, terminal.warn) or start.first_checkpoint(
-                    self.config
-                )
+                reloaded = self.folder.load(self.config, terminal.warn)
+                assert reloaded is not None  # a run saves one before its first update
+                checkpoint = reloaded
 
     def _learn(self, group: Group, counters: Counters) -> dict[str, float]:
         config, folder = self.config, self.folder

@@ -1,5 +1,6 @@
 """From a user's arguments to a checked config and a first checkpoint. Nothing here writes."""
 
+import copy
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,38 +8,42 @@ from typing import Any
 from agents import weights
 from agents.loading import weights_file
 from agents.network import Network
+from agents.neural import NetworkAgent
 from envs import BadInput, get_game
 from envs.errors import brief
 from kkota.training.config import Config, changed, find, read_values, resolve
 from kkota.training.folder import Checkpoint, Counters
+from kkota.training.objects import Objects
 
 FREE_ON_RESUME = ("minutes", "steps", "threads", "device", "precision", "checkpoint_seconds")
 
 
-def _saved_network(name: str, game: str | None) -> Network:
+def _saved_network(name: str, game: str | None, objects: Objects) -> Network:
+    source = objects.resolve(name)
+    if isinstance(source, NetworkAgent):
+        return copy.deepcopy(source.network)
     path = weights_file(name, None if game is None else get_game(game))
     if path is None:
         raise BadInput(f"start_from must be pretrained, a run or a saved agent, not {brief(name)}")
     return weights.read(path)[0]
 
 
-def new_config(source: str | Path | Mapping[str, Any] | None, changes: Mapping[str, Any]) -> Config:
+def new_config(
+    source: str | Path | Mapping[str, Any] | None, changes: Mapping[str, Any], objects: Objects
+) -> Config:
     values = read_values(find(source)) if isinstance(source, str | Path) else source or {}
     values = changed(values, changes)
     name = values.get("start_from")
-    if isinstance(name, str):
-        network = _saved_network(name, values.get("game"))
-        saved, asked = network.settings.model_dump(), values.get("network", {})
-        values.setdefault("game", network.game.name)
-        if get_game(values["game"]) is not network.game:
-            raise BadInput(f"{brief(name)} plays {network.game.name}, not {values['game']}")
-        if (
-            any(key.startswith("network") for key in changes)
-            and resolve(values | {"network": saved | asked}).network != network.settings
-        ):
-            raise BadInput(f"the network of {brief(name)} cannot be changed: it is {saved}")
-        values["network"] = saved
-    return resolve(values)
+    if not isinstance(name, str):
+        return resolve(values)
+    network = _saved_network(name, values.get("game"), objects)
+    config = resolve({"game": network.game.name} | values)
+    if config.game != network.game.name:
+        raise BadInput(f"{brief(name)} plays {network.game.name}, not {config.game}")
+    saved = network.settings.model_dump()
+    if not config.network.model_dump(exclude_unset=True).items() <= saved.items():
+        raise BadInput(f"the network of {brief(name)} cannot be changed: it is {saved}")
+    return config.model_copy(update={"network": network.settings})
 
 
 def resumed_config(saved: Config, changes: Mapping[str, Any]) -> Config:
@@ -52,9 +57,9 @@ def resumed_config(saved: Config, changes: Mapping[str, Any]) -> Config:
     return config
 
 
-def first_checkpoint(config: Config) -> Checkpoint:
+def first_checkpoint(config: Config, objects: Objects) -> Checkpoint:
     if config.start_from is not None:
-        return Checkpoint(_saved_network(config.start_from, config.game), {}, Counters())
+        return Checkpoint(_saved_network(config.start_from, config.game, objects), {}, Counters())
     network = Network(get_game(config.game), config.network)
     network.initialise(config.seed)
     return Checkpoint(network, {}, Counters())

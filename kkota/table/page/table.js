@@ -49,7 +49,7 @@ const isVisible = (step) => step.move !== "pass" || step.phase === "play" || ste
 
 function spelled(move) {
   const sasaki = state.game === "sasaki";
-  const names = sasaki ? { T: "10", R: "red 10" } : { T: "10", B: "black joker", R: "red joker" };
+  const names = sasaki ? { T: "10", R: "red‑10" } : { T: "10", B: "black joker", R: "red joker" };
   return WORDS[move] ?? [...move].map((letter) => names[letter] ?? letter).join(" ");
 }
 
@@ -277,6 +277,7 @@ function changeSetup(event) {
   const levels = ["easy", "medium", "hard"];
   const level = event.target === $("game") && !levels.includes($("level").value) ? "medium" : $("level").value;
   event.target.blur();
+  tell("Setting the table…");
   send("setup", { game: $("game").value, level });
 }
 

@@ -1,0 +1,166 @@
+"""What users' programs and files rely on. Add to these pins; never change one."""
+
+import gzip
+import hashlib
+import inspect
+import json
+import shutil
+import struct
+
+import numpy as np
+import pytest
+
+import agents
+import envs
+import kkota
+from kkota.cli import build_parser
+from tests.helpers import ROOT, env_after
+
+FROZEN = ROOT / "tests" / "frozen" / "format-1"
+PINS = json.loads((FROZEN / "pins.json").read_text(encoding="utf-8"))
+
+
+def digest(parts):
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
+
+
+def fingerprints(name):
+    """Of the ids, and of all that an environment and a network are given in some frozen deals."""
+    game, seen, features = envs.get_game(name), [], []
+    for deal in envs.read_deals(FROZEN / f"{name}.jsonl"):
+        views = [view for view, _ in envs.replay(deal)]
+        seen += [view.observation.tobytes() for view in views]
+        features.append(envs.Decisions.from_views(game, views).move_features.tobytes())
+        features.append(env_after(deal, deal["moves"][:9]).state().tobytes())
+    env = envs.make(name)
+    env.reset(seed=7)
+    return {
+        "actions": digest(
+            f"{game.action_name(move)} ".encode() for move in range(game.num_actions)
+        ),
+        "layout": {
+            field: [span.start, span.stop] for field, span in game.observation_layout.items()
+        },
+        "observations": digest(seen),
+        "features": digest(features),
+        "seed 7": env.view("player_0").hand,
+    }
+
+
+def public_names():
+    names = {
+        f"{module.__name__}.{name}" for module in (envs, agents, kkota) for name in module.__all__
+    }
+    for function in (
+        envs.make,
+        envs.make_batch,
+        agents.load,
+        kkota.train,
+        kkota.evaluate,
+        kkota.partnership,
+        kkota.ladder,
+    ):
+        names |= {f"{function.__name__}({name})" for name in inspect.signature(function).parameters}
+    for owner in (envs.Batch, envs.Decisions, envs.Finished):
+        names |= {f"{owner.__name__}.{name}" for name in vars(owner) if not name.startswith("_")}
+    for game in envs.GAMES:
+        names |= {f"{game} view.{name}" for name in vars(envs.make_batch(game, 1).view(0))}
+    commands = next(
+        action for action in build_parser()._actions if action.dest == "command"
+    ).choices
+    return names | {
+        f"kkota {c} {flag}"
+        for c, parser in commands.items()
+        for flag in parser._option_string_actions
+    }
+
+
+def test_public_names_stay():
+    assert set(PINS["names"]) - public_names() == set()
+
+
+def test_action_ids_and_observations_stay(game):
+    assert fingerprints(game) == PINS[game]
+
+
+def test_frozen_deals_keep_their_scores(game):
+    deals = list(envs.read_deals(FROZEN / f"{game}.jsonl"))
+    assert (
+        [list(envs.view_from(deal).scores) for deal in deals]
+        == [deal["scores"] for deal in deals]
+        != []
+    )
+
+
+def test_a_frozen_agent_keeps_its_policy():
+    view = envs.view_from(FROZEN / "at_the_table.json")
+    assert agents.load(FROZEN / "run").policy(view) == pytest.approx(PINS["policy"], abs=1e-5)
+
+
+@pytest.fixture
+def thawed(tmp_path):
+    folder = shutil.copytree(FROZEN, tmp_path / "copy")
+    checkpoint = gzip.decompress((folder / "checkpoint.safetensors.gz").read_bytes())
+    (folder / "run" / "checkpoint.safetensors").write_bytes(checkpoint)
+    return folder
+
+
+def test_a_frozen_run_resumes(thawed):
+    run = thawed / "run"
+    finished = kkota.train(resume=run)
+    assert finished["updates"] == PINS["updates"]
+    assert kkota.train(resume=run, steps=finished["steps"] + 1)["updates"] == PINS["updates"] + 1
+
+
+@pytest.mark.parametrize("command", ["evaluate", "partnership"])
+def test_frozen_results_load_and_repeat(command):
+    saved = kkota.read_results(FROZEN / f"{command}.json")
+    names = [agent["agent"] for agent in saved["agents"]]
+    options = {"opponent": "greedy"} if command == "partnership" else {}
+    again = getattr(kkota, command)(
+        saved["game"], names, deals=saved["deals"], seed=saved["seed"], **options
+    )
+    assert saved.keys() <= again.keys()
+    cell = "cross_play" if command == "partnership" else "ratings"
+    means = [[c["mean"] for c in np.ravel(results[cell])] for results in (saved, again)]
+    assert means[0] == pytest.approx(means[1])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "run/config.toml",
+        "run/checkpoint.safetensors",
+        "run/agent.safetensors",
+        "at_the_table.json",
+        "evaluate.json",
+    ],
+)
+def test_a_newer_format_is_refused(thawed, name):
+    file = thawed / name
+    content = file.read_bytes()
+    for old in (b"format = 1", b'"format": 1', b'\\"format\\": 1'):
+        content = content.replace(old, old[:-1] + b"2")
+    file.write_bytes(content)
+    readers = {"agent": agents.load, "at_the_table": envs.view_from, "evaluate": kkota.read_results}
+    with pytest.raises(envs.BadInput, match=r"format 2.*upgrade"):
+        readers.get(file.stem, lambda _: kkota.train(resume=file.parent))(file)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: content[:-1],
+        lambda content: content[:-9] + bytes([content[-9] ^ 4]) + content[-8:],
+        lambda content: content.replace(b'width\\": 8', b'width\\": 9'),
+        lambda content: struct.pack("<Q", 1 << 60) + content[8:],
+        lambda content: b"\x80\x04cos\nsystem\n.",
+    ],
+)
+def test_a_damaged_agent_is_refused(tmp_path, damage):
+    (tmp_path / "a.safetensors").write_bytes(
+        damage((FROZEN / "run" / "agent.safetensors").read_bytes())
+    )
+    with pytest.raises(envs.BadInput, match=r"cannot load .*a\.safetensors"):
+        agents.load(tmp_path / "a.safetensors")
