@@ -19,7 +19,7 @@ from envs import Batch, Decisions, worlds
 from envs.jit import Ints
 from envs.rng import streams
 
-SAMPLES = 64
+SAMPLES = 128
 CANDIDATES = 3
 LEAST_CHANCE = 0.01  # of a candidate
 DEPTH = 12  # decisions played out before the critic takes over

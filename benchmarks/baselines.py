@@ -5,7 +5,6 @@ import argparse
 from common import NO_BIDDING, TEST_SEED, match
 
 MATCHES = (
-    ("doudizhu", NO_BIDDING, "rlcard", "random"),
     ("doudizhu", NO_BIDDING, "rule", "rlcard"),
     ("doudizhu", NO_BIDDING, "rule", "greedy"),
     ("sasaki", {}, "rule", "greedy"),

@@ -76,7 +76,8 @@ def workers(options: argparse.Namespace) -> None:
                 "ray": options.ray if count > 1 else None,
                 "out": f"{folder}/{count}",
             }
-            runs.append(kkota.train("doudizhu", rules=NO_BIDDING, steps=options.steps, **where))
+            budget = {"config": options.config, "steps": options.steps}
+            runs.append(kkota.train("doudizhu", rules=NO_BIDDING, **budget, **where))
         one, two = (run["steps"] / run["minutes"] / 60 for run in runs)
         print(f"frames a second: one worker {one:,.0f}, two {two:,.0f}: {two / one:.2f}x")
         result = match("doudizhu", runs[1]["out"], runs[0]["out"], 4000, 0, rules=NO_BIDDING)
@@ -89,6 +90,7 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seconds", type=float, default=90, help="for DouZero's trainer")
     parser.add_argument("--steps", type=int, default=2_000_000, help="for each run of workers")
+    parser.add_argument("--config", help="for those runs")
     parser.add_argument("--ray")
     arguments = parser.parse_args()
     parts[arguments.part](arguments)

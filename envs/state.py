@@ -31,8 +31,8 @@ LEFT = 20  # how many cards
 PLAYED = 24
 SHOWN = 28  # cards that everyone knows to be in the hand
 SCORE = 32
-GAME_FIELDS = 36  # eight words for the game's own use
-LOG = 44
+GAME_FIELDS = 36  # twenty words for the game's own use
+LOG = 56
 
 MOVE = np.dtype(
     [

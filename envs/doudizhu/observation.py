@@ -1,51 +1,40 @@
 """What a Dou Dizhu seat observes, and what it cannot."""
 
 from envs import hooks
-from envs.cards import write_cards, write_counts, write_level
+from envs.cards import count_of, write_cards, write_counts, write_level
+from envs.doudizhu import tells
 from envs.doudizhu.moves import (
-    CHAIN,
     DECK,
     DECK_SIZE,
     KINDS,
-    PAIR,
-    PAIR_CHAIN,
     RANKS,
     SEATS,
     SINGLE,
-    TRIO_PAIR,
     DoudizhuTables,
 )
-from envs.doudizhu.rules import BID, BIDDING, BOMBS, FIRST_BIDDER, HIGHEST_BID, LANDLORD
+from envs.doudizhu.rules import BID, BOMBS, FIRST_BIDDER, HIGHEST_BID, LANDLORD
+from envs.doudizhu.tells import FAMILIES
 from envs.jit import Bytes, Ints, implements, inner
 from envs.layout import Layout
 from envs.state import (
     HAND,
     LEFT,
-    LOG,
     NONE,
     OPTIONS,
     OVER,
-    PASS,
     PHASE,
     PLAYED,
     SHOWN,
-    STEPS,
     TOP,
     TOP_SEAT,
     TURN,
     VIEWER,
-    logged_lead,
-    logged_move,
-    logged_phase,
-    logged_seat,
     relative,
     unseen_by,
 )
 
 LARGEST_HAND = 20
-FAMILIES = 6  # singles, pairs, trios, chains of singles, chains of pairs, the rest
 OPTION_COUNT = 4
-MOST_LEADS = 4
 
 OBSERVATION = Layout()
 _add = OBSERVATION.add
@@ -83,15 +72,6 @@ HIDDEN = Layout()
 HIDDEN.add("other_hands", (SEATS - 1) * DECK_SIZE, "by other seat: its cards, as flags")
 
 
-@inner
-def family_of(kind: int) -> int:
-    if kind <= PAIR:
-        return kind - SINGLE
-    if kind <= TRIO_PAIR:
-        return 2
-    return 3 + kind - CHAIN if kind <= PAIR_CHAIN else 5
-
-
 @implements(hooks.observe, DoudizhuTables)
 def observe(tables: DoudizhuTables, own: Ints, out: Bytes) -> None:
     me = own[VIEWER]
@@ -111,6 +91,7 @@ def observe(tables: DoudizhuTables, own: Ints, out: Bytes) -> None:
         if own[SHOWN + seat]:
             write_counts(out, AT_SHOWN + place * RANKS, own[SHOWN + seat], RANKS)
         write_level(out, AT_LEFT + place * LARGEST_HAND, own[LEFT + seat], LARGEST_HAND)
+        observe_tells(own, seat, place, out)
     write_level(out, AT_BID, own[BID], HIGHEST_BID)
     out[AT_BOMBS] = own[BOMBS]
     if own[TOP] != NONE:
@@ -118,38 +99,22 @@ def observe(tables: DoudizhuTables, own: Ints, out: Bytes) -> None:
         write_counts(out, AT_TOP, top.cards, RANKS)
         out[AT_TOP_KIND + top.kind - SINGLE] = 1
         write_level(out, AT_TOP_RANK, top.rank + 1, RANKS)
-    observe_history(tables, own, out)
 
 
 @inner
-def observe_history(tables: DoudizhuTables, own: Ints, out: Bytes) -> None:
-    me, landlord = own[VIEWER], own[LANDLORD]
-    family = lowness = owner = 0
-    latest = (0, 0, 0)
-    for step in range(own[STEPS]):
-        entry = own[LOG + step]
-        move, seat = logged_move(entry), logged_seat(entry)
-        place = relative(seat, me, SEATS)
-        if logged_phase(entry) == BIDDING:
-            out[AT_BIDS + place * 4 + move] = 1
-            continue
-        out[AT_JUST_PASSED + place] = move == PASS
-        if move == PASS:
-            at = AT_PASSED_ON if landlord in (seat, owner) else AT_LET_PASS
-            at += place * FAMILIES + family
-            out[at] = max(out[at], lowness)
-        else:
-            play = tables.moves[move]
-            family, lowness, owner = family_of(play.kind), RANKS - play.rank, seat
-            at = AT_LED + place * FAMILIES + family
-            out[at] = min(out[at] + logged_lead(entry), MOST_LEADS)
-            latest = (
-                play.cards if place == 0 else latest[0],
-                play.cards if place == 1 else latest[1],
-                play.cards if place == 2 else latest[2],
-            )
-    for place in range(SEATS):
-        write_counts(out, AT_LAST_PLAY + place * RANKS, latest[place], RANKS)
+def observe_tells(own: Ints, seat: int, place: int, out: Bytes) -> None:
+    write_counts(out, AT_LAST_PLAY + place * RANKS, own[tells.LAST_PLAY + seat], RANKS)
+    out[AT_JUST_PASSED + place] = own[tells.JUST_PASSED] >> seat & 1
+    for word in range(4):
+        out[AT_BIDS + place * 4 + word] = own[tells.SAID] >> 4 * seat + word & 1
+    for at, field in (
+        (AT_LED, tells.LED),
+        (AT_PASSED_ON, tells.PASSED_ON),
+        (AT_LET_PASS, tells.PASSED_ON_PARTNER),
+    ):
+        counts, block = own[field + seat], out[at + place * FAMILIES :]
+        for family in range(FAMILIES):
+            block[family] = count_of(counts, family)
 
 
 @implements(hooks.reveal, DoudizhuTables)

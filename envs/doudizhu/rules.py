@@ -16,6 +16,7 @@ from envs.doudizhu.moves import (
     SPRING,
     DoudizhuTables,
 )
+from envs.doudizhu.tells import note_move
 from envs.jit import Generators, Ints, implements, inner, scratch
 from envs.rng import below, permute
 from envs.state import (
@@ -145,6 +146,7 @@ def legal_moves(tables: DoudizhuTables, state: Ints, out: Ints) -> int:
 @implements(hooks.apply_move, DoudizhuTables)
 def apply_move(tables: DoudizhuTables, state: Ints, move: int) -> None:
     log_move(state, move)
+    note_move(tables, state, move, state[LANDLORD])
     seat = state[TURN]
     if state[PHASE] == BIDDING:
         speak(state, move)

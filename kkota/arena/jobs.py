@@ -3,8 +3,9 @@
 import json
 import shlex
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, wait
+from collections import deque
+from collections.abc import Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import ExitStack, closing
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
@@ -32,7 +33,7 @@ class Job(Protocol):
     def play(self, task: Task) -> dict[str, Array]: ...
 
 
-Done = Iterator[tuple[Task, dict[str, Array]]]
+Done = Generator[tuple[Task, dict[str, Array] | AgentFailure], None, None]
 
 
 def key_of(job: Job, task: Task) -> object:
@@ -73,34 +74,24 @@ def _play_adopted(task: Task) -> dict[str, Array] | AgentFailure:
     return _play(_job_of_process[0], task)
 
 
-def _overlapped(
-    tasks: Sequence[Task],
-    limit: int,
-    submit: Callable[[Task], Any],
-    next_done: Callable[[list[Any]], tuple[Any, Any]],
-) -> Done:
-    waiting, running = iter(tasks), dict[Any, Task]()
-    while True:
-        running |= {submit(task): task for task in islice(waiting, limit - len(running))}
-        if not running:
-            return
-        handle, result = next_done(list(running))
-        yield running.pop(handle), result
-
-
 def _in_processes(job: Job, tasks: Sequence[Task], workers: int) -> Done:
+    """This process is one of the workers, which saves a process's memory."""
     # Unlike multiprocessing, loky neither forks nor runs the caller's script again.
     from loky import ProcessPoolExecutor
 
-    def next_done(futures: list[Any]) -> tuple[Any, Any]:
-        future = next(iter(wait(futures, return_when=FIRST_COMPLETED).done))
-        return future, future.result()
-
-    pool = ProcessPoolExecutor(workers, initializer=_adopt, initargs=(job,), env=ONE_THREAD)
+    pool = ProcessPoolExecutor(workers - 1, initializer=_adopt, initargs=(job,), env=ONE_THREAD)
+    waiting, running = deque(tasks), dict[Future[Any], Task]()
     try:
-        yield from _overlapped(
-            tasks, 2 * workers, lambda t: pool.submit(_play_adopted, t), next_done
-        )
+        while waiting or running:
+            # Enough to keep the others busy while this one plays, and no more than their share.
+            queued = min(3, max(1, (len(waiting) + len(running)) // workers)) * (workers - 1)
+            while waiting and len(running) < queued:
+                running[pool.submit(_play_adopted, waiting[0])] = waiting[0]
+                waiting.popleft()
+            if waiting:
+                yield waiting[0], _play(job, waiting.popleft())
+            for future in wait(running, 0 if waiting else None, FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
     except BrokenExecutor:
         raise ChildProcessError("a worker process died; the finished chunks are kept") from None
     finally:
@@ -108,12 +99,14 @@ def _in_processes(job: Job, tasks: Sequence[Task], workers: int) -> Done:
 
 
 def _on_ray(ray: Any, job: Job, tasks: Sequence[Task], workers: int) -> Done:
-    def next_done(references: list[Any]) -> tuple[Any, Any]:
-        reference = ray.wait(references)[0][0]
-        return reference, ray.get(reference)
-
     shared, remote = ray.put(job), ray.remote(num_cpus=1)(_play)
-    return _overlapped(tasks, workers, lambda task: remote.remote(shared, task), next_done)
+    waiting, running = iter(tasks), dict[Any, Task]()
+    while True:
+        running |= {remote.remote(shared, t): t for t in islice(waiting, workers - len(running))}
+        if not running:
+            return
+        done = ray.wait(list(running))[0][0]
+        yield running.pop(done), ray.get(done)
 
 
 def _locally(job: Job, tasks: Sequence[Task], workers: int | None) -> Done:
@@ -124,7 +117,7 @@ def _locally(job: Job, tasks: Sequence[Task], workers: int | None) -> Done:
     may_share = workers is None and not any(entrant.is_live_object for entrant in job.entrants)
     for index, task in enumerate(tasks):
         started = time.monotonic()
-        yield task, _play(job, task)  # type: ignore[misc]
+        yield task, _play(job, task)
         rest = tasks[index + 1 :]
         helpers = min(cores.available(), len(rest))
         if (
@@ -154,7 +147,7 @@ def complete(
     else:
         finishing = _on_ray(ray, job, missing, workers or int(ray.cluster_resources()["CPU"]))
     try:
-        with terminal.progress(verbose) as show, closing(finishing):  # type: ignore[type-var]
+        with terminal.progress(verbose) as show, closing(finishing):
             for done, (task, result) in enumerate(finishing, len(tasks) - len(missing) + 1):
                 if isinstance(result, AgentFailure):
                     raise _with_deal_saved(result, store) from result.__cause__

@@ -1,29 +1,26 @@
-"""A group of workers on Ray. Gradients and weights go between workers, not through the driver."""
+"""A group of workers on Ray, which places and watches them.
 
+Within an update they talk directly, through torch's Gloo. A Ray call for each minibatch would cost
+as much time as a second worker saves.
+"""
+
+import socket
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, distributed
 
 from agents.network import Network
 from agents.player import Player
-from agents.selfplay import Array
 from agents.settings import Recipe
 from agents.worker import Report, Worker
 from envs import BadInput
 from kkota.training.folder import Checkpoint
 from kkota.training.group import WorkerLost, prepare_thread, with_weights
 
-Share = dict[str, Array]  # the parameters that one worker updates
-
-
-def _take(network: Network, shares: Sequence[Share]) -> None:
-    parameters = dict(network.named_parameters())
-    with torch.no_grad():
-        for share in shares:
-            for name, value in share.items():
-                parameters[name].copy_(torch.tensor(value))
+PATIENCE = timedelta(minutes=30)  # for the slowest worker's rollout
 
 
 class Replica:
@@ -32,29 +29,59 @@ class Replica:
     def __init__(
         self, recipe: Recipe, network: Network, index: int, count: int, pool: list[Player]
     ) -> None:
+        import ray
+
         prepare_thread()
         self.worker = Worker(recipe, network.to(recipe.device), index, count, pool)
+        self._host = ray.util.get_node_ip_address()
+        self._store: Any = None
 
-    def prepare(self, optimiser_state: dict[str, Tensor]) -> None:
+    def open_meeting_place(self) -> tuple[str, int]:
+        """The socket is ours, since the store's own would listen on every interface."""
+        listener = socket.create_server((self._host, 0))
+        address = self._host, listener.getsockname()[1]
+        self._store = distributed.TCPStore(
+            *address, is_master=True, wait_for_workers=False, master_listen_fd=listener.detach()
+        )
+        return address
+
+    def prepare(self, address: tuple[str, int], optimiser_state: dict[str, Tensor]) -> None:
         self.worker.prepare(optimiser_state)
+        gloo: Any = distributed.ProcessGroupGloo
+        options = gloo._Options()
+        options._devices, options._timeout = [gloo.create_device(hostname=self._host)], PATIENCE
+        self._store = self._store or distributed.TCPStore(*address)
+        self._peers = gloo(self._store, self.worker.index, self.worker.count, options)
 
-    def collect(self, number: int, progress: float, *shares: Share) -> Array:
-        _take(self.worker.network, shares)
-        self.worker.collect(number, progress)
-        return self.worker.gradient(0)
+    def _summed(self, flat: Tensor) -> Tensor:
+        try:
+            self._peers.allreduce([flat]).wait()
+        except RuntimeError as error:
+            raise WorkerLost("its connection broke") from error
+        return flat
 
-    def gradient(self, minibatch: int, *shares: Share) -> Array:
-        _take(self.worker.network, shares)
-        return self.worker.gradient(minibatch)
+    def update(self, number: int, progress: float) -> Report:
+        worker = self.worker
+        worker.collect(number, progress)
+        for minibatch in range(worker.recipe.update.minibatches):
+            total = self._summed(torch.from_numpy(worker.gradient(minibatch)))
+            worker.apply(minibatch, [total.numpy() / worker.count])
+            self._exchange_weights()
+        return worker.report
 
-    def apply(self, minibatch: int, *gradients: Array) -> Share:
-        self.worker.apply(minibatch, gradients)
-        parameters = self.worker.parameters
-        return {name: parameters[name].detach().cpu().numpy() for name in self.worker.own_names}
+    @torch.no_grad()
+    def _exchange_weights(self) -> None:
+        """Each worker gives its own parameters and zeros for the rest, so the sum is exact."""
+        parameters, own = self.worker.parameters, self.worker.own_names
+        parts = [
+            p.flatten() if name in own else p.new_zeros(p.numel()) for name, p in parameters.items()
+        ]
+        flat = self._summed(torch.cat(parts).cpu())
+        for value, part in zip(parameters.values(), flat.split(list(map(len, parts))), strict=True):
+            value.copy_(part.view_as(value))
 
-    def report(self, share: Share) -> Report:
-        """It takes the last share only to fail if that failed."""
-        return self.worker.report
+    def weights(self) -> dict[str, Tensor]:
+        return {name: self.worker.parameters[name].detach().cpu() for name in self.worker.own_names}
 
     def averages(self) -> dict[str, Tensor]:
         return self.worker.averages()
@@ -67,24 +94,27 @@ class RayGroup:
     def __init__(
         self, ray: Any, recipe: Recipe, start: Checkpoint, pools: Sequence[list[Player]]
     ) -> None:
-        self._ray, self._network, self._minibatches = ray, start.network, recipe.update.minibatches
-        self._shares: list[Any] = []
+        self._ray, self._network = ray, start.network
         gpus = 1 if recipe.device.startswith("cuda") else 0
         replica = ray.remote(num_cpus=1, num_gpus=gpus)(Replica)
         self._actors = [
             replica.remote(recipe, start.network, index, len(pools), pool)
             for index, pool in enumerate(pools)
         ]
-        state = ray.put(start.optimiser_state)
         try:
-            self._get([actor.prepare.remote(state) for actor in self._actors])
+            address = self._actors[0].open_meeting_place.remote()
+            self._each("prepare", address, ray.put(start.optimiser_state))
         except BaseException:
             self.close()
             raise
 
-    def _get(self, references: list[Any]) -> list[Any]:
-        errors = self._ray.exceptions
+    def _each(self, method: str, *arguments: Any) -> list[Any]:
+        references = [getattr(actor, method).remote(*arguments) for actor in self._actors]
+        errors, running = self._ray.exceptions, references
         try:
+            while running:  # in the order that they end, since the others wait for one that failed
+                done, running = self._ray.wait(running)
+                self._ray.get(done)
             return list(self._ray.get(references))
         except errors.RayError as error:
             cause: Any = error
@@ -92,29 +122,20 @@ class RayGroup:
                 cause = cause.cause
             if isinstance(cause, errors.RayError):
                 raise WorkerLost(type(cause).__name__) from error
-            raise (cause if isinstance(cause, BadInput | FloatingPointError) else error) from None
+            ours = isinstance(cause, BadInput | FloatingPointError | WorkerLost)
+            raise (cause if ours else error) from None
 
     def update(self, number: int, progress: float) -> list[Report]:
-        """Every call is queued at once, and Ray starts each when its arguments are ready."""
-        actors, shares = self._actors, self._shares
-        gradients = [actor.collect.remote(number, progress, *shares) for actor in actors]
-        for minibatch in range(self._minibatches):
-            if minibatch:
-                gradients = [actor.gradient.remote(minibatch, *shares) for actor in actors]
-            shares = [actor.apply.remote(minibatch, *gradients) for actor in actors]
-        self._shares = shares
-        return self._get([a.report.remote(share) for a, share in zip(actors, shares, strict=True)])
+        return self._each("update", number, progress)
 
     def agent(self) -> Network:
-        return with_weights(self._network, self._get([a.averages.remote() for a in self._actors]))
+        return with_weights(self._network, self._each("averages"))
 
     def network(self) -> Network:
-        _take(self._network, self._get(self._shares))
-        return self._network
+        return with_weights(self._network, self._each("weights"))
 
     def optimiser_state(self) -> dict[str, Tensor]:
-        states = self._get([actor.optimiser_state.remote() for actor in self._actors])
-        return {name: tensor for state in states for name, tensor in state.items()}
+        return {name: t for state in self._each("optimiser_state") for name, t in state.items()}
 
     def close(self) -> None:
         for actor in self._actors:
