@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 
 from agents.outside import as_player
+from agents.rule import RuleAgent
 from envs import BadInput, CardEnv, Decisions, IllegalMove, View, runner
 from envs.aec import FIRST_ROW, RENDER_MODES
 from envs.compact import compact_actions
@@ -54,7 +55,9 @@ class SeatEnv(gymnasium.Env[Bytes, Any]):
         )
         action_count = self._compact.size if self._compact else self.game.num_actions
         self.action_space = gymnasium.spaces.Discrete(action_count)
+        self._all_rule = all(type(player) is RuleAgent for player in players)
         self._warned = False
+        self._mask = self._full_mask = np.zeros(action_count, np.int8)
         self._opponents_seeded = False
 
     def reset(
@@ -102,8 +105,7 @@ class SeatEnv(gymnasium.Env[Bytes, Any]):
         return self._observe(), reward, over, False, {"seat": self.seat, "illegal": illegal}
 
     def action_masks(self) -> np.ndarray[Any, np.dtype[np.bool_]]:
-        mask = self.game.look(self._table.deal_state(), self.seat)[2]
-        return np.asarray(self._compact.mask(mask) if self._compact else mask).view(bool)
+        return self._mask.astype(bool)
 
     def action_id(self, move: str) -> int:
         return self.game.action_id(move)
@@ -128,7 +130,7 @@ class SeatEnv(gymnasium.Env[Bytes, Any]):
             if self._compact:
                 self._compact.clear()
             return
-        full_mask = self.game.look(state, self.seat)[2]
+        full_mask = self._full_mask
         move = self._compact.choose(action, full_mask)
         while move is None and len(left := np.flatnonzero(self._compact.mask(full_mask))) == 1:
             move = self._compact.choose(left[0], full_mask)
@@ -138,6 +140,9 @@ class SeatEnv(gymnasium.Env[Bytes, Any]):
     def _play_until_choice(self) -> bool:
         """False if the deal ends first."""
         game, states = self.game, self._table.deal_state()[None]
+        if self._all_rule:
+            RuleAgent.play_until_choice(game, states[0], self.seat)
+            return bool(states[0, PHASE] != OVER)
         while True:
             runner.advance(game.tables, states, FIRST_ROW, NO_MOVE)
             turn = int(states[0, TURN])
@@ -150,7 +155,8 @@ class SeatEnv(gymnasium.Env[Bytes, Any]):
     def _observe(self) -> Bytes:
         if self.render_mode == "human":
             self.render()
-        observation = self.game.look(self._table.deal_state(), self.seat)[1]
+        _, observation, self._full_mask = self.game.look(self._table.deal_state(), self.seat)
+        self._mask = self._compact.mask(self._full_mask) if self._compact else self._full_mask
         if self._compact:
             return np.concatenate([observation, self._compact.features(True)])
         return observation

@@ -1,4 +1,4 @@
-"""MaskablePPO against `rule`: what it learns, and the environment's share of its time."""
+"""MaskablePPO in one seat: what it learns, and the environment's share of its time."""
 
 import runpy
 import time
@@ -33,21 +33,21 @@ class Timed(gymnasium.Wrapper):
         return self._timed(self.env.unwrapped.action_masks)
 
 
-def measure(game: str) -> None:
-    model = example["make_model"](
-        make_vec_env(lambda: Timed(example["make_seat"](game)), 8, seed=0)
-    )
-    before = example["scores"](model, game, DEALS)
+def learn(game: str, steps: int, **changes: Any) -> tuple[Any, np.ndarray, str]:
+    seats = make_vec_env(lambda: Timed(example["make_seat"](game, **changes)), 8, seed=0)
+    model = example["make_model"](seats)
+    before = example["scores"](model, game, 1 if changes else DEALS)
     Timed.seconds, started = 0.0, time.process_time()
-    model.learn(STEPS)
-    seconds = time.process_time() - started
+    model.learn(steps)
+    return model, before, f"{Timed.seconds / (time.process_time() - started):.0%}"
+
+
+def measure(game: str) -> None:
+    model, before, _ = learn(game, STEPS)
     gains = example["scores"](model, game, DEALS) - before
-    print(
-        f"{game}: untrained {before.mean():+.2f}, gain {gains.mean():+.2f}"
-        f" ± {1.96 * gains.std() / np.sqrt(DEALS):.2f};"
-        f" the environment took {Timed.seconds / seconds:.0%} of {seconds:.0f} s",
-        flush=True,
-    )
+    margin = 1.96 * gains.std() / np.sqrt(DEALS)
+    print(f"{game}: untrained {before.mean():+.2f}, gain {gains.mean():+.2f} ± {margin:.2f}")
+    print("  the environment's share against rule:", learn(game, STEPS // 10, opponents="rule")[2])
 
 
 if __name__ == "__main__":

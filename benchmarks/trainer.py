@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 
+import numpy as np
 import psutil
 import torch
 from common import NO_BIDDING, cpu, match
@@ -17,6 +18,7 @@ from agents.worker import Worker
 from kkota.training import start
 from kkota.training.objects import Objects
 
+UPDATES = 3
 PRODUCTS = ("aten::mm", "aten::addmm", "aten::addmm_")
 
 
@@ -27,16 +29,25 @@ def profile(options: argparse.Namespace) -> None:
         config = start.new_config(f"pretrained-{game}", {"start_from": "pretrained"}, Objects())
         worker = Worker(config, start.first_checkpoint(config, Objects()).network, 0, 1)
         worker.prepare({})
+        spent = np.zeros(3)
         with torch.profiler.profile() as profiler:
-            started = time.perf_counter()
-            for update in range(4, 7):
+            for update in range(4, 4 + UPDATES):
+                started = time.perf_counter()
                 worker.collect(update, 0.9)
+                spent[0] += time.perf_counter() - started
                 for minibatch in range(config.update.minibatches):
-                    worker.apply(minibatch, [worker.gradient(minibatch)])
-            seconds = time.perf_counter() - started
+                    started = time.perf_counter()
+                    gradient = worker.gradient(minibatch)
+                    computed = time.perf_counter()
+                    worker.apply(minibatch, [gradient])
+                    spent[1:] += computed - started, time.perf_counter() - computed
         events = profiler.key_averages()
         products = sum(event.cpu_time_total for event in events if event.key in PRODUCTS) / 1e6
-        print(f"{game}: {products / seconds:.0%} of the time in matrix products")
+        print(f"{game}: {products / spent.sum():.0%} of the time in matrix products")
+        print(
+            "  seconds an update to collect, compute gradients, apply:", (spent / UPDATES).round(2)
+        )
+        print(f"  {gradient.nbytes / 1e6:.1f} MB a gradient")
 
 
 def speed_of(seconds: float, **options: object) -> float:

@@ -11,13 +11,14 @@ from stable_baselines3.common.env_util import make_vec_env
 import agents  # noqa: F401  (registers the seat environments)
 
 SEATS: dict[str, dict[str, Any]] = {
-    "sasaki": {"id": "kkota/SasakiSeat-v0"},
-    "doudizhu": {"id": "kkota/DoudizhuSeat-v0", "actions": "compact", "bidding": False},
+    "sasaki": {"id": "kkota/SasakiSeat-v0", "opponents": "rule"},
+    # A beginner almost never beats `rule` here, so it would have little to learn from.
+    "doudizhu": {"id": "kkota/DoudizhuSeat-v0", "actions": "compact", "opponents": "random"},
 }
 
 
-def make_seat(game: str, opponents: str = "rule") -> Any:
-    return gymnasium.make(**SEATS[game], opponents=opponents)
+def make_seat(game: str, **changes: Any) -> Any:
+    return gymnasium.make(**SEATS[game] | changes)
 
 
 def make_model(seats: Any) -> MaskablePPO:

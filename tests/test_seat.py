@@ -5,6 +5,7 @@ from gymnasium.utils.env_checker import check_env
 
 import agents
 import envs
+from agents.rule import RuleAgent
 
 SEATS = [
     ("kkota/SasakiSeat-v0", {}),
@@ -50,6 +51,17 @@ def test_the_reward_is_the_seats_score(game):
             assert np.array_equal(observation, env.view().observation)
             observation, reward, over, _, _ = env.step(player.act(env.view()))
         assert reward == env.view().scores[2]
+
+
+def test_the_fast_path_plays_as_the_rule_agent_does(game):
+    histories, greedy = [], agents.load("greedy")
+    for opponents in ("rule", type("Subclass", (RuleAgent,), {})()):
+        env = gymnasium.make(f"kkota/{game.capitalize()}Seat-v0", opponents=opponents).unwrapped
+        env.reset(seed=1)
+        while not env.step(greedy.act(env.view()))[2]:
+            pass
+        histories.append(env.view().history)
+    assert histories[0] == histories[1]
 
 
 def test_an_illegal_action_warns_once_or_raises():

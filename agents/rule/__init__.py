@@ -1,22 +1,23 @@
 """`rule`: the serious hand-written players. Each reads only a seat's own copy."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from agents.player import Moves, Player, best_of_each
-from agents.rule import doudizhu, sasaki
-from envs import Decisions
+from agents.player import Moves, Player
+from agents.rule import choosing, doudizhu, sasaki
+from envs import Decisions, Game
+from envs.state import MOST_LEGAL_MOVES
 
-_JUDGES: dict[str, Callable[..., None]] = {
-    "doudizhu": doudizhu.judge_moves,
-    "sasaki": sasaki.judge_moves,
-}
+__all__ = ["RuleAgent", "doudizhu", "sasaki"]  # importing the games registers their kernels
 
 
 class RuleAgent(Player):
     def choose(self, decisions: Decisions) -> Moves:
-        game, moves, starts = decisions.game, decisions.moves, decisions.starts
-        merits = np.empty(len(moves))
-        _JUDGES[game.name](game.tables, decisions.own_copies, moves, starts, merits)
-        return moves[best_of_each(merits, starts)]
+        moves, merits = np.empty(len(decisions), np.int64), np.empty(MOST_LEGAL_MOVES)
+        choosing.choose_moves(decisions.game.tables, decisions.own_copies, merits, moves)
+        return moves
+
+    @staticmethod
+    def play_until_choice(game: Game, state: Moves, seat: int) -> None:
+        """Play all other seats of one deal, with no Python between their moves."""
+        own, merits = np.empty_like(state), np.empty(MOST_LEGAL_MOVES)
+        choosing.play_until_choice(game.tables, state, seat, own, merits)

@@ -4,9 +4,7 @@ It counts a hand in tempi: a play that will be beaten costs a lead, and one that
 lead back. It makes the move that leaves the best split, unless the position calls for a tactic.
 """
 
-import numpy as np
-import numpy.typing as npt
-
+from agents.rule.choosing import Merits, judge
 from agents.rule.odds import chance_unbeaten
 from envs.cards import at_least, count_of, holds, total
 from envs.doudizhu.analysis import outlook, threats
@@ -27,11 +25,9 @@ from envs.doudizhu.moves import (
     DoudizhuTables,
 )
 from envs.doudizhu.rules import BIDDING, LANDLORD
-from envs.jit import Ints, inner, kernel, scratch
+from envs.jit import Ints, implements, inner, scratch
 from envs.splits import CHAIN_RANKS, MOST_SPLITS, split_off_chains
 from envs.state import HAND, LEFT, NONE, PASS, PHASE, TOP, TOP_SEAT, VIEWER, unseen_by
-
-Merits = npt.NDArray[np.float64]
 
 CERTAIN, URGENT = 100.0, 10.0
 BOMB_WORTH = 1.6
@@ -180,29 +176,27 @@ def follow_merit(tables: DoudizhuTables, own: Ints, move: int, unseen: int, afte
     return merit
 
 
-@kernel
-def judge_moves(tables: DoudizhuTables, owns: Ints, moves: Ints, starts: Ints, out: Merits) -> None:
+@implements(judge, DoudizhuTables)
+def judge_moves(tables: DoudizhuTables, own: Ints, moves: Ints, out: Merits) -> None:
     worths = scratch(64)
-    for row in range(len(owns)):
-        own = owns[row]
-        hand, unseen = own[HAND + own[VIEWER]], unseen_by(own, own[VIEWER], DECK)
-        price_sets(own, unseen, worths)
-        before = hand_worth(tables, own, hand, unseen, worths)
-        for index in range(starts[row], starts[row + 1]):
-            move = moves[index]
-            left = hand - tables.moves[move].cards
-            if own[PHASE] == BIDDING:
-                out[index] = bid_merit(hand, before, move)
-            elif move == PASS:
-                out[index] = 0
-            elif left == 0:
-                out[index] = 3 * CERTAIN
+    hand, unseen = own[HAND + own[VIEWER]], unseen_by(own, own[VIEWER], DECK)
+    price_sets(own, unseen, worths)
+    before = hand_worth(tables, own, hand, unseen, worths)
+    for index in range(len(moves)):
+        move = moves[index]
+        left = hand - tables.moves[move].cards
+        if own[PHASE] == BIDDING:
+            out[index] = bid_merit(hand, before, move)
+        elif move == PASS:
+            out[index] = 0
+        elif left == 0:
+            out[index] = 3 * CERTAIN
+        else:
+            after = hand_worth(tables, own, left, unseen, worths)
+            out[index] = after - before
+            if runs_out(tables, own, move, left, unseen):
+                out[index] += CERTAIN
+            elif own[TOP] == NONE:
+                out[index] += lead_merit(tables, own, move, unseen)
             else:
-                after = hand_worth(tables, own, left, unseen, worths)
-                out[index] = after - before
-                if runs_out(tables, own, move, left, unseen):
-                    out[index] += CERTAIN
-                elif own[TOP] == NONE:
-                    out[index] += lead_merit(tables, own, move, unseen)
-                else:
-                    out[index] += follow_merit(tables, own, move, unseen, after)
+                out[index] += follow_merit(tables, own, move, unseen, after)

@@ -4,12 +4,10 @@ It counts a hand in tempi, as the Dou Dizhu player does, and weighs each seat by
 is a partner, from the red tens that it has seen.
 """
 
-import numpy as np
-import numpy.typing as npt
-
+from agents.rule.choosing import Merits, judge
 from agents.rule.odds import chance_unbeaten
 from envs.cards import at_least, count_of, holds, total
-from envs.jit import Ints, inner, kernel, scratch
+from envs.jit import Ints, implements, inner, scratch
 from envs.sasaki.analysis import outlook, threats
 from envs.sasaki.moves import (
     DECK,
@@ -29,8 +27,6 @@ from envs.sasaki.observation import known_side
 from envs.sasaki.rules import KKOTA, RUNNING, STOPPING, is_red, kind_when_played, red_tens_seen
 from envs.splits import MOST_SPLITS, split_off_chains
 from envs.state import HAND, LEFT, NONE, PASS, PHASE, PLAY, TOP, TOP_SEAT, VIEWER, unseen_by
-
-Merits = npt.NDArray[np.float64]
 
 CERTAIN, URGENT = 100.0, 10.0
 TRIPLE_WORTH, SASAKI_WORTH, QUAD_WORTH, PIG_WORTH = 0.4, 1.0, 1.15, 1.3
@@ -151,30 +147,28 @@ def follow_merit(tables: SasakiTables, own: Ints, move: int, unseen: int, after:
     return partner * over_partner + (1 - partner) * against - 0.01 * play.rank
 
 
-@kernel
-def judge_moves(tables: SasakiTables, owns: Ints, moves: Ints, starts: Ints, out: Merits) -> None:
+@implements(judge, SasakiTables)
+def judge_moves(tables: SasakiTables, own: Ints, moves: Ints, out: Merits) -> None:
     worths = scratch(64)
-    for row in range(len(owns)):
-        own = owns[row]
-        hand, unseen = own[HAND + own[VIEWER]], unseen_by(own, own[VIEWER], DECK)
-        price_sets(own, unseen, worths)
-        before = hand_worth(tables, own, hand, unseen, worths)
-        for index in range(starts[row], starts[row + 1]):
-            move = moves[index]
-            left = hand - tables.moves[move].cards
-            if move == PASS:
-                out[index] = 0
-            elif own[PHASE] in (RUNNING, STOPPING):
-                out[index] = declaration_merit(own, before)
-            elif left == 0:
-                out[index] = CERTAIN
+    hand, unseen = own[HAND + own[VIEWER]], unseen_by(own, own[VIEWER], DECK)
+    price_sets(own, unseen, worths)
+    before = hand_worth(tables, own, hand, unseen, worths)
+    for index in range(len(moves)):
+        move = moves[index]
+        left = hand - tables.moves[move].cards
+        if move == PASS:
+            out[index] = 0
+        elif own[PHASE] in (RUNNING, STOPPING):
+            out[index] = declaration_merit(own, before)
+        elif left == 0:
+            out[index] = CERTAIN
+        else:
+            after = hand_worth(tables, own, left, unseen, worths)
+            out[index] = after - before
+            stands = threats(tables, own, move, unseen)[0] == 0
+            if stands and outlook(tables, left, unseen)[1] <= 1:
+                out[index] += 2.5  # it may well run out from here
+            if own[TOP] == NONE:
+                out[index] += lead_merit(tables, own, move, unseen)
             else:
-                after = hand_worth(tables, own, left, unseen, worths)
-                out[index] = after - before
-                stands = threats(tables, own, move, unseen)[0] == 0
-                if stands and outlook(tables, left, unseen)[1] <= 1:
-                    out[index] += 2.5  # it may well run out from here
-                if own[TOP] == NONE:
-                    out[index] += lead_merit(tables, own, move, unseen)
-                else:
-                    out[index] += follow_merit(tables, own, move, unseen, after)
+                out[index] += follow_merit(tables, own, move, unseen, after)
