@@ -8,6 +8,7 @@ import gymnasium
 import numpy as np
 import torch
 from common import ROOT, cpu
+from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3.common.env_util import make_vec_env
 
 STEPS, DEALS = 100_000, 1000
@@ -36,6 +37,7 @@ class Timed(gymnasium.Wrapper):
 def learn(game: str, steps: int, **changes: Any) -> tuple[Any, np.ndarray, str]:
     seats = make_vec_env(lambda: Timed(example["make_seat"](game, **changes)), 8, seed=0)
     model = example["make_model"](seats)
+    model.env.step(model.predict(seats.reset(), action_masks=get_action_masks(seats))[0])  # compile
     before = example["scores"](model, game, 1 if changes else DEALS)
     Timed.seconds, started = 0.0, time.process_time()
     model.learn(steps)

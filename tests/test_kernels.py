@@ -2,6 +2,7 @@
 
 import ast
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from envs import jit, runner
 from tests.helpers import ROOT, output_of, python
 
 # Kernel files import these only for their plain Python parts.
-NO_CONSTANTS = {"envs", "envs.errors", "envs.limits"}
+NO_CONSTANTS = {"errors", "limits"}
 
 
 @pytest.mark.parametrize("package", ["envs", "agents", "kkota"])
@@ -24,9 +25,13 @@ def test_the_caches_key_covers_all_that_a_kernel_imports(package):
             ast.unparse(mark).partition("(")[0] for f in functions for mark in f.decorator_list
         }
         if marks & {"kernel", "inner", "implements"}:
-            modules = {n.module for n in ast.walk(tree) if isinstance(n, ast.ImportFrom)}
-            ours = {m for m in modules - NO_CONSTANTS if m.startswith(("envs", "agents", "kkota"))}
-            assert {ROOT / (m.replace(".", "/") + ".py") for m in ours} <= hashed, path
+            imports = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
+            names = {f"{node.module}.{alias.name}" for node in imports for alias in node.names}
+            for name in names:
+                imported = ROOT.joinpath(*name.split("."))  # a module, or a name inside one
+                files = [p.with_suffix(".py") for p in (imported, imported.parent)]
+                file = next(filter(Path.exists, files), None)
+                assert file is None or file in hashed or file.stem in NO_CONSTANTS, (path, name)
 
 
 def test_a_change_in_another_file_is_never_served_from_the_cache(tmp_path):

@@ -87,7 +87,7 @@ def test_a_seat_is_told_the_same_story(game):
 @pytest.mark.parametrize("name", ["greedy", "rule", "pretrained", "search:pretrained,samples=4"])
 def test_an_agent_in_a_batch_plays_the_same(game, name):
     agent, asked = agents.load(name, game), 0
-    for record, twin, moves, seat in twins(game, 80):
+    for record, twin, moves, seat in twins(game, 140):
         view = env_after(record, moves).view()
         if view.seat == seat and len(view.legal_moves) > 1:
             answers = []
