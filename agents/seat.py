@@ -132,7 +132,7 @@ class SeatEnv(gymnasium.Env[Bytes, Any]):
             return
         full_mask = self._full_mask
         move = self._compact.choose(action, full_mask)
-        while move is None and len(left := np.flatnonzero(self._compact.mask(full_mask))) == 1:
+        while move is None and len(left := self._compact.mask(full_mask).nonzero()[0]) == 1:
             move = self._compact.choose(left[0], full_mask)
         if move is not None:
             self.game.play(state, move)

@@ -5,7 +5,7 @@ Every play can still be made. docs/doudizhu.md has the ids.
 
 import numpy as np
 
-from envs.cards import GUARD, count_of, one
+from envs.cards import GUARD, one
 from envs.doudizhu.moves import LETTERS, RANKS, SHAPES, TABLES, WORDS
 from envs.errors import BadInput, IllegalMove, whole_number
 from envs.game import Game
@@ -14,6 +14,9 @@ from envs.layout import Layout
 
 FIRST_GROUP = len(WORDS)
 FIRST_ATTACHMENT = FIRST_GROUP + len(TABLES.groups)
+FIRST_CHOICE = np.r_[:FIRST_GROUP, FIRST_GROUP + TABLES.moves["group"][FIRST_GROUP:]]  # by full id
+MAIN_PARTS = [0] * FIRST_GROUP + TABLES.groups["main"].tolist()  # by compact id
+SHIFTS = 4 * np.arange(RANKS)
 ATTACHED_COPIES = {shape.kind: shape.attached_copies for shape in SHAPES}
 
 
@@ -30,7 +33,7 @@ class CompactActions:
         self.clear()
 
     def clear(self) -> None:
-        self._group: int | None = None
+        self._group: int | None = None  # the compact id of the main part
         self._cards = 0
 
     def name(self, action: int) -> str:
@@ -43,21 +46,21 @@ class CompactActions:
         return f"{self.game.kind_name(group['first'])} {self.game.spell(group['main'])}"
 
     def features(self, on_turn: bool) -> Bytes:
-        features = np.zeros(self.layout.size, np.int8)
+        features = np.zeros(RANKS + 2, np.int8)
         if on_turn and self._group is not None:
-            features[:RANKS] = [count_of(self._cards, rank) for rank in range(RANKS)]
+            features[:RANKS] = self._cards >> SHIFTS & 15
             count, copies = self._shape()
             features[RANKS + copies - 1] = (count - features.sum()) // copies
         return features
 
     def mask(self, full_mask: Bytes) -> Bytes:
-        mask, legal = np.zeros(self.size, np.int8), np.flatnonzero(full_mask.view(bool))
+        mask, legal = np.zeros(self.size, np.int8), full_mask.view(bool).nonzero()[0]
         if self._group is None:
-            groups = FIRST_GROUP + TABLES.moves["group"][legal]
-            mask[np.where(legal < FIRST_GROUP, legal, groups)] = 1
+            mask[FIRST_CHOICE[legal]] = 1
         else:
-            missing = self.game.move_cards[self._completions(legal)] - self._cards
-            mask[FIRST_ATTACHMENT:] = [(missing >> 4 * rank & 15).any() for rank in range(RANKS)]
+            whole = self._completions(legal, self._group, self._cards)
+            missing = np.bitwise_or.reduce(self.game.move_cards[whole] - self._cards)
+            mask[FIRST_ATTACHMENT:] = missing >> SHIFTS & 15 > 0
         return mask
 
     def choose(self, action: object, full_mask: Bytes) -> int | None:
@@ -66,27 +69,29 @@ class CompactActions:
             choice = whole_number("an action id", np.asarray(action).tolist(), 0, self.size - 1)
         except BadInput as error:
             raise IllegalMove(str(error)) from None
-        if not self.mask(full_mask)[choice]:
-            raise IllegalMove(f"{self.name(choice)} is not part of any legal move now")
-        if choice < FIRST_GROUP:
-            return choice
-        if self._group is None:
-            self._group = choice - FIRST_GROUP
-            self._cards = int(TABLES.groups["main"][self._group])
+        legal, group, cards = full_mask.view(bool).nonzero()[0], self._group, self._cards
+        if group is None and choice < FIRST_ATTACHMENT:
+            whole = legal[FIRST_CHOICE[legal] == choice]
+            group, cards = choice, MAIN_PARTS[choice]
+        elif group is not None and choice >= FIRST_ATTACHMENT:
+            cards += self._shape()[1] * one(choice - FIRST_ATTACHMENT)
+            whole = self._completions(legal, group, cards)
         else:
-            self._cards += self._shape()[1] * one(choice - FIRST_ATTACHMENT)
-        move = int(self._completions(np.flatnonzero(full_mask.view(bool)))[0])
-        if self.game.move_cards[move] != self._cards:
+            whole = legal[:0]
+        if not len(whole):
+            raise IllegalMove(f"{self.name(choice)} is not part of any legal move now")
+        if self.game.move_cards[whole[0]] != cards:
+            self._group, self._cards = group, cards
             return None
         self.clear()
-        return move
+        return int(whole[0])
 
     def _shape(self) -> tuple[int, int]:
         """The cards in the whole play, and in each attachment."""
-        play = TABLES.moves[TABLES.groups["first"][self._group]]
+        assert self._group is not None
+        play = TABLES.moves[TABLES.groups["first"][self._group - FIRST_GROUP]]
         return int(play["count"]), ATTACHED_COPIES[play["kind"]]
 
-    def _completions(self, legal: Ints) -> Ints:
-        plays = legal[(legal >= FIRST_GROUP) & (TABLES.moves["group"][legal] == self._group)]
-        hold_chosen = ((self.game.move_cards[plays] | GUARD) - self._cards) & GUARD == GUARD
-        return np.asarray(plays[hold_chosen])
+    def _completions(self, legal: Ints, group: int, cards: int) -> Ints:
+        plays = legal[FIRST_CHOICE[legal] == group]
+        return np.asarray(plays[((self.game.move_cards[plays] | GUARD) - cards) & GUARD == GUARD])
