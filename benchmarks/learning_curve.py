@@ -65,18 +65,11 @@ def main() -> None:
         )
         axes.set(title=title, xlabel="minutes of self-play on one core", xscale="log")
         axes.xaxis.set_major_formatter("{x:g}")
-        for name, figures in PUBLISHED.items() if index < 2 else ():
-            axes.axhline(figures[index], color="#777777", linestyle="--", linewidth=1)
-            axes.annotate(
-                name,
-                (0.01, figures[index]),
-                (0, 2),
-                xycoords=axes.get_yaxis_transform(),
-                textcoords="offset points",
-                fontsize=8,
-                color="#555555",
-            )
+        for number, (name, figures) in enumerate(PUBLISHED.items() if index < 2 else (), 1):
+            label = None if index else f"published: {name}"
+            axes.axhline(figures[index], color=f"C{number}", linestyle="--", label=label)
         axes.margins(y=0.1)
+    figure.legend(frameon=False, loc="outside lower center", ncols=3)
     (ROOT / "docs" / "learning-curve.png").write_bytes(pages.png(figure))
 
 
