@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from agents.move_kernels import MoveScores
 from agents.settings import NetworkSettings
 from envs import Decisions, Game
 from envs.layout import Layout
@@ -14,16 +15,20 @@ from envs.worlds import COUNTS
 
 
 class Inputs(NamedTuple):
-    """Some decisions, as tensors. `rows` gives the decision of each row of `moves`."""
+    """Some decisions, as tensors. Decision i has `moves[starts[i]:starts[i + 1]]`."""
 
     observations: Tensor
     moves: Tensor
-    rows: Tensor
+    starts: Tensor
 
     @classmethod
     def of(cls, decisions: Decisions, device: torch.device) -> "Inputs":
-        arrays = decisions.observations, decisions.move_features, decisions.rows
+        arrays = decisions.observations, decisions.move_features, decisions.starts.copy()
         return cls(*(torch.from_numpy(array).to(device) for array in arrays))
+
+    def rows(self) -> Tensor:
+        """The decision of each row of `moves`."""
+        return torch.repeat_interleave(self.starts.diff(), output_size=len(self.moves))
 
 
 class Linear(nn.Linear):
@@ -99,10 +104,17 @@ class Network(nn.Module):
 
     def move_scores(self, situation: Tensor, inputs: Inputs) -> Tensor:
         """The situation shifts each move's hidden layer, and says how to read it."""
-        moves = self.move(inputs.moves)
-        moves = moves.add_(self.query(situation).index_select(0, inputs.rows)).relu_()
-        keys = self.key(situation).index_select(0, inputs.rows)
-        return (moves * keys).sum(1, dtype=torch.float32)
+        queries, keys = self.query(situation).float(), self.key(situation).float()
+        if self.device.type != "cpu":
+            return self.plain_move_scores(queries, keys, inputs)
+        weights = (self.move.weight * self.move.scale).T.contiguous()
+        return MoveScores.apply(
+            inputs.moves, inputs.starts, weights, queries + self.move.bias, keys
+        )
+
+    def plain_move_scores(self, queries: Tensor, keys: Tensor, inputs: Inputs) -> Tensor:
+        rows = inputs.rows()
+        return ((self.move(inputs.moves) + queries[rows]).relu() * keys[rows]).sum(1)
 
     def values(self, situation: Tensor, hidden: Tensor) -> Tensor:
         """Each seat's expected reward over the stake, from the deciding seat round the table."""

@@ -50,12 +50,11 @@ class Rollout:
     def inputs(self, picked: Array, device: torch.device) -> tuple[Inputs, torch.Tensor]:
         """Some decisions as tensors, and where each one's chosen move is among their moves."""
         counts = self.move_counts[picked]
-        starts = np.cumsum(counts) - counts
-        rows = np.repeat(np.arange(len(picked)), counts)
-        moves = np.arange(len(rows)) + (self.starts[picked] - starts)[rows]
-        arrays = self.observations[picked], self.move_features.take(moves, 0), rows
+        starts = np.concatenate([[0], np.cumsum(counts)])
+        moves = np.arange(starts[-1]) + np.repeat(self.starts[picked] - starts[:-1], counts)
+        arrays = self.observations[picked], self.move_features.take(moves, 0), starts
         inputs = Inputs(*(torch.from_numpy(array).to(device) for array in arrays))
-        return inputs, torch.from_numpy(starts + self.chosen[picked]).to(device)
+        return inputs, torch.from_numpy(starts[:-1] + self.chosen[picked]).to(device)
 
     def choice_counts(self, game: Game) -> dict[str, tuple[int, int]]:
         """By phase, other than play: how often the learner acted, and how often it could."""

@@ -1,6 +1,7 @@
 """Sets of cards packed into one integer: a count of four bits for each letter of the notation."""
 
-from envs.jit import Bytes, inner, store_word
+from envs.intrinsics import store_word
+from envs.jit import Bytes, inner
 
 SLOTS = 15
 ONES = 0x111111111111111

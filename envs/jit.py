@@ -18,9 +18,9 @@ import numba
 import numpy as np
 import numpy.typing as npt
 from filelock import FileLock
-from numba.core import cgutils, event, types
+from numba.core import event
 from numba.core.caching import FunctionCache
-from numba.extending import intrinsic, overload, register_jitable
+from numba.extending import overload, register_jitable
 from platformdirs import user_cache_path
 
 Ints = npt.NDArray[np.int64]
@@ -87,9 +87,9 @@ _notice = _CompileNotice()
 event.register("numba:compile", _notice)
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile a function that Python calls. It releases the GIL and checks no argument."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, **_OPTIONS, **options)(function)
     _notice.kernels.add(dispatcher)
     folder = _cache_folder(function.__module__.partition(".")[0])
     if folder is not None:
@@ -99,6 +99,11 @@ def kernel(function: Function) -> Function:
         finally:
             numba.config.CACHE_DIR = users_folder
     return cast(Function, dispatcher)
+
+
+def float_kernel(function: Function) -> Function:
+    """A kernel that may reorder its sums, so that they run as vectors."""
+    return kernel(function, fastmath={"reassoc", "contract"})
 
 
 def inner(function: Function) -> Function:
@@ -130,46 +135,3 @@ def implements(stub: Callable[..., Any], tables: type) -> Callable[[Function], F
         return inner(function)
 
     return register
-
-
-def _allocate_on_stack(typing_context: Any, size: Any) -> Any:
-    if not isinstance(size, types.IntegerLiteral):
-        return None
-    array_type = types.Array(types.int64, 1, "C")
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        word = context.get_data_type(types.int64)
-        array = context.make_array(array_type)(context, builder)
-        context.populate_array(
-            array,
-            data=cgutils.alloca_once(builder, word, size=size.literal_value),
-            shape=[context.get_constant(types.intp, size.literal_value)],
-            strides=[context.get_constant(types.intp, 8)],
-            itemsize=8,
-            meminfo=None,
-        )
-        return array._getvalue()
-
-    return array_type(size), generate
-
-
-# `scratch(CONSTANT)` is an uninitialised int64 array that lasts until the calling kernel returns.
-scratch: Callable[[int], Ints] = intrinsic(prefer_literal=True)(_allocate_on_stack)
-
-
-def _store_word(typing_context: Any, out: Any, at: Any, word: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array, offset = context.make_array(out)(context, builder, arguments[0]), arguments[1]
-        if context.enable_boundscheck:
-            for end in (offset, builder.add(offset, offset.type(7))):
-                cgutils.do_boundscheck(context, builder, end, array.nitems)
-        address = builder.gep(array.data, [offset])
-        builder.store(arguments[2], builder.bitcast(address, offset.type.as_pointer()), align=1)
-        return context.get_dummy_value()
-
-    contiguous_bytes = out.dtype == types.int8 and out.layout == "C"
-    return (types.void(out, types.int64, types.int64), generate) if contiguous_bytes else None
-
-
-# `store_word(out, at, word)` writes eight bytes at once, lowest first.
-store_word: Callable[[Bytes, int, int], None] = intrinsic(_store_word)

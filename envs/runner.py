@@ -2,7 +2,8 @@
 
 from envs import hooks
 from envs.hooks import Tables
-from envs.jit import Bytes, Generators, Ints, inner, kernel, scratch
+from envs.intrinsics import scratch
+from envs.jit import Bytes, Generators, Ints, inner, kernel
 from envs.rng import below
 from envs.state import (
     DEALT,

@@ -1,11 +1,21 @@
 """The ways to take chains out of a hand: the hard part of splitting it into plays."""
 
+import numpy as np
+
 from envs.cards import ONES, holds, run_starts, total
 from envs.hooks import Tables
-from envs.jit import Ints, inner, scratch
+from envs.intrinsics import scratch
+from envs.jit import Ints, Record, inner
 
 MOST_SPLITS = 2048
 CHAIN_RANKS = ONES & (1 << 4 * 12) - 1  # three to ace
+
+
+def chain_table(chains: Record) -> Record:
+    """Of moves sorted by kind, length and rank. Each one's `group` becomes the end of its kind."""
+    table = chains.copy()
+    table["group"] = np.searchsorted(table["kind"], table["kind"], "right")
+    return table
 
 
 @inner
@@ -15,11 +25,15 @@ def split_off_chains(tables: Tables, hand: int, rests: Ints, taken: Ints) -> int
     A set is packed as one byte a chain: 1 + its index in `tables.chains`.
     """
     held = scratch(256)
-    held_count = 0
-    for index in range(len(tables.chains)):
-        if holds(hand, tables.chains[index].cards):
+    held_count = index = 0
+    while index < len(tables.chains):
+        chain = tables.chains[index]
+        if chain.rank == 0 and not run_starts(hand, chain.copies, chain.length):
+            index = chain.group  # no longer one of this kind is held either
+        else:
             held[held_count] = index
-            held_count += 1
+            held_count += holds(hand, chain.cards)
+            index += 1
     rests[0], taken[0] = hand, 0
     count, split = 1, 0
     while split < count:

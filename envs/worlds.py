@@ -8,7 +8,8 @@ import numpy as np
 from envs import hooks
 from envs.cards import count_of, one, total
 from envs.hooks import Tables
-from envs.jit import Floats, Generators, Ints, inner, kernel, scratch
+from envs.intrinsics import scratch
+from envs.jit import Floats, Generators, Ints, inner, kernel
 from envs.rng import below, permute, uniform
 from envs.state import HAND, LEFT, NONE, SHOWN, VIEWER, unseen_by
 

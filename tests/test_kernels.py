@@ -24,7 +24,7 @@ def test_the_caches_key_covers_all_that_a_kernel_imports(package):
         marks = {
             ast.unparse(mark).partition("(")[0] for f in functions for mark in f.decorator_list
         }
-        if marks & {"kernel", "inner", "implements"}:
+        if marks & {"kernel", "float_kernel", "inner", "implements"}:
             imports = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
             names = {f"{node.module}.{alias.name}" for node in imports for alias in node.names}
             for name in names:

@@ -9,7 +9,7 @@ import envs
 import kkota
 from agents import belief, optimiser, ppo, selfplay, weights
 from agents.hardware import uses_bfloat16
-from agents.network import Network, log_softmax_of_each
+from agents.network import Inputs, Network, log_softmax_of_each
 from agents.neural import NetworkAgent
 from agents.settings import NetworkSettings, PoolSettings, Recipe, UpdateSettings
 from envs.cards import count_of
@@ -38,6 +38,28 @@ def test_the_ragged_softmax_is_the_plain_one_by_rows():
     scores = torch.tensor([1000.0, 999, -3, 0, 2])
     expected = torch.cat([scores[:2].log_softmax(0), scores[2:].log_softmax(0)])
     assert torch.allclose(log_softmax_of_each(scores, torch.tensor([0, 0, 1, 1, 1]), 2), expected)
+
+
+@pytest.mark.parametrize("width", [8, 37, 96])
+def test_the_move_kernels_agree_with_plain_torch(game, width):
+    network = Network(envs.get_game(game), NetworkSettings(width=16, move_width=width))
+    network.initialise(0)
+    network.move.bias.data.fill_(0.1)
+    batch = envs.make_batch(game, 60, seed=0)
+    batch.play_random(60 * 9)
+    # Seats that are not on turn have no moves.
+    inputs = Inputs.of(batch.seen_by(range(60), np.arange(60) % 3), network.device)
+    slopes = torch.arange(len(inputs.moves)).sin()
+    layers = network.observation, network.move, network.query, network.key
+    parameters = [parameter for layer in layers for parameter in layer.parameters()]
+    situation = network.situation(inputs.observations)
+    plain = network.plain_move_scores(network.query(situation), network.key(situation), inputs)
+    ours, theirs = (
+        (scores, *torch.autograd.grad(scores @ slopes, parameters, retain_graph=True))
+        for scores in (network.move_scores(situation, inputs), plain)
+    )
+    assert len(slopes) > 30 and all(part.any() for part in theirs)
+    torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
 
 
 def test_soap_is_adam_in_the_eigenbasis_and_leaves_an_unused_input_alone():

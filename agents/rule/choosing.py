@@ -5,7 +5,8 @@ import numpy.typing as npt
 
 from envs import hooks
 from envs.hooks import Tables
-from envs.jit import Ints, inner, kernel, per_game, scratch
+from envs.intrinsics import scratch
+from envs.jit import Ints, inner, kernel, per_game
 from envs.runner import conceal, play_forced_moves
 from envs.state import MOST_LEGAL_MOVES, OVER, PHASE, TURN
 

@@ -25,7 +25,8 @@ from envs.doudizhu.moves import (
     DoudizhuTables,
 )
 from envs.doudizhu.rules import BIDDING, LANDLORD
-from envs.jit import Ints, implements, inner, scratch
+from envs.intrinsics import scratch
+from envs.jit import Ints, implements, inner
 from envs.splits import CHAIN_RANKS, MOST_SPLITS, split_off_chains
 from envs.state import HAND, LEFT, NONE, PASS, PHASE, TOP, TOP_SEAT, VIEWER, unseen_by
 

@@ -7,7 +7,8 @@ is a partner, from the red tens that it has seen.
 from agents.rule.choosing import Merits, judge
 from agents.rule.odds import chance_unbeaten
 from envs.cards import at_least, count_of, holds, total
-from envs.jit import Ints, implements, inner, scratch
+from envs.intrinsics import scratch
+from envs.jit import Ints, implements, inner
 from envs.sasaki.analysis import outlook, threats
 from envs.sasaki.moves import (
     DECK,

@@ -3,7 +3,8 @@
 from envs import hooks
 from envs.cards import at_least, below_highest, exactly, holds, total
 from envs.doudizhu.moves import BOMB, JOKERS, ROCKET, TRIO_CHAIN, DoudizhuTables
-from envs.jit import Ints, implements, scratch
+from envs.intrinsics import scratch
+from envs.jit import Ints, implements
 from envs.splits import MOST_SPLITS, higher_runs, split_off_chains
 
 

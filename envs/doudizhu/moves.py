@@ -8,6 +8,7 @@ import numpy as np
 
 from envs.cards import one, pack
 from envs.jit import Record
+from envs.splits import chain_table
 from envs.state import MOVE, PASS
 
 SEATS = 3
@@ -132,7 +133,7 @@ def _build_tables() -> DoudizhuTables:
     moves.append((JOKERS, ROCKET, BLACK_JOKER, 2, 1, 2, 0, len(groups)))
     groups.append((JOKERS, len(moves) - 1, len(moves), len(groups) + 1))
     table = np.array(moves, MOVE)
-    chains = table[np.isin(table["kind"], (CHAIN, PAIR_CHAIN, TRIO_CHAIN))]
+    chains = chain_table(table[np.isin(table["kind"], (CHAIN, PAIR_CHAIN, TRIO_CHAIN))])
     return DoudizhuTables(SEATS, DECK, RANKS, table, chains, np.array(groups, GROUP))
 
 

@@ -17,7 +17,8 @@ from envs.doudizhu.moves import (
     DoudizhuTables,
 )
 from envs.doudizhu.tells import note_move
-from envs.jit import Generators, Ints, implements, inner, scratch
+from envs.intrinsics import scratch
+from envs.jit import Generators, Ints, implements, inner
 from envs.rng import below, permute
 from envs.state import (
     DEALT,

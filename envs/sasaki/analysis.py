@@ -2,7 +2,8 @@
 
 from envs import hooks
 from envs.cards import at_least, below_highest, exactly, holds, pack, total
-from envs.jit import Ints, implements, scratch
+from envs.intrinsics import scratch
+from envs.jit import Ints, implements
 from envs.sasaki.moves import (
     BLACK_TENS,
     DOUBLE_SEQUENCE,

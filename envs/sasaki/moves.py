@@ -8,6 +8,7 @@ import numpy as np
 
 from envs.cards import count_of, pack
 from envs.jit import Record, inner
+from envs.splits import chain_table
 from envs.state import MOVE, PASS
 
 SEATS = 4
@@ -84,7 +85,7 @@ def _build_tables() -> SasakiTables:
     )
     chains = moves[np.isin(moves["kind"], (SEQUENCE, SASAKI)) & (red_tens_in(moves["cards"]) == 0)]
     chains["cards"] = by_rank(chains["cards"])
-    return SasakiTables(SEATS, DECK, SLOTS, moves, chains)
+    return SasakiTables(SEATS, DECK, SLOTS, moves, chain_table(chains))
 
 
 TABLES = _build_tables()

@@ -2,7 +2,8 @@
 
 from envs import hooks
 from envs.cards import count_of, holds, one
-from envs.jit import Generators, Ints, Record, implements, inner, scratch
+from envs.intrinsics import scratch
+from envs.jit import Generators, Ints, Record, implements, inner
 from envs.rng import below, permute
 from envs.sasaki.moves import (
     BLACK_TENS,

@@ -2,7 +2,8 @@
 
 from envs import hooks
 from envs.hooks import Tables
-from envs.jit import Bools, Ints, kernel, scratch
+from envs.intrinsics import scratch
+from envs.jit import Bools, Ints, kernel
 from envs.state import HAND, LEFT, LOG, MOST_LEGAL_MOVES, OVER, PHASE, PLAY, STEPS, TURN
 
 
