@@ -4,8 +4,8 @@ import numpy as np
 from torch import Tensor
 
 from agents.network import Inputs, Network
-from agents.player import Moves, best_of_each, turned
-from agents.selfplay import Array, Rollout
+from agents.player import Array, Moves, best_of_each, turned
+from agents.selfplay import Rollout
 from agents.settings import Recipe
 
 

@@ -8,8 +8,7 @@ from agents.belief import log_beliefs
 from agents.network import Inputs, Network
 from agents.player import Moves, Player, Seed, best_of_each, softmax_of_each, turned
 from envs import BadInput, Decisions, View
-
-Floats = npt.NDArray[np.float32]
+from envs.jit import Floats
 
 
 class NetworkAgent(Player):

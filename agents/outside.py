@@ -5,7 +5,7 @@ import os
 import random
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -159,6 +159,14 @@ def checked_choice(player: Player, decisions: Decisions) -> Moves:
     return moves.astype(np.int64)
 
 
+def choice_of(name: str, player: Player, decisions: Decisions) -> Moves:
+    """`checked_choice`, with an error that names the agent."""
+    try:
+        return checked_choice(player, decisions)
+    except Misplay as error:
+        raise Misplay(f"{name} {error}", error.deal) from error.__cause__
+
+
 def as_player(source: Any, game: Game, move_seconds: float | None = None) -> Player:
     """A name or an object, checked and ready to play `game` in a batch."""
     if isinstance(source, str | os.PathLike):
@@ -176,3 +184,14 @@ def as_player(source: Any, game: Game, move_seconds: float | None = None) -> Pla
     check_game(source, type(source).__name__, game)
     ours = isinstance(source, Player) and type(source).act is Player.act
     return source if ours else OutsideAgent(source, move_seconds)
+
+
+def seat_opponents(sources: Sequence[Any], game: Game, rules: Mapping[str, Any]) -> list[Player]:
+    """A player for each other seat, in the order of play. One source may take them all."""
+    others = game.seats - 1
+    if len(sources) not in (1, others):
+        raise BadInput(f"name one opponent, or {others}: one for each other seat, in order of play")
+    players = [as_player(source, game) for source in sources]
+    for player in players:
+        player.check_rules(rules)
+    return players * (others // len(players))

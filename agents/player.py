@@ -12,6 +12,7 @@ from envs.errors import brief
 from envs.rng import checked_seed
 
 Seed = int | np.random.SeedSequence | None
+Array = npt.NDArray[Any]
 Moves = npt.NDArray[np.int64]
 
 
@@ -72,7 +73,7 @@ def softmax_of_each(scores: npt.NDArray[np.floating], starts: Moves) -> npt.NDAr
     return np.asarray(weights / np.repeat(np.add.reduceat(weights, starts[:-1]), counts))
 
 
-def turned(by_seat: npt.NDArray[Any], first_seats: npt.NDArray[Any]) -> npt.NDArray[Any]:
+def turned(by_seat: Array, first_seats: Array) -> Array:
     """Each row, read round the table from its entry in `first_seats`."""
     seats = by_seat.shape[1]
     return np.take_along_axis(by_seat, (first_seats[:, None] + np.arange(seats)) % seats, 1)

@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from agents.outside import as_player
+from agents.outside import choice_of, seat_opponents
 from agents.rule import RuleAgent
 from envs import BadInput, CardEnv, Decisions, IllegalMove, View, runner
 from envs.aec import FIRST_ROW, RENDER_MODES
@@ -38,12 +38,8 @@ class SeatEnv(gymnasium.Env[Bytes, Any]):
         self.game, self.render_mode, self.strict = self._table.game, render_mode, strict
         others = self.game.seats - 1
         several = isinstance(opponents, Sequence) and not isinstance(opponents, str)
-        if several and len(opponents) not in (1, others):
-            raise BadInput(f"name one opponent, or {others}: one for each seat after the learner's")
-        players = [as_player(one, self.game) for one in (opponents if several else [opponents])]
-        for player in players:
-            player.check_rules(self._table.rules)
-        self._opponents = players * (others // len(players))
+        sources = opponents if several else [opponents]
+        self._opponents = seat_opponents(sources, self.game, self._table.rules)
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, others)
         self.seat = self._fixed_seat or 0
         self._compact = compact_actions(self.game, actions)
@@ -55,7 +51,7 @@ class SeatEnv(gymnasium.Env[Bytes, Any]):
         )
         action_count = self._compact.size if self._compact else self.game.num_actions
         self.action_space = gymnasium.spaces.Discrete(action_count)
-        self._all_rule = all(type(player) is RuleAgent for player in players)
+        self._all_rule = all(type(player) is RuleAgent for player in self._opponents)
         self._warned = False
         self._mask = self._full_mask = np.zeros(action_count, np.int8)
         self._opponents_seeded = False
@@ -149,8 +145,8 @@ class SeatEnv(gymnasium.Env[Bytes, Any]):
             if turn in (self.seat, NONE):
                 return turn == self.seat
             decision = Decisions.of_states(game, states, FIRST_ROW, np.array([turn]))
-            move = self._opponents[(turn - self.seat) % game.seats - 1].choose(decision)[0]
-            game.play(states[0], game.to_action(move))
+            player = self._opponents[(turn - self.seat) % game.seats - 1]
+            game.play(states[0], int(choice_of(f"the agent in seat {turn}", player, decision)[0]))
 
     def _observe(self) -> Bytes:
         if self.render_mode == "human":

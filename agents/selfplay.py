@@ -2,21 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 import torch
 
 from agents.network import Inputs, Network
-from agents.player import Moves, Player, turned
+from agents.outside import choice_of
+from agents.player import Array, Moves, Player, turned
 from agents.settings import PoolSettings, Recipe
-from envs import BadInput, Batch, Decisions, Game
+from envs import Batch, Decisions, Game
 from envs.state import LOG, PASS, PLAY
 
 LEARNER = 0  # its controller; the pool's players follow, partners first
 
-Array = npt.NDArray[Any]
 Explore = Callable[[Array, Moves, np.random.Generator], Moves]  # scores, starts -> indices
 
 
@@ -72,6 +70,14 @@ def stakes_of(game: Game, states: Array, objective: str) -> Array:
     return stakes.astype(np.float32)
 
 
+def expected_rewards(
+    network: Network, situation: torch.Tensor, hidden: Array, seats: Array, stakes: Array
+) -> Array:
+    """The critic's values, by absolute seat and in the rewards' own unit."""
+    values = network.values(situation, torch.from_numpy(hidden).to(network.device)).cpu().numpy()
+    return turned(values, -seats) * stakes[:, None]
+
+
 def seat_pool(batch: Batch, pool: PoolSettings, random: np.random.Generator) -> None:
     """Give the learner a seat in each deal, and its partners' and opponents' seats to the pool."""
     game, deals = batch.game, np.arange(batch.size)
@@ -104,7 +110,6 @@ def _decide(
     scores = network.move_scores(situation, inputs).cpu().numpy()
     if not np.isfinite(scores).all():
         raise FloatingPointError("the network's scores are not finite")
-    values = network.values(situation, torch.from_numpy(hidden).to(network.device)).cpu().numpy()
     stakes = stakes_of(batch.game, decisions.own_copies, recipe.objective)
     picked = explore(scores, starts, random)
     moves = decisions.moves[picked]
@@ -116,7 +121,7 @@ def _decide(
         "own_copies": decisions.own_copies[:, :LOG].copy(),
         "observations": decisions.observations,
         "hidden": hidden,
-        "values": turned(values, -seats) * stakes[:, None],
+        "values": expected_rewards(network, situation, hidden, seats, stakes),
         "move_counts": np.diff(starts),
         "chosen": picked - starts[:-1],
         "passed": moves == PASS,
@@ -144,11 +149,9 @@ def collect(
     while not batch.over.all():
         for controller, player in enumerate(pool, LEARNER + 1):
             if decisions := batch.pending(controller):
-                try:
-                    batch.step(player.choose(decisions), decisions.deals)
-                except BadInput as error:
-                    name = (*recipe.pool.partners, *recipe.pool.opponents)[controller - 1]
-                    raise BadInput(f"the pool's agent {name!r} {error}") from error
+                name = (*recipe.pool.partners, *recipe.pool.opponents)[controller - 1]
+                moves = choice_of(f"the pool's agent {name!r}", player, decisions)
+                batch.step(moves, decisions.deals)
         if decisions := batch.pending(LEARNER):
             moves, step = _decide(network, batch, decisions, recipe, explore, random)
             batch.step(moves, decisions.deals)

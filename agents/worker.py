@@ -13,9 +13,9 @@ from agents.belief import belief_loss
 from agents.dmc import DMC
 from agents.hardware import uses_bfloat16
 from agents.network import Network
-from agents.player import Player
+from agents.player import Array, Player
 from agents.ppo import PPO
-from agents.selfplay import Array, collect
+from agents.selfplay import collect
 from agents.settings import Recipe
 
 ALGORITHMS: dict[str, type[PPO] | type[DMC]] = {"ppo": PPO, "dmc": DMC}

@@ -5,6 +5,8 @@ import sys
 
 import numpy as np
 
+import agents
+
 
 class Crashes:
     def act(self, view):
@@ -14,6 +16,11 @@ class Crashes:
 class CrashesInABatch(Crashes):
     def act_batch(self, views):
         return list(map(self.act, views))
+
+
+class CrashesOnArrays(agents.Player):
+    def choose(self, decisions):
+        return 1 / 0
 
 
 class Exits:

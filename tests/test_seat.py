@@ -6,6 +6,7 @@ from gymnasium.utils.env_checker import check_env
 import agents
 import envs
 from agents.rule import RuleAgent
+from tests.bad_agents import CrashesOnArrays
 
 SEATS = [
     ("kkota/SasakiSeat-v0", {}),
@@ -85,3 +86,11 @@ def test_an_illegal_action_warns_once_or_raises():
 def test_bad_options_are_refused(options):
     with pytest.raises(envs.BadInput):
         gymnasium.make("kkota/SasakiSeat-v0", **options)
+
+
+def test_an_opponent_that_fails_is_named():
+    env = gymnasium.make(
+        "kkota/DoudizhuSeat-v0", opponents=CrashesOnArrays(), seat=1, bidding=False
+    )
+    with pytest.raises(envs.BadInput, match="agent in seat 0 raised ZeroDivisionError"):
+        env.reset(seed=0)

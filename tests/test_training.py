@@ -19,6 +19,7 @@ from agents.worker import Worker
 from examples.my_agent import Shedder
 from kkota import files
 from kkota.training.folder import MOST_EARLIER_AGENTS
+from tests.bad_agents import CrashesOnArrays
 from tests.helpers import TINY, TINY_FLAGS, output_of, python
 
 STEPS = 150_000
@@ -230,8 +231,9 @@ def test_agent_objects_in_a_pool_and_as_the_start(runs, tmp_path):
     assert kkota.train(resume=tmp_path, steps=5000, settings=settings)["steps"] >= 5000
 
 
-def test_an_agent_in_a_pool_that_fails_is_named(tmp_path):
-    pool = {"pool.opponents": ["tests.bad_agents:Crashes"]}
+@pytest.mark.parametrize("agent", ["tests.bad_agents:Crashes", CrashesOnArrays()])
+def test_an_agent_in_a_pool_that_fails_is_named(tmp_path, agent):
+    pool = {"pool.opponents": [agent]}
     with pytest.raises(envs.BadInput, match=r"Crashes.*ZeroDivisionError"):
         kkota.train("sasaki", steps=1, out=tmp_path, settings=TINY | pool)
 

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import numpy.typing as npt
 
 from agents.outside import Misplay, checked_choice, seeded_globals
-from agents.player import Moves, Player
+from agents.player import Array, Moves, Player
 from envs import BadInput, Batch, Decisions, Game
 from envs.state import PASS, TURN
 
@@ -17,7 +16,6 @@ TOURNAMENT_STREAM = 2  # keeps a tournament's deals apart from a run's with the 
 SEATINGS = ("sides", "solo")
 WIDEST_KEPT = 5
 
-Array = npt.NDArray[Any]
 Watcher = Callable[[Batch, int, Decisions, Moves], None]  # the controller, and what it chose
 
 

@@ -10,9 +10,10 @@ from contextlib import ExitStack, closing
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
+from agents.player import Array
 from envs.errors import whole_number
 from kkota import cluster, cores, files, terminal
-from kkota.arena.duplicate import AgentFailure, Array
+from kkota.arena.duplicate import AgentFailure
 from kkota.arena.entrants import Entrant
 from kkota.arena.store import FAILURE, Store
 
@@ -115,17 +116,13 @@ def _locally(job: Job, tasks: Sequence[Task], workers: int | None) -> Done:
         yield from _in_processes(job, tasks, min(workers, len(tasks)))
         return
     may_share = workers is None and not any(entrant.is_live_object for entrant in job.entrants)
-    for index, task in enumerate(tasks):
+    available = cores.available() if may_share else 1
+    for done, task in enumerate(tasks, 1):
         started = time.monotonic()
         yield task, _play(job, task)
-        rest = tasks[index + 1 :]
-        helpers = min(cores.available(), len(rest))
-        if (
-            may_share
-            and helpers > 1
-            and (time.monotonic() - started) * len(rest) > SECONDS_WORTH_SHARING
-        ):
-            yield from _in_processes(job, rest, helpers)
+        left = len(tasks) - done
+        if min(available, left) > 1 and (time.monotonic() - started) * left > SECONDS_WORTH_SHARING:
+            yield from _in_processes(job, tasks[done:], min(available, left))
             return
 
 

@@ -12,7 +12,8 @@ from envs import BadInput
 from envs.errors import whole_number
 from kkota.arena import pages, store
 from kkota.arena.entrants import checked_conditions, checked_deals, enter
-from kkota.arena.tournament import Results, Tournament, checked_seating, report_files
+from kkota.arena.store import Results
+from kkota.arena.tournament import Tournament, checked_seating, report_files
 from kkota.training.folder import MOST_EARLIER_AGENTS, RunFolder
 
 BASELINES = ("greedy", "rule")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from kkota.arena.statistics import Array
+from agents.player import Array
 
 Pair = tuple[int, int]
 

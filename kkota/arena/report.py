@@ -8,9 +8,8 @@ from envs import get_game
 from envs.deals import state_of
 from kkota.arena import pages
 from kkota.arena.statistics import Interval
+from kkota.arena.store import Results
 from kkota.arena.tables import Column, Table
-
-Results = dict[str, Any]
 
 
 def _verdict(match: dict[str, Any]) -> str:

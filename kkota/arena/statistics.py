@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 from scipy.special import ndtri, stdtrit
+
+from agents.player import Array
 
 CONFIDENCE = 0.95
 POWER = 0.8  # of the estimate of how many deals would decide a match
 
-Array = npt.NDArray[Any]
 Interval = dict[str, Any]  # "mean", "low" and "high"; None where there is too little to go on
 
 

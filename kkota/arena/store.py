@@ -13,15 +13,16 @@ from typing import Any
 
 import numpy as np
 
+from agents.player import Array
 from envs import BadInput
 from envs.textfiles import check_format, parse_json, read_text
 from kkota import files, terminal
-from kkota.arena.duplicate import Array
 
 FORMAT = 1
 RESULTS, UNFINISHED, PLAN, FAILURE = "results.json", "unfinished", "plan.json", "failure.json"
 LARGEST_RESULTS = 64 << 20
 
+Results = dict[str, Any]  # as in results.json
 Out = str | Path | bool | None  # a folder; True for a new one in results/; None to keep nothing
 
 

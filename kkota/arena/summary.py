@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from agents.player import Array
 from envs import Game
 from envs.state import PLAY
 from kkota.arena import ratings
-from kkota.arena.duplicate import WIDEST_KEPT, Array, from_bytes, points_of
+from kkota.arena.duplicate import WIDEST_KEPT, from_bytes, points_of
 from kkota.arena.entrants import Entrant
 from kkota.arena.statistics import Tally, across, clipped, deals_to_decide, is_decided
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
+from agents.player import Array
 from envs import BadInput
 from envs.errors import unknown
 from kkota import terminal
 from kkota.arena import duplicate, jobs, store
-from kkota.arena.duplicate import SEATINGS, Array, Conditions
+from kkota.arena.duplicate import SEATINGS, Conditions
 from kkota.arena.entrants import (
     Entrant,
     Sources,
@@ -20,10 +21,9 @@ from kkota.arena.entrants import (
     provenance,
 )
 from kkota.arena.jobs import Task
+from kkota.arena.store import Results
 from kkota.arena.summary import Summary
 from kkota.arena.tables import csv_files
-
-Results = dict[str, Any]
 
 
 @dataclass(frozen=True)

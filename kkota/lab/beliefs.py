@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 
 from agents.outside import Misplay, OutsideAgent
-from agents.player import Player
+from agents.player import Array, Player
 from agents.user_classes import describe_exception
 from envs import Batch, Decisions, Game
 from envs.cards import total
 from envs.errors import brief
 from envs.state import LEFT
-from kkota.arena.duplicate import Array
 
 CARDS_A_STAGE = 6
 BINS = 10

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from agents.player import Moves
+from agents.player import Array, Moves
 from envs import Batch, Decisions
 from envs.state import NONE, PASS, PLAY, TOP, TOP_SEAT
-from kkota.arena.duplicate import Array
 from kkota.lab.exits import mark_exits
 
 MEASURES = ("beats", "feeds", "claims")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from agents.outside import Misplay
-from agents.player import Moves
+from agents.player import Array, Moves
 from envs import Batch, Decisions
 from envs.batch import PAUSED
-from kkota.arena.duplicate import Array, Conditions, failure_of, play_out
+from kkota.arena.duplicate import Conditions, failure_of, play_out
 from kkota.arena.entrants import Entrant
 from kkota.arena.jobs import Task
 from kkota.lab import beliefs, cooperation

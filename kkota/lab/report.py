@@ -6,10 +6,10 @@ from matplotlib.figure import Figure
 
 from envs import get_game
 from kkota.arena import pages
+from kkota.arena.store import Results
 from kkota.arena.tables import Column, Table
 from kkota.lab.beliefs import CARDS_A_STAGE
 
-Results = dict[str, Any]
 FEWEST_PLOTTED = 100  # judgements behind a point
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from agents.player import Array
 from envs import Game
-from kkota.arena.duplicate import Array
 from kkota.arena.statistics import Tally, clipped
 from kkota.lab import beliefs, cooperation
 from kkota.lab.cooperation import OPPONENT, PARTNER

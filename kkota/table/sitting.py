@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import agents
-from agents.outside import as_player
+from agents.outside import choice_of, seat_opponents
 from envs import BadInput, Batch, Decisions, IllegalMove, View, get_game, runner
 from envs.aec import FIRST_ROW
 from envs.deals import record_of
@@ -45,16 +45,14 @@ class Sitting:
         out: Path | None = None,
     ) -> None:
         self.game, self.opponents, self.out = get_game(game), list(opponents), out
-        self.rules, others = self.game.rules(rules), self.game.seats - 1
-        if len(opponents) not in (1, others):
-            raise BadInput(f"name one opponent, or {others}: one for each other seat")
-        players = [as_player(LEVELS.get(name.lower(), name), self.game) for name in opponents]
-        self._players = players * (others // len(players))
+        self.rules = self.game.rules(rules)
+        names = [LEVELS.get(name.lower(), name) for name in opponents]
+        self._players = seat_opponents(names, self.game, self.rules)
+        players = self._players[: len(names)]
         self._adviser = agents.load("pretrained", self.game.name)
         self._generator = streams(seed, 1)
         self._random = np.random.default_rng(seed)
         for player in players:
-            player.check_rules(self.rules)
             player.reseed(int(self._random.integers(2**62)))
         for player in (*players, self._adviser):  # compile now, not at the first move
             batch = Batch(self.game, 1, 0, rule_sets=[self.rules])
@@ -143,10 +141,8 @@ class Sitting:
                 return
             else:
                 player = self._players[(turn - self.seat) % self.game.seats - 1]
-                try:
-                    self._apply(int(player.choose(decision)[0]))
-                except BadInput as error:
-                    raise BadInput(f"the agent {self.name_of(turn)!r} {error}") from error
+                name = f"the agent {self.name_of(turn)!r}"
+                self._apply(int(choice_of(name, player, decision)[0]))
         for seat, score in enumerate(self.view.scores or ()):
             self.totals[(seat - self.seat) % self.game.seats] += score
         self._save()

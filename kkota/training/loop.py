@@ -5,7 +5,7 @@ import shlex
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -84,10 +84,11 @@ def train(
             checkpoint = start.first_checkpoint(resolved, objects)
             run.write_config(resolved)
             run.save(resolved, checkpoint, checkpoint.network)
-        if progress_of(resolved, checkpoint.counters) == 1:
+        elif progress_of(resolved, checkpoint.counters) == 1:
             say(f"{run.path} has already finished. --minutes or --steps sets a new total.")
             return _summary(run, resolved, checkpoint.counters, {})
-        run.write_config(resolved)
+        else:
+            run.write_config(resolved)  # its budget may be new
         number_format = "bfloat16" if uses_bfloat16(resolved.precision, device) else "float32"
         say(f"Training {resolved.game} in {run.path} (workers: {workers}, {number_format}).")
         session = _Session(run, resolved, signals, stack.enter_context(terminal.progress(verbose)))
@@ -172,8 +173,9 @@ class _Session:
             counters.steps += sum(report.frames for report in reports)
             counters.seconds = time.monotonic() - started
             last = progress_of(config, counters) == 1 or bool(self.signals)
+            agent = cache(group.agent)  # gathered only if wanted, and then once
             monitor.record(
-                reports, counters, group.agent() if monitor.wants_network(counters, last) else None
+                reports, counters, agent() if monitor.wants_network(counters, last) else None
             )
             self.show(progress_of(config, counters), monitor.line(counters))
             if last or counters.seconds - saved_at >= config.checkpoint_seconds:
@@ -181,11 +183,11 @@ class _Session:
                 folder.save(
                     config,
                     Checkpoint(group.network(), group.optimiser_state(), counters),
-                    group.agent(),
+                    agent(),
                 )
                 saved_at = agent_saved_at = counters.seconds
                 self.losses_in_a_row = 0
             elif counters.seconds - agent_saved_at >= max(5, counters.seconds / 3):
-                folder.save_agent(config, group.agent(), counters)  # early rungs for the ladder
+                folder.save_agent(config, agent(), counters)  # early rungs for the ladder
                 agent_saved_at = counters.seconds
         return monitor.latest

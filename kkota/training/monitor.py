@@ -6,10 +6,11 @@ import numpy as np
 
 from agents import neural
 from agents.network import Network
+from agents.player import Array
 from agents.rule import RuleAgent
 from agents.worker import Report
 from envs import get_game
-from kkota.arena.duplicate import Array, Conditions, default_seating, play_chunk, points_of
+from kkota.arena.duplicate import Conditions, default_seating, play_chunk, points_of
 from kkota.training.config import Config
 from kkota.training.curves import Curves
 from kkota.training.folder import Counters
