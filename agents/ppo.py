@@ -5,9 +5,11 @@ import torch
 from torch import Tensor
 
 from agents.network import Inputs, Network, log_softmax_of_each
-from agents.player import Moves, best_of_each, softmax_of_each, turned
-from agents.selfplay import Array, Rollout
+from agents.player import Array, Moves, best_of_each, softmax_of_each, turned
+from agents.selfplay import Rollout
 from agents.settings import Recipe
+
+PRIOR_DECISIONS = 32  # a rare phase borrows this many from the others
 
 
 def lambda_returns(
@@ -39,6 +41,17 @@ def sample_by_size(sizes: Array, share: float, random: np.random.Generator) -> t
     return kept, (chances.mean() / chances).astype(np.float32)
 
 
+def spreads_by_phase(advantages: Array, phases: Array) -> Array:
+    """For each decision, the typical size of an advantage in its phase.
+
+    A bid's is several times a card play's. On one scale, bids would drown the rest of the gradient,
+    and the entropy bonus would be too weak to keep them explored.
+    """
+    squares = np.square(advantages)
+    totals = np.bincount(phases, squares) + PRIOR_DECISIONS * (squares.mean() + 1e-16)
+    return np.sqrt(totals / (np.bincount(phases) + PRIOR_DECISIONS)).astype(np.float32)[phases]
+
+
 class PPO:
     def __init__(self, recipe: Recipe) -> None:
         self.settings = recipe.ppo
@@ -59,7 +72,8 @@ class PPO:
         )
         advantages = (returns - rollout.values)[np.arange(len(rollout)), rollout.seats]
         advantages /= rollout.stakes
-        advantages /= advantages.std() + 1e-8
+        spreads = spreads_by_phase(advantages, rollout.phases)
+        advantages /= spreads
         chosen = rollout.starts[:-1] + rollout.chosen
         chances = softmax_of_each(rollout.move_scores, rollout.starts)[chosen]
         kept, weights = sample_by_size(
@@ -68,6 +82,7 @@ class PPO:
         return kept, {
             "advantages": advantages,
             "weights": weights,
+            "value_weights": weights * np.square(np.median(spreads) / spreads),
             "old_log_chances": np.log(np.maximum(chances, 1e-30)),
             "returns": turned(returns, rollout.seats) / rollout.stakes[:, None],
         }
@@ -82,15 +97,15 @@ class PPO:
         progress: float,
     ) -> tuple[Tensor, dict[str, Tensor]]:
         settings, count, weights = self.settings, len(chosen), targets["weights"]
-        scores = network.move_scores(situation, inputs)
-        log_chances = log_softmax_of_each(scores, inputs.rows, count)
+        scores, rows = network.move_scores(situation, inputs), inputs.rows()
+        log_chances = log_softmax_of_each(scores, rows, count)
         log_ratios = log_chances[chosen] - targets["old_log_chances"]
         ratios, advantages = log_ratios.clamp(max=2).exp(), targets["advantages"]
         clipped = ratios.clamp(1 - settings.clip, 1 + settings.clip)
         policy_loss = -(weights * torch.minimum(ratios * advantages, clipped * advantages)).mean()
-        entropy = -(log_chances.exp() * log_chances * weights[inputs.rows]).sum() / count
+        entropy = -(log_chances.exp() * log_chances * weights[rows]).sum() / count
         errors = network.values(situation, targets["hidden"]) - targets["returns"]
-        value_loss = (weights * errors.square().mean(1)).mean()
+        value_loss = (targets["value_weights"] * errors.square().mean(1)).mean()
         entropy_weight = settings.entropy * (1 - progress * (1 - settings.final_entropy))
         loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
         return loss, {

@@ -34,6 +34,14 @@ def test_sampling_by_size_is_unbiased():
     assert (sizes[kept] * factors[kept]).mean() == pytest.approx(1, rel=0.01)
 
 
+def test_each_phase_has_its_own_scale_and_a_rare_one_borrows():
+    phases = np.repeat([1, 2, 4], [30_000, 10_000, 1])
+    advantages = np.repeat([0.5, -3, 0], [30_000, 10_000, 1])
+    spreads = ppo.spreads_by_phase(advantages, phases)
+    assert spreads[[0, 30_000, -1]] == pytest.approx([0.5, 3, 1.54], rel=0.01)
+    assert ppo.spreads_by_phase(np.zeros(3), phases[:3]).all()
+
+
 def test_the_ragged_softmax_is_the_plain_one_by_rows():
     scores = torch.tensor([1000.0, 999, -3, 0, 2])
     expected = torch.cat([scores[:2].log_softmax(0), scores[2:].log_softmax(0)])
