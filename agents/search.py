@@ -9,22 +9,21 @@ import zlib
 from collections.abc import Iterator
 
 import numpy as np
-import numpy.typing as npt
 import torch
 
-from agents.neural import BelievingAgent, Floats, NetworkAgent
-from agents.player import Moves, softmax_of_each, turned
-from agents.selfplay import rewards_of, stakes_of
+from agents.neural import BelievingAgent, NetworkAgent
+from agents.player import Moves, softmax_of_each
+from agents.selfplay import expected_rewards, rewards_of, stakes_of
 from envs import Batch, Decisions, worlds
-from envs.jit import Ints
+from envs.jit import Floats, Ints
 from envs.rng import streams
 
 SAMPLES = 128
-CANDIDATES = 3
-LEAST_CHANCE = 0.01  # of a candidate
+CANDIDATES = 4
+LEAST_CHANCE = 0.002  # of a candidate
 DEPTH = 12  # decisions played out before the critic takes over
-TRUST = 16.0  # c, for values in units of the stake
-STEADY_SAMPLES = 32  # with this many samples, the values get half of that trust
+TRUST = 24.0  # c, for values in units of the stake
+STEADY_SAMPLES = 16  # with this many samples, the values get half of that trust
 LARGEST_BATCH = 4096
 
 
@@ -35,7 +34,7 @@ class SearchAgent(NetworkAgent):
         self.samples, self.digest, self.objective = samples, base.digest, base.objective
 
     def scores(self, decisions: Decisions) -> Floats:
-        scores = self.base.scores(decisions).copy()
+        scores = self.base.scores(decisions)
         candidates = _candidates(scores, decisions)
         rows = decisions.rows[candidates]
         gains = np.zeros(len(candidates))
@@ -68,7 +67,7 @@ class SearchAgent(NetworkAgent):
             yield np.concatenate(parts), np.concatenate(states)
 
     @torch.inference_mode()
-    def _play_out(self, states: Ints, moves: Moves) -> npt.NDArray[np.float32]:
+    def _play_out(self, states: Ints, moves: Moves) -> Floats:
         """Every seat's reward: the true one where the deal ends in time, or else the critic's."""
         batch = Batch._of_trusted(self.network.game, states)
         batch.step(moves)
@@ -78,9 +77,10 @@ class SearchAgent(NetworkAgent):
         rewards = rewards_of(batch.scores, self.objective)
         if decisions := batch.pending():
             situation = self.network.situation(torch.from_numpy(decisions.observations))
-            values = self.network.values(situation, torch.from_numpy(batch.hidden())).numpy()
             stakes = stakes_of(batch.game, decisions.own_copies, self.objective)
-            rewards[decisions.deals] = turned(values, -decisions.seats) * stakes[:, None]
+            rewards[decisions.deals] = expected_rewards(
+                self.network, situation, batch.hidden(), decisions.seats, stakes
+            )
         return rewards
 
 
