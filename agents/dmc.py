@@ -1,6 +1,7 @@
 """Deep Monte Carlo (Zha et al., 2021): a move's score is the mean reward that followed it."""
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from agents.network import Inputs, Network
@@ -37,7 +38,9 @@ class DMC:
         progress: float,
     ) -> tuple[Tensor, dict[str, Tensor]]:
         returns = targets["returns"]
-        move_loss = (network.move_scores(situation, inputs)[chosen] - returns[:, 0]).square().mean()
+        one_each = torch.arange(len(chosen) + 1, device=chosen.device)
+        played = inputs._replace(moves=inputs.moves[chosen], starts=one_each)
+        move_loss = (network.move_scores(situation, played) - returns[:, 0]).square().mean()
         # The critic only watches, so that search can use it: the method itself has none.
         values = network.values(situation.detach(), targets["hidden"])
         value_loss = (values - returns).square().mean()
