@@ -102,6 +102,10 @@ def add_gradients(
                 add_rows(layer, weights, features, amounts, count)
 
 
+def can_score(moves: Tensor) -> bool:
+    return moves.is_cpu and COMPARED_BYTES <= moves.shape[1] <= MOST_FEATURES - AT_ONCE
+
+
 class MoveScores(torch.autograd.Function):
     """`weights` are by feature. Decision i has the moves from `starts[i]` to `starts[i + 1]`."""
 

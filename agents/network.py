@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from agents.move_kernels import MoveScores
+from agents.move_kernels import MoveScores, can_score
 from agents.settings import NetworkSettings
 from envs import Decisions, Game
 from envs.layout import Layout
@@ -105,7 +105,7 @@ class Network(nn.Module):
     def move_scores(self, situation: Tensor, inputs: Inputs) -> Tensor:
         """The situation shifts each move's hidden layer, and says how to read it."""
         queries, keys = self.query(situation).float(), self.key(situation).float()
-        if self.device.type != "cpu":
+        if not can_score(inputs.moves):
             return self.plain_move_scores(queries, keys, inputs)
         weights = (self.move.weight * self.move.scale).T.contiguous()
         return MoveScores.apply(
@@ -113,6 +113,7 @@ class Network(nn.Module):
         )
 
     def plain_move_scores(self, queries: Tensor, keys: Tensor, inputs: Inputs) -> Tensor:
+        """The same in torch alone, for other devices."""
         rows = inputs.rows()
         return ((self.move(inputs.moves) + queries[rows]).relu() * keys[rows]).sum(1)
 

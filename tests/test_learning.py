@@ -9,6 +9,7 @@ import envs
 import kkota
 from agents import belief, optimiser, ppo, selfplay, weights
 from agents.hardware import uses_bfloat16
+from agents.move_kernels import can_score
 from agents.network import Inputs, Network, log_softmax_of_each
 from agents.neural import NetworkAgent
 from agents.settings import NetworkSettings, PoolSettings, Recipe, UpdateSettings
@@ -66,7 +67,8 @@ def test_the_move_kernels_agree_with_plain_torch(game, width):
         (scores, *torch.autograd.grad(scores @ slopes, parameters, retain_graph=True))
         for scores in (network.move_scores(situation, inputs), plain)
     )
-    assert len(slopes) > 30 and all(part.any() for part in theirs)
+    assert can_score(inputs.moves) and len(slopes) > 30
+    assert all(part.any() for part in theirs)
     torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
 
 
