@@ -2,18 +2,50 @@
 
 import argparse
 import tempfile
+from typing import Any
 
-from common import NO_BIDDING, cpu, interval
+import torch
+from common import NO_BIDDING, TEST_SEED, cpu, interval
 
+import envs
 import kkota
+from agents.network import Network
+from agents.neural import NetworkAgent
+from agents.settings import NetworkSettings, PPOSettings, UpdateSettings
 
-WITHOUT = {
+GAME = envs.get_game("doudizhu")
+HISTORY = ("last_play", "just_passed", "led", "passed_on", "passed_on_partner")
+HAND_ANALYSIS = ("plays_left", "weak_left", "plays_change", "weak_change", "threats", "trumps")
+
+
+def blind_to(layer: str, fields: tuple[str, ...]) -> dict[str, Any]:
+    """The default first weights, but these inputs get a weight of 0 that no gradient reaches."""
+    network = Network(GAME, NetworkSettings())
+    network.initialise(0)
+    embedding, layout = getattr(network, layer), getattr(GAME, f"{layer}_layout")
+    with torch.no_grad():
+        for field in fields:
+            embedding.weight[:, layout[field]] = embedding.scale[layout[field]] = 0
+    from_scratch = {
+        "update.learning_rate": UpdateSettings().learning_rate,
+        "ppo.entropy": PPOSettings().entropy,
+    }
+    return {"start_from": NetworkAgent(network), **from_scratch}
+
+
+CHANGES = {
     "another seed": {"seed": 1},
     "Adam for SOAP": {"update.optimiser": "adam", "update.learning_rate": 1e-3},
+    "no hand analysis": blind_to("move", HAND_ANALYSIS),
+    "no history": blind_to("observation", HISTORY),
+    "a critic blind to the hidden hands": blind_to("hidden", tuple(GAME.hidden_layout)),
+    "whole returns": {"ppo.gae_lambda": 1.0},
     "every decision, not a sample": {"ppo.keep": 1.0},
     "no weight averaging": {"update.averaging": 0.0},
-    "whole returns, λ = 1": {"ppo.gae_lambda": 1.0},
     "a fifth of the entropy bonus": {"ppo.entropy": 0.02},
+    "no belief loss": {"update.belief_weight": 0.0},
+    "half the width": {"network.width": 64},
+    "twice the width": {"network.width": 256},
     "Deep Monte Carlo": {"algorithm": "dmc"},
 }
 
@@ -21,24 +53,23 @@ WITHOUT = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=1)
-    parser.add_argument("--deals", type=int, default=3000)
+    parser.add_argument("--deals", type=int, default=10_000)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
 
-        def train(number: int, settings: dict[str, object]) -> dict[str, object]:
+        def train(number: int, settings: dict[str, Any]) -> dict[str, Any]:
             budget = {"minutes": options.minutes, "threads": 1, "out": f"{folder}/{number}"}
-            return kkota.train("doudizhu", rules=NO_BIDDING, settings=settings, **budget)
+            return kkota.train(GAME.name, rules=NO_BIDDING, settings=settings, **budget)
 
         default = train(0, {})
-        print(f"default: {default['steps']:,} steps on {cpu()}")
-        for number, (name, settings) in enumerate(WITHOUT.items(), 1):
+        print(f"default: {default['steps']:,} steps on {cpu()}", flush=True)
+        for number, (name, settings) in enumerate(CHANGES.items(), 1):
             run = train(number, settings)
-            pair, deals = [run["out"], default["out"]], options.deals
-            result = kkota.evaluate("doudizhu", pair, rules=NO_BIDDING, deals=deals, workers=1)
-            print(
-                f"{name}: {run['steps']:,} steps, {interval(result['matches'][0]['points'])}",
-                flush=True,
-            )
+            conditions = {"rules": NO_BIDDING, "deals": options.deals, "seed": TEST_SEED}
+            pair = [run["out"], default["out"]]
+            result = kkota.evaluate(GAME.name, pair, workers=1, **conditions)
+            points = interval(result["matches"][0]["points"])
+            print(f"{name}: {run['steps']:,} steps, {points}", flush=True)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ from agents.worker import Worker
 from examples.my_agent import Shedder
 from kkota import files
 from kkota.training.folder import MOST_EARLIER_AGENTS
+from kkota.training.objects import Objects
+from kkota.training.start import new_config
 from tests.bad_agents import CrashesOnArrays
 from tests.helpers import TINY, TINY_FLAGS, output_of, python
 
@@ -210,6 +212,16 @@ def test_fine_tuning_starts_from_the_agent_under_other_rules(tmp_path):
     shipped = agents.load("pretrained", "sasaki").network
     assert torch.equal(first.key.weight, shipped.key.weight)
     assert 0 < (last.key.weight - shipped.key.weight).abs().max() < 0.1
+
+
+def test_fine_tuning_is_gentle_unless_told_otherwise():
+    def rates(changes):
+        config = new_config("sasaki", changes, Objects())
+        return config.update.learning_rate, config.ppo.entropy, config.update.deals
+
+    assert rates({}) == (5e-3, 0.1, 768)
+    assert rates({"start_from": "pretrained", "update.deals": 64}) == (2e-4, 0.02, 64)
+    assert rates({"start_from": "pretrained", "ppo.entropy": 0.1}) == (2e-4, 0.1, 768)
 
 
 def test_a_pool_of_any_agents_repeats(runs, tmp_path):

@@ -16,6 +16,8 @@ from kkota.training.folder import Checkpoint, Counters
 from kkota.training.objects import Objects
 
 FREE_ON_RESUME = ("minutes", "steps", "threads", "device", "precision", "checkpoint_seconds")
+# The defaults are for a start from scratch, and would first undo what a trained agent knows.
+FINE_TUNING = {"update": {"learning_rate": 2e-4}, "ppo": {"entropy": 0.02}}
 
 
 def _saved_network(name: str, game: str | None, objects: Objects) -> Network:
@@ -43,7 +45,11 @@ def new_config(
     saved = network.settings.model_dump()
     if not config.network.model_dump(exclude_unset=True).items() <= saved.items():
         raise BadInput(f"the network of {brief(name)} cannot be changed: it is {saved}")
-    return config.model_copy(update={"network": network.settings})
+    sections = {"network": network.settings}
+    for section, gentle in FINE_TUNING.items():
+        given = getattr(config, section)
+        sections[section] = given.model_copy(update=gentle | given.model_dump(exclude_unset=True))
+    return config.model_copy(update=sections)
 
 
 def resumed_config(saved: Config, changes: Mapping[str, Any]) -> Config:
