@@ -12,6 +12,7 @@ import kkota
 from agents.network import Network
 from agents.neural import NetworkAgent
 from agents.settings import NetworkSettings, PPOSettings, UpdateSettings
+from kkota.training.folder import CHECKPOINTS
 
 GAME = envs.get_game("doudizhu")
 HISTORY = ("last_play", "just_passed", "led", "passed_on", "passed_on_partner")
@@ -50,10 +51,15 @@ CHANGES = {
 }
 
 
+def points(agents: list[Any], deals: int) -> str:
+    conditions = {"rules": NO_BIDDING, "deals": deals, "seed": TEST_SEED, "workers": 1}
+    return interval(kkota.evaluate(GAME.name, agents, **conditions)["matches"][0]["points"])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=1)
-    parser.add_argument("--deals", type=int, default=10_000)
+    parser.add_argument("--deals", type=int, default=8000)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
 
@@ -65,11 +71,12 @@ def main() -> None:
         print(f"default: {default['steps']:,} steps on {cpu()}", flush=True)
         for number, (name, settings) in enumerate(CHANGES.items(), 1):
             run = train(number, settings)
-            conditions = {"rules": NO_BIDDING, "deals": options.deals, "seed": TEST_SEED}
             pair = [run["out"], default["out"]]
-            result = kkota.evaluate(GAME.name, pair, workers=1, **conditions)
-            points = interval(result["matches"][0]["points"])
-            print(f"{name}: {run['steps']:,} steps, {points}", flush=True)
+            print(f"{name}: {run['steps']:,} steps, {points(pair, options.deals)}", flush=True)
+        # A falling rate averages too. This stands for a run that is stopped early.
+        run = train(len(CHANGES) + 1, {"update.final_learning_rate": 1.0})
+        pair = [f"{run['out']}/{CHECKPOINTS[0]}", run["agent"]]
+        print(f"no weight averaging, at a constant rate: {points(pair, options.deals)}")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
-"""The README's picture: strength against training time, from the runs of the shipped agents."""
+"""The README's picture: strength against training time, of short runs and the shipped agents."""
 
 import argparse
 from pathlib import Path
 
-import numpy as np
 from common import NO_BIDDING, ROOT, TEST_SEED, interval
 
 import kkota
@@ -16,61 +15,72 @@ PUBLISHED = {
     "DouZero, for points: 30 days, 4 GPUs": (0.854, 2.288),
     "supervised on human games": (0.813, 1.821),
 }
-POINTS = 6
+OPPONENTS = {"doudizhu": "rlcard", "sasaki": "rule"}
+PANELS = (
+    ("doudizhu", "win_rate", "Dou Dizhu: win rate against rlcard"),
+    ("doudizhu", "points", "Dou Dizhu: points against rlcard"),
+    ("sasaki", "points", "Sasaki: points against rule"),
+)
+# Each curve's label, and the shares of its run at which it is measured.
+SHORT = "the default settings, from scratch", (0.06, 0.12, 0.25, 0.5, 1)
+SHIPPED = "pretrained, in its second stage", (0, 0.4, 1)
 
 
-def curve(
-    run: Path, core_minutes: float, game: str, rival: str, deals: int
-) -> tuple[list[float], list[dict]]:
-    earlier = RunFolder(run).earlier_agents()
-    steps = np.array([count for count in earlier if count])
-    wanted = np.geomspace(max(steps[0], steps[-1] / 80), steps[-1], POINTS)
-    minutes, matches = [], []
-    for count in sorted({steps[np.abs(np.log(steps / target)).argmin()] for target in wanted}):
-        rules = NO_BIDDING if game == "doudizhu" else {}
-        results = kkota.evaluate(
-            game, [earlier[count], rival], rules=rules, deals=deals, seed=TEST_SEED
-        )
-        minutes.append(core_minutes * count / steps[-1])
-        matches.append(match := results["matches"][0])
+def curve(run: str, shares: tuple[float, ...], minutes_before: float, deals: int) -> list[dict]:
+    folder = RunFolder(Path(run))
+    config, earlier = folder.read_config(), folder.earlier_agents()
+    counters = folder.load(config, print).counters
+    game, core_minutes = config.game, counters.seconds / 60 * config.threads
+    rules, matches = NO_BIDDING if game == "doudizhu" else {}, []
+    for share in shares:
+        steps = min(earlier, key=lambda steps: abs(steps - share * counters.steps))
+        pair, minutes = [earlier[steps], OPPONENTS[game]], core_minutes * steps / counters.steps
+        match = kkota.evaluate(game, pair, rules=rules, deals=deals, seed=TEST_SEED)["matches"][0]
+        minutes += minutes_before
+        matches.append(match | {"minutes": minutes})
         figures = interval(match["points"]), interval(match["win_rate"], "")
-        print(f"{game}, {minutes[-1]:.1f} core-minutes:", *figures, sep="   ", flush=True)
-    return minutes, matches
+        print(f"{game}, {minutes:.1f} core-minutes:", *figures, sep="   ", flush=True)
+    return matches
+
+
+def draw(curves: dict[str, dict[str, list[dict]]]) -> bytes:
+    figure, plots = pages.new_plot(11, 3.9, columns=3)
+    for index, (axes, (game, key, title)) in enumerate(zip(plots, PANELS, strict=True)):
+        for colour, (name, matches) in zip(("C9", "C0"), curves[game].items(), strict=True):
+            values = [match[key] for match in matches]
+            axes.errorbar(
+                [match["minutes"] for match in matches],
+                [value["mean"] for value in values],
+                pages.margins(values),
+                fmt=f"{colour}o-",
+                markersize=4,
+                capsize=3,
+                label=None if index else name,
+            )
+        for number, (name, figures) in enumerate(PUBLISHED.items() if index < 2 else (), 1):
+            label = None if index else f"published: {name}"
+            axes.axhline(figures[index], color=f"C{number}", linestyle="--", label=label)
+        axes.set(title=title, xlabel="core-minutes of self-play", xscale="log")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.margins(y=0.1)
+    figure.legend(frameon=False, loc="outside lower center", ncols=2)
+    return pages.png(figure)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for game in ("doudizhu", "sasaki"):
-        parser.add_argument(f"--{game}", nargs=2, required=True, metavar=("RUN", "CORE_MINUTES"))
-    parser.add_argument("--deals", type=int, default=4000)
-    options = parser.parse_args()
-    doudizhu = curve(
-        Path(options.doudizhu[0]), float(options.doudizhu[1]), "doudizhu", "rlcard", options.deals
-    )
-    sasaki = curve(
-        Path(options.sasaki[0]), float(options.sasaki[1]), "sasaki", "rule", options.deals
-    )
-    figure, plots = pages.new_plot(11, 3.7, columns=3)
-    panels = (
-        (doudizhu, "win_rate", "Dou Dizhu: win rate against rlcard"),
-        (doudizhu, "points", "Dou Dizhu: points against rlcard"),
-        (sasaki, "points", "Sasaki: points against rule"),
-    )
-    for index, (axes, ((minutes, matches), key, title)) in enumerate(
-        zip(plots, panels, strict=True)
-    ):
-        values = [match[key] for match in matches]
-        axes.errorbar(
-            minutes, [value["mean"] for value in values], pages.margins(values), fmt="o-", capsize=3
-        )
-        axes.set(title=title, xlabel="minutes of self-play on one core", xscale="log")
-        axes.xaxis.set_major_formatter("{x:g}")
-        for number, (name, figures) in enumerate(PUBLISHED.items() if index < 2 else (), 1):
-            label = None if index else f"published: {name}"
-            axes.axhline(figures[index], color=f"C{number}", linestyle="--", label=label)
-        axes.margins(y=0.1)
-    figure.legend(frameon=False, loc="outside lower center", ncols=3)
-    (ROOT / "docs" / "learning-curve.png").write_bytes(pages.png(figure))
+    for game in OPPONENTS:
+        runs = "SHORT_RUN", "SECOND_STAGE_RUN", "MINUTES_OF_FIRST_STAGE"
+        parser.add_argument(f"--{game}", nargs=3, required=True, metavar=runs)
+    parser.add_argument("--deals", type=int, default=10_000)
+    options, curves = parser.parse_args(), {}
+    for game in OPPONENTS:
+        short, shipped, minutes = getattr(options, game)
+        curves[game] = {
+            SHORT[0]: curve(short, SHORT[1], 0, options.deals),
+            SHIPPED[0]: curve(shipped, SHIPPED[1], float(minutes), options.deals),
+        }
+    (ROOT / "docs" / "learning-curve.png").write_bytes(draw(curves))
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ def profile(options: argparse.Namespace) -> None:
     """Of whole updates, with the shipped agent's network and its trained play."""
     torch.set_num_threads(1)
     for game in ("doudizhu", "sasaki"):
-        config = start.new_config(f"pretrained-{game}", {"start_from": "pretrained"}, Objects())
+        config = start.new_config(f"pretrained-{game}-2", {"start_from": "pretrained"}, Objects())
         worker = Worker(config, start.first_checkpoint(config, Objects()).network, 0, 1)
         worker.prepare({})
         spent = np.zeros(3)

@@ -18,7 +18,7 @@ from kkota import files, terminal
 from kkota.table.opinions import ranked_moves
 from kkota.table.suits import Card, Suits
 
-LEVELS = {"easy": "pretrained,temperature=5", "medium": "rule", "hard": "pretrained"}
+LEVELS = {"easy": "pretrained,temperature=8", "medium": "rule", "hard": "pretrained"}
 HINTS = 3
 
 
