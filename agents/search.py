@@ -73,7 +73,7 @@ class SearchAgent(NetworkAgent):
         batch.step(moves)
         for _ in range(DEPTH):
             if decisions := batch.pending():
-                batch.step(self.base.choose(decisions))
+                batch._step_trusted(self.base.choose(decisions), decisions.deals)
         rewards = rewards_of(batch.scores, self.objective)
         if decisions := batch.pending():
             situation = self.network.situation(torch.from_numpy(decisions.observations))

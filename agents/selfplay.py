@@ -154,7 +154,7 @@ def collect(
                 batch.step(moves, decisions.deals)
         if decisions := batch.pending(LEARNER):
             moves, step = _decide(network, batch, decisions, recipe, explore, random)
-            batch.step(moves, decisions.deals)
+            batch._step_trusted(moves, decisions.deals)
             steps.append(step)
     return Rollout(
         step_sizes=[len(step["deals"]) for step in steps],

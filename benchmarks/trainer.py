@@ -16,15 +16,16 @@ from common import NO_BIDDING, cpu, match
 import kkota
 from agents.worker import Worker
 from kkota.training import start
+from kkota.training.group import prepare_thread
 from kkota.training.objects import Objects
 
-UPDATES = 3
+UPDATES = 6
 PRODUCTS = ("aten::mm", "aten::addmm", "aten::addmm_")
 
 
 def profile(options: argparse.Namespace) -> None:
     """Of whole updates, with the shipped agent's network and its trained play."""
-    torch.set_num_threads(1)
+    prepare_thread()
     for game in ("doudizhu", "sasaki"):
         config = start.new_config(f"pretrained-{game}-2", {"start_from": "pretrained"}, Objects())
         worker = Worker(config, start.first_checkpoint(config, Objects()).network, 0, 1)
@@ -43,7 +44,7 @@ def profile(options: argparse.Namespace) -> None:
                     spent[1:] += computed - started, time.perf_counter() - computed
         events = profiler.key_averages()
         products = sum(event.cpu_time_total for event in events if event.key in PRODUCTS) / 1e6
-        print(f"{game}: {products / spent.sum():.0%} of the time in matrix products")
+        print(f"{game}: {products / spent.sum():.1%} of the time in matrix products")
         print(
             "  seconds an update to collect, compute gradients, apply:", (spent / UPDATES).round(2)
         )

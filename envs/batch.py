@@ -134,7 +134,11 @@ class Batch:
         if wrong != NONE:
             cause = self.game.illegal(self._states[rows[wrong]], actions[wrong])
             raise IllegalMove(f"deal {rows[wrong]}: {cause}")
-        self.steps += runner.advance(self.game.tables, self._states, rows, actions)
+        return self._step_trusted(actions, rows)
+
+    def _step_trusted(self, moves: Ints, rows: Ints) -> Finished:
+        """`step` without its checks, for moves taken from these deals' own pending decisions."""
+        self.steps += runner.advance(self.game.tables, self._states, rows.copy(), moves)
         return self._collect(rows)
 
     def play_random(self, steps: int) -> int:
@@ -195,8 +199,7 @@ class Batch:
         return self._settle(rows)
 
     def _settle(self, rows: Ints) -> Finished:
-        self.steps += runner.advance(self.game.tables, self._states, rows, np.full(len(rows), NONE))
-        return self._collect(rows)
+        return self._step_trusted(np.full(len(rows), NONE), rows)
 
     def _collect(self, rows: Ints) -> Finished:
         ended = rows[self._states[rows, PHASE] == OVER]
