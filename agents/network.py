@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from agents.move_kernels import MoveScores, can_score
+from agents.products import dense, padded, round_rows
 from agents.settings import NetworkSettings
 from envs import Decisions, Game
 from envs.layout import Layout
@@ -37,17 +38,8 @@ class Linear(nn.Linear):
         nn.init.zeros_(self.weight)
         nn.init.zeros_(self.bias)
 
-    def affine(self, inputs: Tensor, weight: Tensor) -> Tensor:
-        rows = len(inputs)
-        if not torch.is_autocast_enabled("cpu"):
-            return functional.linear(inputs, weight, self.bias)
-        # bfloat16 products compile a kernel for each new shape, so keep the shapes few.
-        padding = -rows % (1 << max(3, rows.bit_length() - 4))
-        padded = functional.pad(inputs, (0, 0, 0, padding))
-        return functional.linear(padded, weight, self.bias)[:rows]
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return self.affine(inputs, self.weight)
+    def forward(self, inputs: Tensor, relu: bool = False) -> Tensor:
+        return dense(inputs, self.weight, self.bias, relu)
 
 
 class Embedding(Linear):
@@ -60,8 +52,8 @@ class Embedding(Linear):
         scale = torch.from_numpy(np.minimum(1, 2 / layout.high).astype(np.float32))
         self.register_buffer("scale", scale, persistent=False)
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        return self.affine(inputs.float(), self.weight * self.scale)
+    def forward(self, inputs: Tensor, relu: bool = False) -> Tensor:
+        return dense(inputs, self.weight * self.scale, self.bias, relu)
 
 
 class Network(nn.Module):
@@ -97,14 +89,16 @@ class Network(nn.Module):
         return self.value.weight.device
 
     def situation(self, observations: Tensor) -> Tensor:
-        state = self.observation(observations).relu_()
+        """A row for each observation. Rows of padding may follow, which each head drops."""
+        state = self.observation(padded(observations, round_rows(observations)), relu=True)
         for layer in self.trunk:
-            state = state + layer(state).relu_()
+            state = state + layer(state, relu=True)
         return functional.layer_norm(state, state.shape[1:])
 
     def move_scores(self, situation: Tensor, inputs: Inputs) -> Tensor:
         """The situation shifts each move's hidden layer, and says how to read it."""
-        queries, keys = self.query(situation).float(), self.key(situation).float()
+        count = len(inputs.observations)
+        queries, keys = (layer(situation)[:count].float() for layer in (self.query, self.key))
         if not can_score(inputs.moves):
             return self.plain_move_scores(queries, keys, inputs)
         weights = (self.move.weight * self.move.scale).T.contiguous()
@@ -119,13 +113,14 @@ class Network(nn.Module):
 
     def values(self, situation: Tensor, hidden: Tensor) -> Tensor:
         """Each seat's expected reward over the stake, from the deciding seat round the table."""
-        state = self.critic_input(situation).add_(self.hidden(hidden)).relu_()
-        return self.value(state + self.critic(state).relu_()).float()
+        state = self.hidden(padded(hidden, len(situation)))
+        state = state.add_(self.critic_input(situation)).relu_()
+        return self.value(state + self.critic(state, relu=True))[: len(hidden)].float()
 
-    def tilts(self, situation: Tensor) -> Tensor:
+    def tilts(self, situation: Tensor, count: int) -> Tensor:
         """What to add to the counted log odds: by decision, count, other seat and letter."""
-        shape = (len(situation), COUNTS - 1, self.game.seats - 1, self.game.tables.slots)
-        steps = self.belief(situation).float().view(shape)
+        shape = (count, COUNTS - 1, self.game.seats - 1, self.game.tables.slots)
+        steps = self.belief(situation)[:count].float().view(shape)
         return functional.pad(steps, (0, 0, 0, 0, 1, 0)).cumsum(1)
 
 

@@ -35,7 +35,7 @@ class NetworkAgent(Player):
     @torch.inference_mode()
     def tilts(self, decisions: Decisions) -> torch.Tensor:
         observations = torch.from_numpy(decisions.observations).to(self.network.device)
-        return self.network.tilts(self.network.situation(observations))
+        return self.network.tilts(self.network.situation(observations), len(decisions))
 
     def choose(self, decisions: Decisions) -> Moves:
         scores = self.scores(decisions).astype(np.float64)

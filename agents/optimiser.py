@@ -8,6 +8,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor
 
+from agents.products import dense
 from agents.settings import UpdateSettings
 
 MEAN_DECAY, SQUARES_DECAY, COVARIANCE_DECAY = 0.9, 0.99, 0.98
@@ -44,7 +45,7 @@ def _eigenbasis(covariance: Tensor) -> Tensor:
 
 def _follow_inputs(state: State, gradient: Tensor, count: int) -> None:
     if count % 2 or count < STEPS_A_BASIS:
-        state["covariance"].addmm_(gradient.T, gradient, beta=COVARIANCE_DECAY)
+        state["covariance"].mul_(COVARIANCE_DECAY).add_(dense(gradient.T, gradient.T))
     if count % STEPS_A_BASIS == 0 or count in EARLY_BASES:
         basis = _eigenbasis(state["covariance"])
         turn = state["basis"].T @ basis
@@ -65,14 +66,14 @@ def step(
     rotated = parameter.ndim == 2 and settings.optimiser == "soap"
     if rotated:
         _follow_inputs(state, gradient, count)
-        gradient = gradient @ state["basis"]
+        gradient = dense(gradient, state["basis"].T)
     state["mean"].lerp_(gradient, 1 - MEAN_DECAY)
     state["squares"].mul_(SQUARES_DECAY).addcmul_(gradient, gradient, value=1 - SQUARES_DECAY)
     change = state["mean"] / state["squares"].sqrt().add_(EPSILON)
     if parameter.ndim == 2:
         parameter.mul_(1 - rate * settings.weight_decay)
     debias = (1 - SQUARES_DECAY**count) ** 0.5 / (1 - MEAN_DECAY**count)
-    parameter.add_(change @ state["basis"].T if rotated else change, alpha=-rate * debias)
+    parameter.add_(dense(change, state["basis"]) if rotated else change, alpha=-rate * debias)
     state["average"].lerp_(parameter, 1 / (1 + settings.averaging * count))
 
 

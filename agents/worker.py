@@ -94,7 +94,7 @@ class Worker:
                 network, situation, inputs, chosen, targets, self.progress
             )
             seen = self.rollout.own_copies[picked], self.rollout.hidden[picked]
-            errors = belief_loss(network.game, network.tilts(situation), *seen)
+            errors = belief_loss(network.game, network.tilts(situation, len(picked)), *seen)
             numbers["loss/belief"] = (targets["weights"] * errors).mean()
         loss = loss + self.recipe.update.belief_weight * numbers["loss/belief"]
         for name, value in numbers.items():

@@ -19,36 +19,42 @@ from kkota.training import start
 from kkota.training.group import prepare_thread
 from kkota.training.objects import Objects
 
-UPDATES = 6
-PRODUCTS = ("aten::mm", "aten::addmm", "aten::addmm_")
+WARM_UP, UPDATES = 4, 6  # the first updates compile a product for each shape
+PRODUCTS = ("aten::mm", "aten::addmm", "mkldnn::_linear_pointwise")
+
+
+def timed_update(worker: Worker, update: int) -> np.ndarray:
+    """Seconds to collect, to compute gradients, and to apply them."""
+    started = time.perf_counter()
+    worker.collect(update, 0.9)
+    spent = np.array([time.perf_counter() - started, 0, 0])
+    for minibatch in range(worker.recipe.update.minibatches):
+        started = time.perf_counter()
+        gradient = worker.gradient(minibatch)
+        computed = time.perf_counter()
+        worker.apply(minibatch, [gradient])
+        spent[1:] += computed - started, time.perf_counter() - computed
+    return spent
 
 
 def profile(options: argparse.Namespace) -> None:
     """Of whole updates, with the shipped agent's network and its trained play."""
     prepare_thread()
     for game in ("doudizhu", "sasaki"):
-        config = start.new_config(f"pretrained-{game}-2", {"start_from": "pretrained"}, Objects())
+        settings = {"start_from": "pretrained", "precision": options.precision}
+        config = start.new_config(f"pretrained-{game}-2", settings, Objects())
         worker = Worker(config, start.first_checkpoint(config, Objects()).network, 0, 1)
-        worker.prepare({})
-        spent = np.zeros(3)
+        for update in range(WARM_UP):
+            timed_update(worker, update)
         with torch.profiler.profile() as profiler:
-            for update in range(4, 4 + UPDATES):
-                started = time.perf_counter()
-                worker.collect(update, 0.9)
-                spent[0] += time.perf_counter() - started
-                for minibatch in range(config.update.minibatches):
-                    started = time.perf_counter()
-                    gradient = worker.gradient(minibatch)
-                    computed = time.perf_counter()
-                    worker.apply(minibatch, [gradient])
-                    spent[1:] += computed - started, time.perf_counter() - computed
+            spent = sum((timed_update(worker, WARM_UP + n) for n in range(UPDATES)), np.zeros(3))
         events = profiler.key_averages()
         products = sum(event.cpu_time_total for event in events if event.key in PRODUCTS) / 1e6
         print(f"{game}: {products / spent.sum():.1%} of the time in matrix products")
         print(
             "  seconds an update to collect, compute gradients, apply:", (spent / UPDATES).round(2)
         )
-        print(f"  {gradient.nbytes / 1e6:.1f} MB a gradient")
+        print(f"  {worker.gradient(0).nbytes / 1e6:.1f} MB a gradient")
 
 
 def speed_of(seconds: float, **options: object) -> float:
@@ -100,6 +106,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (profile, douzero, workers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
+    parser.add_argument("--precision", default="auto", help="for the profile")
     parser.add_argument("--seconds", type=float, default=90, help="for DouZero's trainer")
     parser.add_argument("--steps", type=int, default=2_000_000, help="for each run of workers")
     parser.add_argument("--config", help="for those runs")

@@ -1,0 +1,49 @@
+"""Matrix products by the fastest route that the CPU has.
+
+Torch sends bfloat16 products to oneDNN, and float32 ones to MKL, which runs at half of oneDNN's
+speed on AMD's AVX-512. oneDNN compiles a kernel for each new shape, so padding keeps them few.
+"""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+HAS_AVX512 = torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx512_vl")
+FEWEST_ROWS = 32  # below this, MKL is as fast, and compiles nothing
+
+
+def _in_bfloat16(inputs: Tensor) -> bool:
+    return inputs.is_cpu and torch.is_autocast_enabled("cpu")
+
+
+def _can_call_onednn(inputs: Tensor) -> bool:
+    """The direct call has no gradient."""
+    large = len(inputs) >= FEWEST_ROWS
+    return bool(HAS_AVX512) and inputs.is_cpu and large and not torch.is_grad_enabled()
+
+
+def round_rows(inputs: Tensor) -> int:
+    """How many rows to pad the inputs to: one of eight sizes between two powers of two."""
+    rows = len(inputs)
+    if not (_in_bfloat16(inputs) or _can_call_onednn(inputs)):
+        return rows
+    return rows + -rows % max(FEWEST_ROWS, (1 << rows.bit_length()) // 16)
+
+
+def padded(inputs: Tensor, rows: int) -> Tensor:
+    return inputs if rows == len(inputs) else functional.pad(inputs, (0, 0, 0, rows - len(inputs)))
+
+
+def dense(inputs: Tensor, weight: Tensor, bias: Tensor | None = None, relu: bool = False) -> Tensor:
+    """`inputs @ weight.T + bias`. The inputs may be whole numbers."""
+    number = torch.bfloat16 if _in_bfloat16(inputs) else torch.float32
+    if not inputs.is_floating_point():
+        inputs = inputs.to(number)
+    if _can_call_onednn(inputs):
+        given = (None if part is None else part.to(number) for part in (inputs, weight, bias))
+        outputs: Tensor = torch.ops.mkldnn._linear_pointwise(
+            *given, "relu" if relu else "none", [], ""
+        )
+        return outputs
+    outputs = functional.linear(inputs, weight, bias)
+    return outputs.relu_() if relu else outputs
