@@ -52,8 +52,11 @@ class Embedding(Linear):
         scale = torch.from_numpy(np.minimum(1, 2 / layout.high).astype(np.float32))
         self.register_buffer("scale", scale, persistent=False)
 
+    def scaled_weight(self) -> Tensor:
+        return self.weight * self.scale
+
     def forward(self, inputs: Tensor, relu: bool = False) -> Tensor:
-        return dense(inputs, self.weight * self.scale, self.bias, relu)
+        return dense(inputs, self.scaled_weight(), self.bias, relu)
 
 
 class Network(nn.Module):
@@ -101,7 +104,7 @@ class Network(nn.Module):
         queries, keys = (layer(situation)[:count].float() for layer in (self.query, self.key))
         if not can_score(inputs.moves):
             return self.plain_move_scores(queries, keys, inputs)
-        weights = (self.move.weight * self.move.scale).T.contiguous()
+        weights = self.move.scaled_weight().T.contiguous()
         return MoveScores.apply(
             inputs.moves, inputs.starts, weights, queries + self.move.bias, keys
         )

@@ -149,7 +149,7 @@ def collect(
     while not batch.over.all():
         for controller, player in enumerate(pool, LEARNER + 1):
             if decisions := batch.pending(controller):
-                name = (*recipe.pool.partners, *recipe.pool.opponents)[controller - 1]
+                name = recipe.pool.names[controller - 1]
                 moves = choice_of(f"the pool's agent {name!r}", player, decisions)
                 batch.step(moves, decisions.deals)
         if decisions := batch.pending(LEARNER):

@@ -49,6 +49,11 @@ class PoolSettings(Section):
     opponents: Names = []
     self_play: Share = 0.0
 
+    @property
+    def names(self) -> list[str]:
+        """In the order of their controllers."""
+        return [*self.partners, *self.opponents]
+
 
 class Recipe(Section):
     """All that a worker needs in order to learn."""

@@ -5,14 +5,15 @@ import tempfile
 from typing import Any
 
 import torch
-from common import NO_BIDDING, TEST_SEED, cpu, interval
+from common import NO_BIDDING, TEST_SEED, cpu, interval, play_match
 
 import envs
 import kkota
 from agents.network import Network
 from agents.neural import NetworkAgent
-from agents.settings import NetworkSettings, PPOSettings, UpdateSettings
+from agents.settings import Recipe
 from kkota.training.folder import CHECKPOINTS
+from kkota.training.start import FINE_TUNING
 
 GAME = envs.get_game("doudizhu")
 HISTORY = ("last_play", "just_passed", "led", "passed_on", "passed_on_partner")
@@ -21,15 +22,17 @@ HAND_ANALYSIS = ("plays_left", "weak_left", "plays_change", "weak_change", "thre
 
 def blind_to(layer: str, fields: tuple[str, ...]) -> dict[str, Any]:
     """The default first weights, but these inputs get a weight of 0 that no gradient reaches."""
-    network = Network(GAME, NetworkSettings())
+    defaults = Recipe(game=GAME.name)
+    network = Network(GAME, defaults.network)
     network.initialise(0)
     embedding, layout = getattr(network, layer), getattr(GAME, f"{layer}_layout")
     with torch.no_grad():
         for field in fields:
             embedding.weight[:, layout[field]] = embedding.scale[layout[field]] = 0
     from_scratch = {
-        "update.learning_rate": UpdateSettings().learning_rate,
-        "ppo.entropy": PPOSettings().entropy,
+        f"{section}.{name}": getattr(getattr(defaults, section), name)
+        for section, names in FINE_TUNING.items()
+        for name in names
     }
     return {"start_from": NetworkAgent(network), **from_scratch}
 
@@ -52,8 +55,8 @@ CHANGES = {
 
 
 def points(agents: list[Any], deals: int) -> str:
-    conditions = {"rules": NO_BIDDING, "deals": deals, "seed": TEST_SEED, "workers": 1}
-    return interval(kkota.evaluate(GAME.name, agents, **conditions)["matches"][0]["points"])
+    result = play_match(GAME.name, *agents, deals, TEST_SEED, rules=NO_BIDDING, workers=1)
+    return interval(result["points"])
 
 
 def main() -> None:

@@ -31,8 +31,12 @@ def interval(value: dict[str, Any], sign: str = "+") -> str:
     return f"{value['mean']:{sign}.3f} ± {value['high'] - value['mean']:.3f}"
 
 
-def match(game: str, a: Any, b: Any, deals: int, seed: int, **options: Any) -> str:
+def play_match(game: str, a: Any, b: Any, deals: int, seed: int, **options: Any) -> dict[str, Any]:
     import kkota
 
-    result = kkota.evaluate(game, [a, b], deals=deals, seed=seed, **options)["matches"][0]
+    return kkota.evaluate(game, [a, b], deals=deals, seed=seed, **options)["matches"][0]
+
+
+def match(game: str, a: Any, b: Any, deals: int, seed: int, **options: Any) -> str:
+    result = play_match(game, a, b, deals, seed, **options)
     return f"points {interval(result['points'])}, win rate {interval(result['win_rate'], '')}"

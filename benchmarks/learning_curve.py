@@ -3,9 +3,8 @@
 import argparse
 from pathlib import Path
 
-from common import NO_BIDDING, ROOT, TEST_SEED, interval
+from common import NO_BIDDING, ROOT, TEST_SEED, interval, play_match
 
-import kkota
 from kkota.arena import pages
 from kkota.training.folder import RunFolder
 
@@ -34,9 +33,8 @@ def curve(run: str, shares: tuple[float, ...], minutes_before: float, deals: int
     rules, matches = NO_BIDDING if game == "doudizhu" else {}, []
     for share in shares:
         steps = min(earlier, key=lambda steps: abs(steps - share * counters.steps))
-        pair, minutes = [earlier[steps], OPPONENTS[game]], core_minutes * steps / counters.steps
-        match = kkota.evaluate(game, pair, rules=rules, deals=deals, seed=TEST_SEED)["matches"][0]
-        minutes += minutes_before
+        minutes = minutes_before + core_minutes * steps / counters.steps
+        match = play_match(game, earlier[steps], OPPONENTS[game], deals, TEST_SEED, rules=rules)
         matches.append(match | {"minutes": minutes})
         figures = interval(match["points"]), interval(match["win_rate"], "")
         print(f"{game}, {minutes:.1f} core-minutes:", *figures, sep="   ", flush=True)

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from common import TEST_SEED, interval
+from common import TEST_SEED, interval, play_match
 
 import kkota
 from kkota.training.folder import RunFolder
@@ -87,12 +87,8 @@ def exploitability(deals: int) -> None:
         if not out.exists():
             steps = STEPS if game == "sasaki" else STEPS // 2
             kkota.train(game, config="best-response", rules=rules, steps=steps, threads=1, out=out)
-        results = kkota.evaluate(
-            game, [out, "pretrained"], rules=rules, deals=2 * deals, seed=TEST_SEED
-        )
-        print(
-            f"{game}, best response against pretrained:", interval(results["matches"][0]["points"])
-        )
+        result = play_match(game, out, "pretrained", 2 * deals, TEST_SEED, rules=rules)
+        print(f"{game}, best response against pretrained:", interval(result["points"]))
 
 
 if __name__ == "__main__":

@@ -3,10 +3,9 @@
 import argparse
 
 import numpy as np
-from common import NO_BIDDING, TEST_SEED, interval, match
+from common import NO_BIDDING, TEST_SEED, interval, match, play_match
 
 import agents
-import kkota
 from agents.player import Moves
 from envs import Decisions
 
@@ -31,8 +30,7 @@ class Declaring(agents.Player):
 
 
 def against(game: str, agent: str, name: str, rival: object, deals: int, **rules: bool) -> None:
-    results = kkota.evaluate(game, [agent, rival], deals=deals, seed=TEST_SEED, rules=rules)
-    result = results["matches"][0]
+    result = play_match(game, agent, rival, deals, TEST_SEED, rules=rules)
     print(
         f"{game} {rules or ''} against {name}: points {interval(result['points'])},"
         f" win rate {interval(result['win_rate'], '')},"

@@ -138,6 +138,7 @@ class Batch:
 
     def _step_trusted(self, moves: Ints, rows: Ints) -> Finished:
         """`step` without its checks, for moves taken from these deals' own pending decisions."""
+        # Copied since a decision's deals are read-only, for which the kernel would compile again.
         self.steps += runner.advance(self.game.tables, self._states, rows.copy(), moves)
         return self._collect(rows)
 

@@ -39,9 +39,8 @@ class Group(Protocol):
 
 
 def load_pool(recipe: Recipe, objects: Objects) -> list[Player]:
-    names = (*recipe.pool.partners, *recipe.pool.opponents)
     game = get_game(recipe.game)
-    pool = [as_player(objects.resolve(name), game) for name in names]
+    pool = [as_player(objects.resolve(name), game) for name in recipe.pool.names]
     for player in pool:
         if isinstance(player, OutsideAgent):
             player.renews = False  # it may be slow to make, and an update is short
