@@ -14,11 +14,12 @@ from envs.errors import brief, unknown, whole_number
 if TYPE_CHECKING:
     from agents.neural import NetworkAgent
 
-BUILT_IN = ("random", "greedy", "rule", "rlcard", "pretrained")
+BUILT_IN = ("random", "greedy", "rule", "rlcard", "pretrained", "pretrained-1")
 FORMS = (*BUILT_IN, "a run's folder", "FILE.safetensors", "search:AGENT", "douzero:FOLDER")
 FORMS_OF_CLASSES = ("FILE.py:Class", "MODULE:Class")
 AGENT_FILE = "agent.safetensors"
 PRETRAINED = Path(__file__).parent / "pretrained"
+SHIPPED = {"pretrained": PRETRAINED, "pretrained-1": PRETRAINED / "release-1"}
 MOST_SAMPLES = 100_000
 
 
@@ -58,10 +59,10 @@ def weights_file(name: str, game: Game | None) -> Path | None:
         return Path(name)
     if os.path.isfile(os.path.join(name, AGENT_FILE)):
         return Path(name, AGENT_FILE)
-    if name.lower() == "pretrained":
+    if name.lower() in SHIPPED:
         if game is None:
             raise BadInput('there is a pretrained agent for each game: say which, as game="sasaki"')
-        return PRETRAINED / f"{game.name}.safetensors"
+        return SHIPPED[name.lower()] / f"{game.name}.safetensors"
     if os.path.isdir(name) and name.lower() not in BUILT_IN:
         raise BadInput(f"the folder {brief(name)} holds no {AGENT_FILE}")
     return None

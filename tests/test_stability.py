@@ -97,6 +97,11 @@ def test_a_frozen_agent_keeps_its_policy():
     assert agents.load(FROZEN / "run").policy(view) == pytest.approx(PINS["policy"], abs=1e-5)
 
 
+def test_release_1s_agents_never_change(game):
+    pinned = {"sasaki": "7dea1159046f1906", "doudizhu": "0369567524715d0c"}
+    assert agents.load("pretrained-1", game).digest[:16] == pinned[game]
+
+
 @pytest.fixture
 def thawed(tmp_path):
     folder = shutil.copytree(FROZEN, tmp_path / "copy")
