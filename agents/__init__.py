@@ -2,7 +2,7 @@
 
 import gymnasium
 
-from agents.loading import load
+from agents.naming.loading import load
 from agents.player import Agent, Player
 from envs import GAMES
 

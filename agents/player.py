@@ -2,18 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 import numpy.typing as npt
 
 from envs import BadInput, Decisions, Game, View, get_game
-from envs.errors import brief
-from envs.rng import checked_seed
+from envs.checks.errors import brief
+from envs.kernels.arrays import FloatArray, Int64Array
+from envs.kernels.rng import checked_seed
 
+Number = TypeVar("Number", bound=np.generic)
 Seed = int | np.random.SeedSequence | None
-Array = npt.NDArray[Any]
-Moves = npt.NDArray[np.int64]
 
 
 @runtime_checkable
@@ -28,6 +28,7 @@ class Player(ABC):
 
     game: Game | None = None  # the only game that it plays, if there is one
     digest: str | None = None  # the SHA-256 of the files that it was loaded from
+    portable = False  # whether a copy in another process is surely the same agent
 
     def __init__(self, seed: Seed = None) -> None:
         self.reseed(seed)
@@ -41,7 +42,7 @@ class Player(ABC):
         """Refuse rules under which it cannot play."""
 
     @abstractmethod
-    def choose(self, decisions: Decisions) -> Moves:
+    def choose(self, decisions: Decisions) -> Int64Array:
         """An action id for each decision."""
 
     def act(self, view: View) -> str:
@@ -60,20 +61,20 @@ class Player(ABC):
         return Decisions.from_views(self.game or get_game(views[0].game), views)
 
 
-def best_of_each(scores: npt.NDArray[np.number], starts: Moves) -> Moves:
+def best_of_each(scores: npt.NDArray[np.number], starts: Int64Array) -> Int64Array:
     """The index of the first highest score in each ragged row."""
     highest = np.maximum.reduceat(scores, starts[:-1])
     tied = np.flatnonzero(scores == np.repeat(highest, np.diff(starts)))
     return tied[np.searchsorted(tied, starts[:-1])]
 
 
-def softmax_of_each(scores: npt.NDArray[np.floating], starts: Moves) -> npt.NDArray[np.floating]:
+def softmax_of_each(scores: FloatArray, starts: Int64Array) -> FloatArray:
     counts = np.diff(starts)
     weights = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts[:-1]), counts))
     return np.asarray(weights / np.repeat(np.add.reduceat(weights, starts[:-1]), counts))
 
 
-def turned(by_seat: Array, first_seats: Array) -> Array:
+def rotated(by_seat: npt.NDArray[Number], first_seats: Int64Array) -> npt.NDArray[Number]:
     """Each row, read round the table from its entry in `first_seats`."""
     seats = by_seat.shape[1]
     return np.take_along_axis(by_seat, (first_seats[:, None] + np.arange(seats)) % seats, 1)

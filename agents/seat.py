@@ -7,19 +7,21 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from agents.outside import choice_of, seat_opponents
-from agents.rule import RuleAgent
-from envs import BadInput, CardEnv, Decisions, IllegalMove, View, runner
-from envs.aec import FIRST_ROW, RENDER_MODES
-from envs.compact import compact_actions
-from envs.errors import whole_number
-from envs.jit import Bytes
-from envs.state import NONE, OVER, PHASE, SCORE, TURN
+from agents.naming.loading import seat_opponents
+from agents.outside.checking import choice_of
+from agents.scripted.rule import RuleAgent
+from envs import BadInput, CardEnv, Decisions, IllegalMove, View
+from envs.adapters.aec import FIRST_ROW, RENDER_MODES
+from envs.adapters.compact import compact_actions
+from envs.checks.errors import whole_number
+from envs.kernels import runner
+from envs.kernels.arrays import Int8Array
+from envs.kernels.state import NONE, OVER, PHASE, SCORE, TURN
 
 NO_MOVE = np.array([NONE])
 
 
-class SeatEnv(gymnasium.Env[Bytes, Any]):
+class SeatEnv(gymnasium.Env[Int8Array, Any]):
     """The learner has one seat, and named agents have the others. See docs/environments.md."""
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
@@ -58,7 +60,7 @@ class SeatEnv(gymnasium.Env[Bytes, Any]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Bytes, dict[str, Any]]:
+    ) -> tuple[Int8Array, dict[str, Any]]:
         super().reset(seed=seed)
         if seed is not None or not self._opponents_seeded:
             self._table.reset(seed=int(self.np_random.integers(2**62)))
@@ -78,7 +80,7 @@ class SeatEnv(gymnasium.Env[Bytes, Any]):
                     f"with these hands, the deal ends before seat {self.seat} has a choice"
                 )
 
-    def step(self, action: Any) -> tuple[Bytes, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Int8Array, float, bool, bool, dict[str, Any]]:
         state, illegal = self._table.deal_state(), False
         if state[PHASE] == OVER:
             raise RuntimeError("the deal is over: call reset()")
@@ -144,11 +146,11 @@ class SeatEnv(gymnasium.Env[Bytes, Any]):
             turn = int(states[0, TURN])
             if turn in (self.seat, NONE):
                 return turn == self.seat
-            decision = Decisions.of_states(game, states, FIRST_ROW, np.array([turn]))
+            decision = Decisions.of_turn(game, states[0])
             player = self._opponents[(turn - self.seat) % game.seats - 1]
             game.play(states[0], int(choice_of(f"the agent in seat {turn}", player, decision)[0]))
 
-    def _observe(self) -> Bytes:
+    def _observe(self) -> Int8Array:
         if self.render_mode == "human":
             self.render()
         _, observation, self._full_mask = self.game.look(self._table.deal_state(), self.seat)

@@ -9,9 +9,9 @@ from common import NO_BIDDING, TEST_SEED, cpu, interval, play_match
 
 import envs
 import kkota
-from agents.network import Network
-from agents.neural import NetworkAgent
-from agents.settings import Recipe
+from agents.learning.settings import Recipe
+from agents.model.network import Network
+from agents.model.neural import NetworkAgent
 from kkota.training.folder import CHECKPOINTS
 from kkota.training.start import FINE_TUNING
 

@@ -18,7 +18,7 @@ import agents
 import envs
 import kkota
 from kkota.arena.duplicate import Conditions, play_chunk, points_of
-from kkota.arena.statistics import Tally
+from kkota.reports.statistics import Tally
 
 CORES = 2
 
@@ -92,7 +92,7 @@ def coverage() -> None:
     for game, rules in (("doudizhu", NO_BIDDING), ("sasaki", {})):
         conditions = Conditions(envs.get_game(game), rules, 0)
         chunks = [
-            play_chunk(conditions, "sides", players, chunk, 500)["results"] for chunk in range(20)
+            play_chunk(conditions, "sides", players, chunk, 500).results for chunk in range(20)
         ]
         for name, values in zip(
             ("points", "win rate"), points_of(np.concatenate(chunks)), strict=True
@@ -101,7 +101,7 @@ def coverage() -> None:
                 tally = Tally()
                 tally.add(random.choice(values, (deals, trials)))
                 intervals = map(tally.interval, range(trials))
-                covered = np.mean([one["low"] <= values.mean() <= one["high"] for one in intervals])
+                covered = np.mean([one.low <= values.mean() <= one.high for one in intervals])
                 print(f"{game}, {name}, {deals} deals: {covered:.1%}")
 
 

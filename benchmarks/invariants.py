@@ -6,13 +6,14 @@ import numba
 import numpy as np
 
 import envs
-from envs import hooks
-from envs.cards import count_of, holds, one, total, without
-from envs.hooks import Tables
-from envs.jit import Generators, Ints, inner
-from envs.rng import below, streams
-from envs.runner import deal_anew
-from envs.state import (
+from envs.kernels import hooks
+from envs.kernels.arrays import Generators, Int64Array, State
+from envs.kernels.cards import count_of, holds, one, total, without
+from envs.kernels.hooks import Tables
+from envs.kernels.jit import inner
+from envs.kernels.rng import below, streams
+from envs.kernels.runner import deal_anew
+from envs.kernels.state import (
     DEALT,
     HAND,
     LEFT,
@@ -33,7 +34,7 @@ FAULTS = ("cards not conserved", "no legal move", "no end", "scores do not sum t
 
 
 @inner
-def clump(tables: Tables, state: Ints, generator: Generators) -> None:
+def clump(tables: Tables, state: State, generator: Generators) -> None:
     """Trade cards so that hands gather sets. Threes and shown cards stay: the set-up names them."""
     for _ in range(below(generator, 0, 3) * 40):
         a, b = below(generator, 0, tables.seats), below(generator, 0, tables.seats)
@@ -57,7 +58,7 @@ def clump(tables: Tables, state: Ints, generator: Generators) -> None:
 
 
 @inner
-def conserved(tables: Tables, state: Ints) -> bool:
+def conserved(tables: Tables, state: State) -> bool:
     present = dealt = 0
     for seat in range(tables.seats):
         hand = state[HAND + seat]
@@ -77,11 +78,11 @@ def check(
     tables: Tables,
     option_sets: int,
     deals: int,
-    state: Ints,
-    legal: Ints,
+    state: State,
+    legal: Int64Array,
     generator: Generators,
-    seen: Ints,
-    faults: Ints,
+    seen: Int64Array,
+    faults: Int64Array,
 ) -> None:
     for _ in range(deals):
         state[OPTIONS] = below(generator, 0, option_sets)

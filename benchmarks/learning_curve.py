@@ -5,7 +5,8 @@ from pathlib import Path
 
 from common import NO_BIDDING, ROOT, TEST_SEED, interval, play_match
 
-from kkota.arena import pages
+from kkota.reports import pages
+from kkota.reports.statistics import Interval
 from kkota.training.folder import RunFolder
 
 # Against the same opponent, in Zha et al. (2021): win rate and points.
@@ -45,10 +46,10 @@ def draw(curves: dict[str, dict[str, list[dict]]]) -> bytes:
     figure, plots = pages.new_plot(11, 3.9, columns=3)
     for index, (axes, (game, key, title)) in enumerate(zip(plots, PANELS, strict=True)):
         for colour, (name, matches) in zip(("C9", "C0"), curves[game].items(), strict=True):
-            values = [match[key] for match in matches]
+            values = [Interval(**match[key]) for match in matches]
             axes.errorbar(
                 [match["minutes"] for match in matches],
-                [value["mean"] for value in values],
+                pages.means_of(values),
                 pages.margins(values),
                 fmt=f"{colour}o-",
                 markersize=4,

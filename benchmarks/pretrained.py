@@ -6,8 +6,8 @@ import numpy as np
 from common import NO_BIDDING, TEST_SEED, interval, match, play_match
 
 import agents
-from agents.player import Moves
 from envs import Decisions
+from envs.kernels.arrays import Int64Array
 
 
 class Declaring(agents.Player):
@@ -17,7 +17,7 @@ class Declaring(agents.Player):
         super().__init__()
         self.player, self.declarer = agents.load(player, game), declarer
 
-    def choose(self, decisions: Decisions) -> Moves:
+    def choose(self, decisions: Decisions) -> Int64Array:
         phases = np.array(decisions.game.phases)[decisions.phases]
         if self.declarer == "rule":
             declared = agents.load("rule").choose(decisions)

@@ -14,7 +14,7 @@ import torch
 from common import NO_BIDDING, cpu, match
 
 import kkota
-from agents.worker import Worker
+from agents.learning.worker import Worker
 from kkota.training import start
 from kkota.training.group import prepare_thread
 from kkota.training.objects import Objects

@@ -4,16 +4,18 @@ from typing import Any
 
 import pettingzoo
 
-from envs.aec import CardEnv
+from envs import old_names
+from envs.adapters.aec import CardEnv
+from envs.adapters.compact import CompactEnv, compact_actions
 from envs.batch import Batch, Finished
-from envs.compact import CompactEnv, compact_actions
-from envs.deal_files import read_deals
-from envs.deals import replay, view_from
-from envs.decisions import Decisions
-from envs.errors import BadInput, IllegalMove
-from envs.game import Game
-from envs.registry import GAMES, get_game
-from envs.view import View
+from envs.checks.errors import BadInput, IllegalMove
+from envs.core.decisions import Decisions
+from envs.core.game import Game
+from envs.core.states import States
+from envs.core.view import View
+from envs.games.registry import GAMES, get_game
+from envs.records.deal_files import read_deals
+from envs.records.deals import replay, view_from
 
 __all__ = [
     "GAMES",
@@ -24,6 +26,7 @@ __all__ = [
     "Finished",
     "Game",
     "IllegalMove",
+    "States",
     "View",
     "get_game",
     "make",
@@ -50,5 +53,6 @@ def make_batch(
     return Batch(get_game(game), size, seed, redeal, [options])
 
 
+old_names.install()
 for _name in GAMES:
     pettingzoo.register("aec", f"kkota/{_name}-v0", make, kwargs={"game": _name})

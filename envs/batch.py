@@ -7,20 +7,21 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from envs import features, limits, runner
-from envs.deals import record_of, state_of
-from envs.decisions import Decisions, frozen
-from envs.errors import BadInput, IllegalMove, whole_number
-from envs.game import Game
-from envs.jit import Bytes, Ints
-from envs.rng import streams
-from envs.state import NONE, OPTIONS, OVER, PHASE, SCORE, SETUP_SIZE, STEPS, TURN
-from envs.view import Step, View
+from envs.checks import limits
+from envs.checks.errors import BadInput, IllegalMove, whole_number
+from envs.core.decisions import Decisions, frozen
+from envs.core.game import Game
+from envs.core.view import Step, View
+from envs.kernels import features, runner
+from envs.kernels.arrays import BoolArray, Int8Array, Int64Array, State
+from envs.kernels.rng import streams
+from envs.kernels.state import NONE, OPTIONS, OVER, PHASE, SCORE, SETUP_SIZE, STEPS, TURN
+from envs.records.deals import record_of, state_of
 
 PAUSED = -1  # a controller that is never asked
 
 
-def integers(name: str, values: npt.ArrayLike, end: int, error: type = BadInput) -> Ints:
+def integers(name: str, values: npt.ArrayLike, end: int, error: type = BadInput) -> Int64Array:
     array = np.asarray(values)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
         raise error(f"{name} must be a flat list of whole numbers")
@@ -34,14 +35,14 @@ class Finished:
     """The deals that one step ended, as they stood before they were dealt anew."""
 
     game: Game
-    deals: Ints
-    states: Ints
+    deals: Int64Array
+    states: Int64Array
 
     def __len__(self) -> int:
         return len(self.deals)
 
     @property
-    def scores(self) -> Ints:
+    def scores(self) -> Int64Array:
         return self.states[:, SCORE : SCORE + self.game.seats]
 
     def history(self, index: int) -> tuple[Step, ...]:
@@ -75,7 +76,7 @@ class Batch:
         self._deal(np.arange(self.size))
 
     @classmethod
-    def _of_trusted(cls, game: Game, states: Ints) -> "Batch":
+    def _of_trusted(cls, game: Game, states: Int64Array) -> "Batch":
         """A batch that takes over states from our own kernels, to play them out once."""
         batch = cls(game, 1, 0, redeal=False)
         batch.size, batch._states = len(states), states
@@ -86,20 +87,20 @@ class Batch:
         return self.size
 
     @property
-    def states(self) -> Ints:
+    def states(self) -> Int64Array:
         """Every deal's full state, read-only. Rows can be copied and given to `set_states`."""
         return frozen(self._states)
 
     @property
-    def over(self) -> npt.NDArray[np.bool_]:
+    def over(self) -> BoolArray:
         return np.asarray(self._states[:, PHASE] == OVER)
 
     @property
-    def scores(self) -> Ints:
+    def scores(self) -> Int64Array:
         """By deal and seat; zeros until a deal is over."""
         return self._states[:, SCORE : SCORE + self.game.seats].copy()
 
-    def waiting(self, controller: int | None = None) -> Ints:
+    def waiting(self, controller: int | None = None) -> Int64Array:
         """The deals that wait for a move, from `controller` if one is given."""
         deals = np.flatnonzero(~self.over)
         on_turn = self.controllers[deals, self._states[deals, TURN]]
@@ -116,7 +117,7 @@ class Batch:
             raise BadInput(f"got {len(viewers)} seats for {len(rows)} deals")
         return Decisions.of_states(self.game, self._states, rows, viewers)
 
-    def hidden(self, deals: npt.ArrayLike | None = None) -> Bytes:
+    def hidden(self, deals: npt.ArrayLike | None = None) -> Int8Array:
         """What the seat on turn cannot see, laid out as `game.hidden_layout`. For critics."""
         rows = self.waiting() if deals is None else self._rows(deals)
         viewers = np.maximum(self._states[rows, TURN], 0)
@@ -136,7 +137,7 @@ class Batch:
             raise IllegalMove(f"deal {rows[wrong]}: {cause}")
         return self._step_trusted(actions, rows)
 
-    def _step_trusted(self, moves: Ints, rows: Ints) -> Finished:
+    def _step_trusted(self, moves: Int64Array, rows: Int64Array) -> Finished:
         """`step` without its checks, for moves taken from these deals' own pending decisions."""
         # Copied since a decision's deals are read-only, for which the kernel would compile again.
         self.steps += runner.advance(self.game.tables, self._states, rows.copy(), moves)
@@ -181,7 +182,7 @@ class Batch:
             raise BadInput(f"states must be int64 rows of {self.game.state_size} numbers")
         return self._replace([self._replayed(row, state) for row, state in enumerate(array)], deals)
 
-    def _replayed(self, row: int, state: Ints) -> Ints:
+    def _replayed(self, row: int, state: State) -> Int64Array:
         moves = self.game.moves_of(state) if 0 <= state[STEPS] <= self.game.longest_deal else None
         fresh = np.zeros_like(state)
         fresh[:SETUP_SIZE] = state[:SETUP_SIZE]
@@ -191,7 +192,9 @@ class Batch:
                 return fresh
         raise BadInput(f"row {row} is no state of {self.game.title}")
 
-    def _replace(self, states: Sequence[Ints] | Ints, deals: npt.ArrayLike | None) -> Finished:
+    def _replace(
+        self, states: Sequence[Int64Array] | Int64Array, deals: npt.ArrayLike | None
+    ) -> Finished:
         rows = self._distinct_rows(np.arange(len(states)) if deals is None else deals)
         if len(rows) != len(states):
             raise BadInput(f"got {len(states)} deals for {len(rows)} places in the batch")
@@ -199,27 +202,27 @@ class Batch:
             self._states[rows] = states
         return self._settle(rows)
 
-    def _settle(self, rows: Ints) -> Finished:
+    def _settle(self, rows: Int64Array) -> Finished:
         return self._step_trusted(np.full(len(rows), NONE), rows)
 
-    def _collect(self, rows: Ints) -> Finished:
+    def _collect(self, rows: Int64Array) -> Finished:
         ended = rows[self._states[rows, PHASE] == OVER]
         finished = Finished(self.game, ended, self._states[ended])
         if self.redeal and len(ended):
             self._deal(ended)
         return finished
 
-    def _deal(self, rows: Ints) -> None:
+    def _deal(self, rows: Int64Array) -> None:
         runner.deal(self.game.tables, self._states, rows, self._generators)
         self.steps += runner.advance(self.game.tables, self._states, rows, np.full(len(rows), NONE))
 
-    def _state(self, deal: int) -> Ints:
+    def _state(self, deal: int) -> Int64Array:
         return np.asarray(self._states[whole_number("deal", deal, 0, self.size - 1)])
 
-    def _rows(self, deals: npt.ArrayLike) -> Ints:
+    def _rows(self, deals: npt.ArrayLike) -> Int64Array:
         return integers("deals", deals, self.size)
 
-    def _distinct_rows(self, deals: npt.ArrayLike) -> Ints:
+    def _distinct_rows(self, deals: npt.ArrayLike) -> Int64Array:
         rows = self._rows(deals)
         if len(rows) and np.bincount(rows).max() > 1:
             raise BadInput("a deal is named more than once")

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from kkota.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from kkota.arena.ladder import ladder
     from kkota.arena.store import read_results
     from kkota.arena.tournament import evaluate
     from kkota.lab.study import partnership
+    from kkota.training.ladder import ladder
     from kkota.training.loop import train
 
 __all__ = ["__version__", "evaluate", "ladder", "partnership", "read_results", "train"]
@@ -17,7 +17,7 @@ __all__ = ["__version__", "evaluate", "ladder", "partnership", "read_results", "
 # Imported on first use, so that `kkota --help` needs neither torch nor Numba.
 _HOMES = {
     "evaluate": "kkota.arena.tournament",
-    "ladder": "kkota.arena.ladder",
+    "ladder": "kkota.training.ladder",
     "partnership": "kkota.lab.study",
     "read_results": "kkota.arena.store",
     "train": "kkota.training.loop",

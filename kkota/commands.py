@@ -3,10 +3,10 @@
 from typing import Any
 
 import kkota
-from agents.names import read_value
+from agents.naming.names import read_value
 from envs import BadInput
-from envs.errors import brief
-from envs.textfiles import fold_keys
+from envs.checks.errors import brief
+from envs.checks.textfiles import fold_keys
 
 
 def _pairs(flag: str, texts: list[str]) -> list[tuple[str, str]]:

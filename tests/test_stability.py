@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import inspect
 import json
+import pickle
 import shutil
 import struct
 
@@ -100,6 +101,20 @@ def test_a_frozen_agent_keeps_its_policy():
 def test_release_1s_agents_never_change(game):
     pinned = {"sasaki": "7dea1159046f1906", "doudizhu": "0369567524715d0c"}
     assert agents.load("pretrained-1", game).digest[:16] == pinned[game]
+
+
+def test_release_1s_pickles_play_on():
+    saved = pickle.loads(gzip.decompress((FROZEN / "objects.pickle.gz").read_bytes()))
+    assert [saved["compact"].unwrapped.view(), saved["sasaki"].view()] == saved["views"]
+    assert saved["sasaki"].game is envs.get_game("sasaki")
+    saved["compact"].step(saved["compact"].last()[0]["action_mask"].argmax())
+    assert len(saved["compact"].unwrapped.view().history) == 2
+    assert saved["decisions"].views() == saved["batch"].pending().views()
+    while not saved["seat"].step(saved["seat"].action_masks().argmax())[2]:
+        pass
+    assert sum(saved["seat"].view().scores) == 0
+    view = envs.view_from(FROZEN / "at_the_table.json")
+    assert saved["agent"].policy(view) == pytest.approx(PINS["policy"], abs=1e-5)
 
 
 @pytest.fixture

@@ -2,21 +2,33 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import numpy.typing as npt
 
-from agents.outside import Misplay, checked_choice, seeded_globals
-from agents.player import Array, Moves, Player
+from agents.outside.checking import Misplay, checked_choice
+from agents.outside.seeding import seeded_globals
+from agents.player import Player
 from envs import BadInput, Batch, Decisions, Game
-from envs.state import PASS, TURN
+from envs.kernels.arrays import (
+    BoolArray,
+    Float64Array,
+    Int8Array,
+    Int16Array,
+    Int64Array,
+    NumberArray,
+)
+from envs.kernels.state import PASS
 
 CHUNK = 500  # deals; part of what a seed means, so it never changes
 TOURNAMENT_STREAM = 2  # keeps a tournament's deals apart from a run's with the same seed
 SEATINGS = ("sides", "solo")
 WIDEST_KEPT = 5
 
-Watcher = Callable[[Batch, int, Decisions, Moves], None]  # the controller, and what it chose
+JsonLines = npt.NDArray[np.uint8]
+Watcher = Callable[[Batch, int, Decisions, Int64Array], None]  # the controller, and what it chose
 
 
 class AgentFailure(BadInput):
@@ -28,6 +40,20 @@ class AgentFailure(BadInput):
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return AgentFailure, (str(self), self.controller, self.record)
+
+
+@dataclass(frozen=True)
+class MatchChunk:
+    """A match's chunk of deals. Arrays are by deal, then game, then seat, then phase."""
+
+    results: Int64Array  # A's
+    scores: npt.NDArray[np.int32]
+    controllers: Int8Array
+    roles: Int8Array
+    asked: Int16Array  # real choices
+    acted: Int16Array  # those that were not a pass
+    widest: JsonLines  # the deals with the most points either way
+    games: JsonLines  # every game, if they are to be saved
 
 
 class Conditions(NamedTuple):
@@ -70,18 +96,20 @@ def play_out(
 
 
 def failure_of(batch: Batch, controller: int, error: Misplay) -> AgentFailure:
-    record = batch.record(error.deal) | {"seat": int(batch.states[error.deal, TURN])}
+    record = batch.record(error.deal) | {"seat": batch.view(error.deal).seat}
     return AgentFailure(str(error), controller, record)
 
 
-def _ask(batch: Batch, player: Player, controller: int, decisions: Decisions) -> Moves:
+def _ask(batch: Batch, player: Player, controller: int, decisions: Decisions) -> Int64Array:
     try:
         return checked_choice(player, decisions)
     except Misplay as error:
         raise failure_of(batch, controller, error) from error.__cause__
 
 
-def _seatings(game: Game, seating: str, sides: Array) -> Iterator[tuple[Array, Array]]:
+def _seatings(
+    game: Game, seating: str, sides: BoolArray
+) -> Iterator[tuple[BoolArray, NumberArray]]:
     """For each game of a deal: who has each seat (0 is A), and each score's weight for A."""
     if seating == "sides":
         for held in (sides, ~sides):
@@ -93,17 +121,17 @@ def _seatings(game: Game, seating: str, sides: Array) -> Iterator[tuple[Array, A
                 yield ~alone if sign > 0 else alone, sign * alone
 
 
-def points_of(results: Array) -> tuple[Array, Array]:
+def points_of(results: Int64Array) -> tuple[Float64Array, Float64Array]:
     """A's points and win rate for each deal, from its result in each game of the deal."""
     return results.mean(1), (np.sign(results).mean(1) + 1) / 2
 
 
-def as_bytes(records: Sequence[Any]) -> Array:
+def as_bytes(records: Sequence[Any]) -> JsonLines:
     lines = "".join(json.dumps(record) + "\n" for record in records)
     return np.frombuffer(lines.encode(), np.uint8)
 
 
-def from_bytes(array: Array) -> list[Any]:
+def from_bytes(array: JsonLines) -> list[Any]:
     return [json.loads(line) for line in array.tobytes().splitlines()]
 
 
@@ -115,33 +143,25 @@ def play_chunk(
     deals: int,
     labels: Sequence[str] = ("a", "b"),
     save_deals: bool = False,
-) -> dict[str, Array]:
-    """Arrays by deal, then game, then seat, then phase; and some deals' records as JSON lines."""
+) -> MatchChunk:
     game = conditions.game
     sides = game.sides(conditions.deal(chunk, deals).states)
-    batches, games = [], []
+    batches, results, counts = [], [], []
     for number, (controllers, weights) in enumerate(_seatings(game, seating, sides)):
         batch = conditions.deal(chunk, deals)
         batch.controllers[:] = controllers
         choices = np.zeros((2, deals, game.seats, len(game.phases)), np.int16)
 
-        def count(_: Batch, __: int, asked: Decisions, moves: Moves, to: Array = choices) -> None:
+        def count(
+            _: Batch, __: int, asked: Decisions, moves: Int64Array, to: Int16Array = choices
+        ) -> None:
             to[0, asked.deals, asked.seats, asked.phases] += 1
             to[1, asked.deals, asked.seats, asked.phases] += moves != PASS
 
         play_out(batch, players, conditions.seeds(chunk, number), count)
         batches.append(batch)
-        games.append(
-            {
-                "results": (batch.scores * weights).sum(1),
-                "scores": batch.scores.astype(np.int32),
-                "controllers": batch.controllers.astype(np.int8),
-                "roles": game.role_indices(batch.states).astype(np.int8),
-                "asked": choices[0],
-                "acted": choices[1],
-            }
-        )
-    arrays = {name: np.stack([one[name] for one in games], 1) for name in games[0]}
+        results.append((batch.scores * weights).sum(1))
+        counts.append(choices)
 
     def records(deal: int) -> list[dict[str, Any]]:
         return [
@@ -153,12 +173,16 @@ def play_chunk(
             for batch in batches
         ]
 
-    points = points_of(arrays["results"])[0]
+    points = points_of(np.stack(results, 1))[0]
     widest = np.argsort(-np.abs(points), kind="stable")[:WIDEST_KEPT].tolist()
-    arrays["widest"] = as_bytes(
-        [{"points": points[d], "games": records(d)} for d in widest if points[d]]
+    asked, acted = np.stack(counts, 2)
+    return MatchChunk(
+        results=np.stack(results, 1),
+        scores=np.stack([batch.scores for batch in batches], 1).astype(np.int32),
+        controllers=np.stack([batch.controllers for batch in batches], 1).astype(np.int8),
+        roles=np.stack([game.role_indices(batch.states) for batch in batches], 1).astype(np.int8),
+        asked=asked,
+        acted=acted,
+        widest=as_bytes([{"points": points[d], "games": records(d)} for d in widest if points[d]]),
+        games=as_bytes([r for deal in range(deals) for r in records(deal)] if save_deals else []),
     )
-    arrays["games"] = as_bytes(
-        [r for deal in range(deals) for r in records(deal)] if save_deals else []
-    )
-    return arrays

@@ -5,15 +5,16 @@ import platform
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib import metadata
 from typing import Any, NamedTuple
 
-from agents import names
-from agents.outside import OutsideAgent, as_player
+from agents.naming import names
+from agents.naming.loading import as_player
 from agents.player import Player
 from envs import BadInput, get_game
-from envs.errors import brief, whole_number
-from envs.rng import checked_seed
+from envs.checks.errors import brief, whole_number
+from envs.kernels.rng import checked_seed
 from kkota.arena.duplicate import Conditions
 from kkota.version import VERSION
 
@@ -30,20 +31,35 @@ class Entrant(NamedTuple):
     source: str
     player: Player
 
-    def describe(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "label": self.label,
-            "agent": self.source,
-            "sha256": self.player.digest,
-        }
+    def describe(self) -> "Entry":
+        return Entry(self.name, self.label, self.source, self.player.digest)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An entrant, as results record it."""
+
+    name: str
+    label: str
+    agent: str
+    sha256: str | None
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What someone needs in order to repeat a result."""
+
+    game: str
+    rules: dict[str, Any]
+    all_rules: dict[str, Any]
+    seed: int
+    deals: int
+    agents: list[Entry]
+    versions: dict[str, str]
 
     @property
-    def is_live_object(self) -> bool:
-        """Whether a copy in another process might not be the same agent."""
-        if isinstance(self.player, OutsideAgent):
-            return not isinstance(self.player.source, str)
-        return not type(self.player).__module__.startswith("agents.")
+    def names(self) -> list[str]:
+        return [agent.name for agent in self.agents]
 
 
 def checked_conditions(game: str, rules: Mapping[str, Any] | None, seed: int) -> Conditions:
@@ -93,20 +109,19 @@ def enter(
     return entrants
 
 
-def provenance(conditions: Conditions, deals: int, entrants: Sequence[Entrant]) -> dict[str, Any]:
-    """What someone needs in order to repeat a result."""
+def provenance(conditions: Conditions, deals: int, entrants: Sequence[Entrant]) -> Facts:
     game = conditions.game
     versions = {"kkota": VERSION, "environment": f"{game.name}-v{game.version}"}
     versions["python"] = platform.python_version()
     for package in PACKAGES:
         with suppress(metadata.PackageNotFoundError):
             versions[package] = metadata.version(package)
-    return {
-        "game": game.name,
-        "rules": dict(conditions.rules),
-        "all_rules": dict(game.rules(conditions.rules)),
-        "seed": conditions.seed,
-        "deals": deals,
-        "agents": [entrant.describe() for entrant in entrants],
-        "versions": versions,
-    }
+    return Facts(
+        game=game.name,
+        rules=dict(conditions.rules),
+        all_rules=dict(game.rules(conditions.rules)),
+        seed=conditions.seed,
+        deals=deals,
+        agents=[entrant.describe() for entrant in entrants],
+        versions=versions,
+    )

@@ -1,24 +1,22 @@
-"""Running a job's chunks: here, on this machine's cores, or on Ray. The results are the same."""
+"""The one driver of every job that plays deals: it plans, plays, keeps, resumes and reports."""
 
 import json
 import shlex
-import time
-from collections import deque
-from collections.abc import Generator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import ExitStack, closing
-from itertools import islice
-from typing import Any, NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from agents.player import Array
-from envs.errors import whole_number
-from kkota import cluster, cores, files, terminal
-from kkota.arena.duplicate import AgentFailure
-from kkota.arena.entrants import Entrant
-from kkota.arena.store import FAILURE, Store
+from kkota import cores, files, terminal
+from kkota.arena import store
+from kkota.arena.duplicate import AgentFailure, Conditions, chunk_sizes
+from kkota.arena.entrants import Entrant, Facts, provenance
+from kkota.arena.store import FAILURE, Chunk, Results, Store
+from kkota.workers import Workers
 
-SECONDS_WORTH_SHARING = 8  # a worker process takes a few seconds to start
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+Outcome = TypeVar("Outcome", bound=Facts)
 
 
 class Task(NamedTuple):
@@ -27,32 +25,74 @@ class Task(NamedTuple):
     deals: int
 
 
-class Job(Protocol):
-    @property
-    def entrants(self) -> Sequence[Entrant]: ...
+@dataclass(frozen=True)
+class Job(ABC, Generic[Chunk, Outcome]):
+    """Each line-up plays the same deals, a chunk at a time. A chunk is a dataclass of arrays."""
 
-    def play(self, task: Task) -> dict[str, Array]: ...
+    conditions: Conditions
+    entrants: Sequence[Entrant]
+    deals: int
+
+    chunk_class: ClassVar[type[Any]]
+
+    @abstractmethod
+    def lineups(self) -> list[tuple[int, ...]]:
+        """Each has the index of an entrant for each controller."""
+
+    @abstractmethod
+    def play(self, task: Task) -> Chunk: ...
+
+    @abstractmethod
+    def results(self, played: Callable[[Task], Chunk]) -> Outcome:
+        """A dataclass of what `results.json` holds."""
+
+    @abstractmethod
+    def files(self, results: Outcome, played: Callable[[Task], Chunk]) -> dict[str, Any]:
+        """The other files of its folder, by name."""
+
+    @abstractmethod
+    def show(self, results: Outcome) -> None:
+        """Print the main results."""
+
+    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """Its own settings that must be the same for an unfinished job to go on."""
+
+    def facts(self) -> Facts:
+        return provenance(self.conditions, self.deals, self.entrants)
+
+    def tasks(self) -> list[list[Task]]:
+        """By chunk, then line-up."""
+        lineups, sizes = self.lineups(), enumerate(chunk_sizes(self.deals))
+        return [[Task(lineup, chunk, size) for lineup in lineups] for chunk, size in sizes]
 
 
-Done = Generator[tuple[Task, dict[str, Array] | AgentFailure], None, None]
+def run(job: Job[Any, Any], out: store.Out, workers: Workers, verbose: bool) -> Results:
+    facts = asdict(job.facts())
+    plan = {key: facts[key] for key in ("game", "all_rules", "seed", "deals", "versions")}
+    plan |= {"agents": [[one.name, one.source] for one in job.entrants], **job.settings()}
+    with store.opened(out, plan) as kept:
+
+        def played(task: Task) -> Any:
+            return kept.get(_key(job, task), job.chunk_class)
+
+        _complete(job, kept, workers, verbose)
+        outcome = job.results(played)
+        results = {"format": store.FORMAT, **asdict(outcome)}
+        if kept.kept:
+            kept.finish(results, job.files(outcome, played))
+    if verbose:
+        job.show(outcome)
+        kept.announce()
+    return results
 
 
-def key_of(job: Job, task: Task) -> object:
+def _key(job: Job[Any, Any], task: Task) -> object:
     """It names the agents' files by hash, so a chunk of an agent that has changed is not reused."""
     return task, [job.entrants[index].player.digest for index in task.entrants]
 
 
-def plan_of(job: Job, facts: dict[str, Any], **more: Any) -> dict[str, Any]:
-    """What must be the same for an unfinished job to go on."""
-    plan = {key: facts[key] for key in ("game", "all_rules", "seed", "deals", "versions")}
-    return plan | {"agents": [[one.name, one.source] for one in job.entrants]} | more
-
-
-def checked_workers(workers: int | None) -> int | None:
-    return None if workers is None else whole_number("workers", workers, 1, cores.MOST_WORKERS)
-
-
-def _play(job: Job, task: Task) -> dict[str, Array] | AgentFailure:
+def _play(job: Job[Chunk, Any], task: Task) -> Chunk | AgentFailure:
     """A failure is returned, not raised, so that it comes through any executor as it is."""
     try:
         with cores.one_torch_thread():
@@ -64,102 +104,24 @@ def _play(job: Job, task: Task) -> dict[str, Array] | AgentFailure:
         return named
 
 
-_job_of_process: list[Job] = []
-
-
-def _adopt(job: Job) -> None:
-    _job_of_process.append(job)
-
-
-def _play_adopted(task: Task) -> dict[str, Array] | AgentFailure:
-    return _play(_job_of_process[0], task)
-
-
-def _in_processes(job: Job, tasks: Sequence[Task], workers: int) -> Done:
-    """This process is one of the workers, which saves a process's memory."""
-    # Unlike multiprocessing, loky neither forks nor runs the caller's script again.
-    from loky import ProcessPoolExecutor
-
-    pool = ProcessPoolExecutor(workers - 1, initializer=_adopt, initargs=(job,), env=ONE_THREAD)
-    waiting, running = deque(tasks), dict[Future[Any], Task]()
-    try:
-        while waiting or running:
-            # Enough to keep the others busy while this one plays, and no more than their share.
-            queued = min(3, max(1, (len(waiting) + len(running)) // workers)) * (workers - 1)
-            while waiting and len(running) < queued:
-                running[pool.submit(_play_adopted, waiting[0])] = waiting[0]
-                waiting.popleft()
-            if waiting:
-                yield waiting[0], _play(job, waiting.popleft())
-            for future in wait(running, 0 if waiting else None, FIRST_COMPLETED).done:
-                yield running.pop(future), future.result()
-    except BrokenExecutor:
-        raise ChildProcessError("a worker process died; the finished chunks are kept") from None
-    finally:
-        pool.shutdown(kill_workers=True)
-
-
-def _on_ray(ray: Any, job: Job, tasks: Sequence[Task], workers: int) -> Done:
-    shared, remote = ray.put(job), ray.remote(num_cpus=1)(_play)
-    waiting, running = iter(tasks), dict[Any, Task]()
-    while True:
-        running |= {remote.remote(shared, t): t for t in islice(waiting, workers - len(running))}
-        if not running:
-            return
-        done = ray.wait(list(running))[0][0]
-        yield running.pop(done), ray.get(done)
-
-
-def _locally(job: Job, tasks: Sequence[Task], workers: int | None) -> Done:
-    """Left to choose, start here, and bring in the other cores once the rest looks long."""
-    if workers is not None and min(workers, len(tasks)) > 1:
-        yield from _in_processes(job, tasks, min(workers, len(tasks)))
-        return
-    may_share = workers is None and not any(entrant.is_live_object for entrant in job.entrants)
-    available = cores.available() if may_share else 1
-    for done, task in enumerate(tasks, 1):
-        started = time.monotonic()
-        yield task, _play(job, task)
-        left = len(tasks) - done
-        if min(available, left) > 1 and (time.monotonic() - started) * left > SECONDS_WORTH_SHARING:
-            yield from _in_processes(job, tasks[done:], min(available, left))
-            return
-
-
-def complete(
-    job: Job,
-    by_chunk: Sequence[Sequence[Task]],
-    store: Store,
-    workers: int | None,
-    ray: Any,
-    verbose: bool,
-) -> None:
-    """Play each task that the store lacks. `ray` is the connected module, or None."""
-    tasks = [task for chunk in by_chunk for task in chunk]
-    missing = [task for task in tasks if not store.has(key_of(job, task))]
+def _complete(job: Job[Any, Any], kept: Store, workers: Workers, verbose: bool) -> None:
+    """Play each task that the store lacks."""
+    tasks = [task for chunk in job.tasks() for task in chunk]
+    missing = [task for task in tasks if not kept.has(_key(job, task), job.chunk_class)]
     if verbose and len(missing) < len(tasks):
         terminal.say(f"Going on: {len(tasks) - len(missing)} of {len(tasks)} chunks were finished.")
-    if ray is None:
-        finishing = _locally(job, missing, workers)
-    else:
-        finishing = _on_ray(ray, job, missing, workers or int(ray.cluster_resources()["CPU"]))
+    portable = all(entrant.player.portable for entrant in job.entrants)
+    finishing = workers.spread(partial(_play, job), missing, portable)
     try:
         with terminal.progress(verbose) as show, closing(finishing):
             for done, (task, result) in enumerate(finishing, len(tasks) - len(missing) + 1):
                 if isinstance(result, AgentFailure):
-                    raise _with_deal_saved(result, store) from result.__cause__
-                store.put(key_of(job, task), result)
+                    raise _with_deal_saved(result, kept) from result.__cause__
+                kept.put(_key(job, task), result)
                 show(done / len(tasks), f"{done:,} of {len(tasks):,} chunks of deals")
     except KeyboardInterrupt:
-        hint = f" To go on, repeat the command with --out {shlex.quote(str(store.folder))}"
-        raise KeyboardInterrupt("Interrupted." + hint * store.kept) from None
-
-
-def connect(stack: ExitStack, address: str | None, workers: int | None) -> Any:
-    if address is None:
-        return None
-    default = cores.available() if address == "local" else 1
-    return stack.enter_context(cluster.connected(address, workers or default))
+        hint = f" To go on, repeat the command with --out {shlex.quote(str(kept.folder))}"
+        raise KeyboardInterrupt("Interrupted." + hint * kept.kept) from None
 
 
 def _with_deal_saved(failure: AgentFailure, store: Store) -> AgentFailure:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from agents.player import Array
+from envs.kernels.arrays import Float64Array
 
 Pair = tuple[int, int]
 
 
-def rating_weights(agents: int, pairs: Sequence[Pair]) -> Array:
+def rating_weights(agents: int, pairs: Sequence[Pair]) -> Float64Array:
     """`points @ weights` gives the ratings whose differences fit the matches best, summing to 0.
 
     It is linear, so each deal has ratings of its own, and their errors need no resampling.

@@ -5,32 +5,32 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from envs import get_game
-from envs.deals import state_of
-from kkota.arena import pages
-from kkota.arena.statistics import Interval
-from kkota.arena.store import Results
-from kkota.arena.tables import Column, Table
+from envs.records.deals import state_of
+from kkota.arena.results import Match, Standings
+from kkota.reports import pages
+from kkota.reports.statistics import Interval
+from kkota.reports.tables import Column, Table, csv_files
 
 
-def _verdict(match: dict[str, Any]) -> str:
-    if match["decided"]:
-        return "a is better" if match["points"]["mean"] > 0 else "b is better"
-    needed = match["deals_to_decide"]
+def _verdict(match: Match) -> str:
+    if match.decided:
+        return "a is better" if match.points.centre > 0 else "b is better"
+    needed = match.deals_to_decide
     return "level" if needed is None else f"undecided: needs about {needed:,} deals"
 
 
-def tables_of(results: Results) -> list[Table]:
-    names = [agent["name"] for agent in results["agents"]]
+def tables_of(results: Standings) -> list[Table]:
+    names = results.names
     agent, points, wins = Column("agent"), Column("points", "points"), Column("win rate", "rate")
     return [
         Table(
             "matches",
-            f"Matches: a's points a deal, on {results['deals']:,} duplicate deals (95% intervals)",
+            f"Matches: a's points a deal, on {results.deals:,} duplicate deals (95% intervals)",
             "An undecided match gives the deals that would likely decide it, if its mean is true.",
             [Column("a"), Column("b"), points, wins, Column("verdict")],
             [
-                [names[m["a_index"]], names[m["b_index"]], m["points"], m["win_rate"], _verdict(m)]
-                for m in results["matches"]
+                [names[m.a_index], names[m.b_index], m.points, m.win_rate, _verdict(m)]
+                for m in results.matches
             ],
         ),
         Table(
@@ -38,7 +38,7 @@ def tables_of(results: Results) -> list[Table]:
             "Ratings",
             "In points a deal, with the average at 0. A difference of two predicts their match.",
             [agent, Column("rating", "points")],
-            [[r["agent"], r] for r in sorted(results["ratings"], key=lambda r: -r["mean"])],
+            [[r.agent, r] for r in sorted(results.ratings, key=lambda r: -r.centre)],
         ),
         Table(
             "groups",
@@ -52,11 +52,11 @@ def tables_of(results: Results) -> list[Table]:
                 Column("spread", "number"),
             ],
             [
-                [group["label"], measure, len(group["agents"]), value, value["spread"]]
-                for group in results["groups"]
+                [group.label, measure, len(group.agents), value, value.spread]
+                for group in results.groups
                 for measure, value in [
-                    ("rating", group["rating"]),
-                    *((f"against {other['label']}", other) for other in group["against"]),
+                    ("rating", group.rating),
+                    *((f"against {other.label}", other) for other in group.against),
                 ]
             ],
         ),
@@ -65,10 +65,7 @@ def tables_of(results: Results) -> list[Table]:
             "By role",
             "One seat's score, over all of the agent's matches.",
             [agent, Column("role"), Column("seats", "count"), points, wins],
-            [
-                [r["agent"], r["role"], r["seats"], r["points"], r["win_rate"]]
-                for r in results["roles"]
-            ],
+            [[r.agent, r.role, r.seats, r.points, r.win_rate] for r in results.roles],
         ),
         Table(
             "choices",
@@ -83,42 +80,27 @@ def tables_of(results: Results) -> list[Table]:
                 Column("points if made", "points"),
                 Column("points if not", "points"),
             ],
-            [
-                [
-                    c[key]
-                    for key in (
-                        "agent",
-                        "choice",
-                        "chances",
-                        "rate",
-                        "points_when_made",
-                        "points_when_declined",
-                    )
-                ]
-                for c in results["choices"]
-            ],
+            [list(vars(choice).values()) for choice in results.choices],
         ),
     ]
 
 
-def _matrix(results: Results) -> dict[str, Any]:
-    names = [agent["name"] for agent in results["agents"]]
+def _matrix(results: Standings) -> dict[str, Any]:
+    names = results.names
     cells: list[list[Interval | None]] = [[None] * len(names) for _ in names]
-    for match in results["matches"]:
-        a, b, points = match["a_index"], match["b_index"], match["points"]
+    for match in results.matches:
+        a, b, points = match.a_index, match.b_index, match.points
         cells[a][b] = points
-        cells[b][a] = {"mean": 0 - points["mean"], "low": -points["high"], "high": -points["low"]}
+        cells[b][a] = -points
     return pages.heat_map(names, cells)
 
 
-def _ratings_plot(results: Results) -> Figure:
-    ratings = sorted(results["ratings"], key=lambda rating: rating["mean"])
+def _ratings_plot(results: Standings) -> Figure:
+    ratings = sorted(results.ratings, key=lambda rating: rating.centre)
     figure, (axes,) = pages.new_plot(height=1 + 0.32 * len(ratings))
     rows = range(len(ratings))
-    axes.errorbar(
-        [r["mean"] for r in ratings], rows, xerr=pages.margins(ratings), fmt="o", capsize=4
-    )
-    axes.set_yticks(rows, [pages.plot_label(rating["agent"]) for rating in ratings])
+    axes.errorbar(pages.means_of(ratings), rows, xerr=pages.margins(ratings), fmt="o", capsize=4)
+    axes.set_yticks(rows, [pages.plot_label(rating.agent) for rating in ratings])
     axes.set(xlabel="rating, in points a deal", ylim=(-0.6, len(ratings) - 0.4))
     return figure
 
@@ -128,10 +110,10 @@ def _told(record: dict[str, Any]) -> str:
     return "  ".join(f"{seat}:{move}" for seat, _, move in game.history(state) if move != "pass")
 
 
-def page_of(results: Results, ladder: Figure | None = None) -> str:
+def page_of(results: Standings, ladder: Figure | None = None) -> str:
     return pages.render(
         "tournament.html",
-        title=f"{get_game(results['game']).title} tournament",
+        title=f"{get_game(results.game).title} tournament",
         results=results,
         matrix=_matrix(results),
         ratings=_ratings_plot(results),
@@ -139,3 +121,7 @@ def page_of(results: Results, ladder: Figure | None = None) -> str:
         tables=tables_of(results),
         told=_told,
     )
+
+
+def files_of(results: Standings, ladder: Figure | None = None) -> dict[str, Any]:
+    return {**csv_files(tables_of(results)), "report.html": page_of(results, ladder)}

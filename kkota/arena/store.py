@@ -8,20 +8,21 @@ import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from agents.player import Array
 from envs import BadInput
-from envs.textfiles import check_format, parse_json, read_text
+from envs.checks.textfiles import check_format, parse_json, read_text
 from kkota import files, terminal
 
 FORMAT = 1
 RESULTS, UNFINISHED, PLAN, FAILURE = "results.json", "unfinished", "plan.json", "failure.json"
 LARGEST_RESULTS = 64 << 20
 
+Chunk = TypeVar("Chunk")
 Results = dict[str, Any]  # as in results.json
 Out = str | Path | bool | None  # a folder; True for a new one in results/; None to keep nothing
 
@@ -34,34 +35,28 @@ class Store:
         name = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
         return self.folder / UNFINISHED / f"{name}.npz"
 
-    def has(self, key: object) -> bool:
-        """A damaged chunk counts as missing, and is played again."""
+    def has(self, key: object, chunk_class: type[Any]) -> bool:
+        """A damaged or outdated chunk counts as missing, and is played again."""
         try:
             with zipfile.ZipFile(self._path(key)) as archive:
-                return archive.testzip() is None
+                names = {f"{field.name}.npy" for field in fields(chunk_class)}
+                return set(archive.namelist()) == names and archive.testzip() is None
         except Exception:  # a damaged archive can raise nearly anything
             return False
 
-    def put(self, key: object, arrays: Mapping[str, Any]) -> None:
+    def put(self, key: object, chunk: Any) -> None:
         content = io.BytesIO()
-        np.savez_compressed(content, **arrays)
+        np.savez_compressed(content, **vars(chunk))
         files.write_atomically(self._path(key), content.getvalue())
 
-    def get(self, key: object, *names: str) -> dict[str, Array]:
+    def get(self, key: object, chunk_class: type[Chunk]) -> Chunk:
         with np.load(self._path(key), allow_pickle=False) as arrays:
-            return {
-                name: arrays[name] for name in names or arrays.files if names or name != "games"
-            }
+            return chunk_class(**arrays)
 
     def finish(self, results: Mapping[str, Any], others: Mapping[str, Any]) -> None:
-        """`results.json` goes last, since it marks the folder as finished."""
-        if self.kept:
-            for name, content in others.items():
-                files.write_atomically(self.folder / name, content)
-            text = json.dumps(results, indent=1, allow_nan=False) + "\n"
-            files.write_atomically(self.folder / RESULTS, text)
-            shutil.rmtree(self.folder / UNFINISHED)
-            (self.folder / FAILURE).unlink(missing_ok=True)
+        write_results(self.folder, results, others)
+        shutil.rmtree(self.folder / UNFINISHED)
+        (self.folder / FAILURE).unlink(missing_ok=True)
 
     def announce(self) -> None:
         if self.kept:
@@ -100,6 +95,13 @@ def opened(out: Out, plan: Mapping[str, Any]) -> Iterator[Store]:
         (folder / UNFINISHED).mkdir(exist_ok=True)
         yield Store(folder, kept=True)
         (folder / PLAN).unlink()
+
+
+def write_results(folder: Path, results: Mapping[str, Any], others: Mapping[str, Any]) -> None:
+    """`results.json` goes last, since it marks the folder as finished."""
+    for name, content in others.items():
+        files.write_atomically(folder / name, content)
+    files.write_atomically(folder / RESULTS, json.dumps(results, indent=1, allow_nan=False) + "\n")
 
 
 def read_results(path: str | Path) -> dict[str, Any]:

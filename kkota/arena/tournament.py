@@ -1,98 +1,66 @@
 """A round robin on duplicate deals."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from agents.player import Array
 from envs import BadInput
-from envs.errors import unknown
+from envs.checks.errors import unknown
 from kkota import terminal
 from kkota.arena import duplicate, jobs, store
-from kkota.arena.duplicate import SEATINGS, Conditions
-from kkota.arena.entrants import (
-    Entrant,
-    Sources,
-    checked_conditions,
-    checked_deals,
-    enter,
-    provenance,
-)
+from kkota.arena.duplicate import SEATINGS, Conditions, MatchChunk
+from kkota.arena.entrants import Sources, checked_conditions, checked_deals, enter
 from kkota.arena.jobs import Task
+from kkota.arena.results import Standings
 from kkota.arena.store import Results
 from kkota.arena.summary import Summary
-from kkota.arena.tables import csv_files
+from kkota.workers import hired
 
 
 @dataclass(frozen=True)
-class Tournament:
-    conditions: Conditions
-    entrants: Sequence[Entrant]
+class Tournament(jobs.Job[MatchChunk, Standings]):
     seating: str
-    deals: int
     save_deals: bool = False
 
-    def play(self, task: Task) -> dict[str, Array]:
+    chunk_class = MatchChunk
+
+    def lineups(self) -> list[tuple[int, ...]]:
+        return list(combinations(range(len(self.entrants)), 2))
+
+    def settings(self) -> dict[str, Any]:
+        return {"seating": self.seating, "save_deals": self.save_deals}
+
+    def play(self, task: Task) -> MatchChunk:
         pair = [self.entrants[index] for index in task.entrants]
         players, names = [one.player for one in pair], [one.name for one in pair]
         return duplicate.play_chunk(
             self.conditions, self.seating, players, task.chunk, task.deals, names, self.save_deals
         )
 
-    def run(
-        self,
-        out: store.Out,
-        workers: int | None,
-        ray: str | None,
-        verbose: bool,
-        make_files: Callable[[Results], Mapping[str, Any]],
-        extend: Callable[[Results], Results] = lambda results: {},
-    ) -> Results:
-        pairs = list(combinations(range(len(self.entrants)), 2))
-        sizes = duplicate.chunk_sizes(self.deals)
-        by_chunk = [[Task(pair, chunk, size) for pair in pairs] for chunk, size in enumerate(sizes)]
-        facts = provenance(self.conditions, self.deals, self.entrants) | {"seating": self.seating}
-        plan = jobs.plan_of(self, facts, seating=self.seating, save_deals=self.save_deals)
-        workers = jobs.checked_workers(workers)
-        with ExitStack() as stack:
-            connection = jobs.connect(stack, ray, workers)
-            kept = stack.enter_context(store.opened(out, plan))
-            jobs.complete(self, by_chunk, kept, workers, connection, verbose)
-            summary = Summary(self.conditions.game, self.entrants, pairs)
-            for tasks in by_chunk:
-                summary.add(kept.get(jobs.key_of(self, task)) for task in tasks)
-            results = {"format": store.FORMAT, **facts, **summary.results()}
-            results |= extend(results)
-            files = dict(make_files(results)) if kept.kept else {}
-            if self.save_deals:
-                by_match = (task for tasks in zip(*by_chunk, strict=True) for task in tasks)
-                files["games.jsonl"] = (
-                    kept.get(jobs.key_of(self, task), "games")["games"].tobytes()
-                    for task in by_match
-                )
-            kept.finish(results, files)
-        if verbose:
-            _print(results)
-            kept.announce()
-        return results
+    def results(self, played: Callable[[Task], MatchChunk]) -> Standings:
+        summary = Summary(self.conditions.game, self.entrants, [(a, b) for a, b in self.lineups()])
+        for tasks in self.tasks():
+            summary.add(map(played, tasks))
+        return summary.standings(self.facts(), self.seating)
 
+    def files(self, results: Standings, played: Callable[[Task], MatchChunk]) -> dict[str, Any]:
+        from kkota.arena.report import files_of  # Matplotlib is slow to load
 
-def _print(results: Results) -> None:
-    from kkota.arena.report import tables_of
+        files = files_of(results)
+        if self.save_deals:
+            by_match = (task for tasks in zip(*self.tasks(), strict=True) for task in tasks)
+            files["games.jsonl"] = (played(task).games.tobytes() for task in by_match)
+        return files
 
-    for table in tables_of(results):
-        if table.name in ("matches", "ratings", "groups"):
-            table.print()
-    for warning in results["warnings"]:
-        terminal.say(f"Warning: {warning}")
+    def show(self, results: Standings) -> None:
+        from kkota.arena.report import tables_of
 
-
-def report_files(results: Results, ladder: Any = None) -> dict[str, Any]:
-    from kkota.arena.report import page_of, tables_of
-
-    return {**csv_files(tables_of(results)), "report.html": page_of(results, ladder)}
+        for table in tables_of(results):
+            if table.name in ("matches", "ratings", "groups"):
+                table.print()
+        for warning in results.warnings:
+            terminal.say(f"Warning: {warning}")
 
 
 def checked_seating(conditions: Conditions, seating: str | None) -> str:
@@ -130,7 +98,7 @@ def evaluate(
     seating = checked_seating(conditions, seating)
     if save_deals and not out:
         raise BadInput("save_deals needs a folder to save them in: give out")
-    tournament = Tournament(
-        conditions, enter(agents, conditions, 2, move_seconds), seating, deals, save_deals
-    )
-    return tournament.run(out, workers, ray, verbose, report_files)
+    entrants = enter(agents, conditions, 2, move_seconds)
+    with hired(workers, ray) as team:
+        tournament = Tournament(conditions, entrants, deals, seating, save_deals)
+        return jobs.run(tournament, out, team, verbose)

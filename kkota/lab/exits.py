@@ -1,15 +1,21 @@
 """Which leads let another seat go out. It reads full states: it judges agents, and is none."""
 
-from envs import hooks
-from envs.hooks import Tables
-from envs.intrinsics import scratch
-from envs.jit import Bools, Ints, kernel
-from envs.state import HAND, LEFT, LOG, MOST_LEGAL_MOVES, OVER, PHASE, PLAY, STEPS, TURN
+from envs.kernels import hooks
+from envs.kernels.arrays import BoolArray, Int64Array, State
+from envs.kernels.hooks import Tables
+from envs.kernels.intrinsics import scratch
+from envs.kernels.jit import kernel
+from envs.kernels.state import HAND, LEFT, LOG, MOST_LEGAL_MOVES, OVER, PHASE, PLAY, STEPS, TURN
 
 
 @kernel
 def mark_exits(
-    tables: Tables, states: Ints, rows: Ints, moves: Ints, trial: Ints, exits: Bools
+    tables: Tables,
+    states: Int64Array,
+    rows: Int64Array,
+    moves: Int64Array,
+    trial: State,
+    exits: BoolArray,
 ) -> None:
     """For each move and seat: whether that seat's whole hand is a play that beats the move."""
     answers = scratch(MOST_LEGAL_MOVES)

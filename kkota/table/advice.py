@@ -8,11 +8,11 @@ from typing import Any
 import agents
 import envs
 from envs import BadInput, View, get_game
-from envs.deal_files import read_deals
-from envs.deals import view_at_choice
-from envs.errors import whole_number
-from envs.render import describe
-from kkota.arena.tables import Column, Table
+from envs.adapters.render import describe
+from envs.checks.errors import whole_number
+from envs.records.deal_files import read_deals
+from envs.records.deals import view_at_choice
+from kkota.reports.tables import Column, Table
 from kkota.table.opinions import in_words, ranked_moves
 from kkota.terminal import say
 
@@ -37,10 +37,10 @@ def _rank(adviser: Any, view: View) -> None:
     columns = [Column("move"), Column("probability", "rate")]
     Table("advice", f"Seat {view.seat}'s moves, best first", "", columns, ranked).print()
     if callable(getattr(adviser, "belief", None)) and not getattr(view, "teams_known", True):
-        chances = enumerate(adviser.belief(view))
+        probs = enumerate(adviser.belief(view))
         say(
             "Chance of a red ten: "
-            + ", ".join(f"seat {s} {p:.0%}" for s, p in chances if s != view.seat)
+            + ", ".join(f"seat {s} {p:.0%}" for s, p in probs if s != view.seat)
         )
 
 

@@ -1,7 +1,7 @@
 """The table in a terminal."""
 
 from envs import IllegalMove
-from envs.render import describe
+from envs.adapters.render import describe
 from kkota.table.opinions import in_words
 from kkota.table.sitting import Sitting
 from kkota.terminal import say
@@ -19,7 +19,7 @@ def _ask(prompt: str) -> str:
 
 def _tell(sitting: Sitting, first: int) -> None:
     for step in sitting.steps[first:]:
-        if step.move != "pass" or step.phase in ("play", "bid"):
+        if step.move != "pass" or step.phase in sitting.game.spoken_phases:
             claim = f" ({step.phase}!)" if step.cards and step.phase != "play" else ""
             say(f"  seat {step.seat} ({sitting.name_of(step.seat)}): {step.move}{claim}")
     say("")

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from agents.extras import need
+from agents.outside.extras import need
 from envs import BadInput
-from envs.errors import whole_number
+from envs.checks.errors import whole_number
 from kkota import cores
 from kkota.table.console import play_in_terminal
 from kkota.table.sitting import Sitting

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from agents.user_classes import describe_exception
 from envs import BadInput, View, get_game
+from envs.checks.errors import describe_exception
 
 
 def ranked_moves(agent: Any, view: View) -> list[tuple[str, float | None]]:
@@ -12,14 +12,14 @@ def ranked_moves(agent: Any, view: View) -> list[tuple[str, float | None]]:
     try:
         if not callable(getattr(agent, "policy", None)):
             return [(game.action_name(game.to_action(agent.act(view))), None)]
-        chances = {
+        probs = {
             game.action_name(game.to_action(m)): float(p) for m, p in agent.policy(view).items()
         }
     except BadInput:
         raise
     except Exception as error:
         raise BadInput(f"the agent raised {describe_exception(error)}") from error
-    return [(move, chances[move]) for move in sorted(chances, key=lambda move: -chances[move])]
+    return [(move, probs[move]) for move in sorted(probs, key=lambda move: -probs[move])]
 
 
 def in_words(ranked: list[tuple[str, float | None]]) -> str:

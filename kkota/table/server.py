@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from envs import BadInput, View, get_game
-from envs.errors import unknown
+from envs.checks.errors import unknown
 from kkota.table.sitting import LEVELS, Sitting
 from kkota.table.suits import Card
 

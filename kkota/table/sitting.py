@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import agents
-from agents.outside import choice_of, seat_opponents
-from envs import BadInput, Batch, Decisions, IllegalMove, View, get_game, runner
-from envs.aec import FIRST_ROW
-from envs.deals import record_of
-from envs.rng import streams
-from envs.state import OVER, PHASE, TURN
+from agents.naming.loading import seat_opponents
+from agents.outside.checking import choice_of
+from envs import BadInput, Batch, Decisions, IllegalMove, View, get_game
+from envs.kernels.rng import streams
+from envs.records.deals import record_of
 from kkota import files, terminal
 from kkota.table.opinions import ranked_moves
 from kkota.table.suits import Card, Suits
@@ -64,9 +63,10 @@ class Sitting:
     def deal(self, given: Mapping[str, Any] | None = None) -> None:
         """The person moves one seat on each deal, since seats differ."""
         bits = self.game.option_bits(self.rules)
-        self._state = self.game.blank_state(bits) if given is None else self.game.start(bits, given)
         if given is None:
-            runner.deal(self.game.tables, self._state[None], FIRST_ROW, self._generator)
+            self._state = self.game.deal(bits, self._generator)
+        else:
+            self._state = self.game.start(bits, given)
         self.seat = self.deals % self.game.seats
         self.deals += 1
         self.view = self.first_view = self.game.view(self._state, self.seat)
@@ -121,7 +121,8 @@ class Sitting:
         return ranked_moves(self._adviser, self.view)[:HINTS] if self.view.legal_moves else []
 
     def _apply(self, action: int, picked: list[int] | None = None) -> None:
-        before, seat, move = self.view, int(self._state[TURN]), self.game.action_name(action)
+        before, seat, move = self.view, self.view.turn, self.game.action_name(action)
+        assert seat is not None
         self.game.play(self._state, action)
         self.view = self.game.view(self._state, self.seat)
         cards = self._suits.play(before, seat, move, picked) if self.game.move_cards[action] else []
@@ -130,11 +131,8 @@ class Sitting:
 
     def _play_on(self) -> None:
         """Up to the person's next real choice."""
-        while self._state[PHASE] != OVER:
-            turn = int(self._state[TURN])
-            decision = Decisions.of_states(
-                self.game, self._state[None], FIRST_ROW, np.array([turn])
-            )
+        while (turn := self.view.turn) is not None:
+            decision = Decisions.of_turn(self.game, self._state)
             if len(decision.moves) == 1:
                 self._apply(int(decision.moves[0]))
             elif turn == self.seat:

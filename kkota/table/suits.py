@@ -3,7 +3,7 @@
 import random
 
 from envs import View
-from envs.sasaki.moves import HAND_SIZE
+from envs.games.sasaki.moves import HAND_SIZE
 
 Card = dict[str, str]  # "letter" in notation, and "suit": one of HDSC, or "" for a joker
 

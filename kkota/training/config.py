@@ -9,11 +9,12 @@ from typing import Any
 import tomli_w
 from pydantic import BaseModel, Field, ValidationError
 
-from agents.names import read_value
-from agents.settings import Recipe
-from envs import BadInput, get_game, limits
-from envs.errors import brief, unknown
-from envs.textfiles import check_format, check_nesting, fold_keys, read_text
+from agents.learning.settings import Recipe
+from agents.naming.names import read_value
+from envs import BadInput, get_game
+from envs.checks import limits
+from envs.checks.errors import brief, unknown
+from envs.checks.textfiles import check_format, check_nesting, fold_keys, read_text
 
 FORMAT = 1
 DEFAULT_MINUTES = 10.0

@@ -8,11 +8,12 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 from torch import Tensor
 
-from agents import optimiser, weights
-from agents.loading import AGENT_FILE
-from agents.network import Network
+from agents.learning import optimiser
+from agents.model import weights
+from agents.model.network import Network
+from agents.naming.kinds import AGENT_FILE
 from envs import BadInput
-from envs.errors import NewerFormat
+from envs.checks.errors import NewerFormat
 from kkota.files import PARTIAL, write_atomically, writing
 from kkota.training.config import Config, read_values, resolve
 

@@ -9,11 +9,12 @@ from typing import Protocol, TypeVar
 import torch
 from torch import Tensor
 
-from agents.network import Network
-from agents.outside import OutsideAgent, as_player
+from agents.learning.settings import Recipe
+from agents.learning.worker import Report, Worker
+from agents.model.network import Network
+from agents.naming.loading import as_player
+from agents.outside.adapter import OutsideAgent
 from agents.player import Player
-from agents.settings import Recipe
-from agents.worker import Report, Worker
 from envs import get_game
 from kkota.training.folder import Checkpoint
 from kkota.training.objects import Objects

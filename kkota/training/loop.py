@@ -9,9 +9,9 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from agents.hardware import checked_device, uses_bfloat16
+from agents.model.hardware import checked_device, uses_bfloat16
 from envs import BadInput
-from envs.errors import whole_number
+from envs.checks.errors import whole_number
 from kkota import cluster, cores, files, terminal
 from kkota.training import start
 from kkota.training.config import Config

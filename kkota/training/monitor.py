@@ -4,12 +4,12 @@ from collections import defaultdict
 
 import numpy as np
 
-from agents import neural
-from agents.network import Network
-from agents.player import Array
-from agents.rule import RuleAgent
-from agents.worker import Report
+from agents.learning.worker import Report
+from agents.model import neural
+from agents.model.network import Network
+from agents.scripted.rule import RuleAgent
 from envs import get_game
+from envs.kernels.arrays import Float64Array
 from kkota.arena.duplicate import Conditions, default_seating, play_chunk, points_of
 from kkota.training.config import Config
 from kkota.training.curves import Curves
@@ -37,7 +37,7 @@ class Monitor:
         deals = games // (2 if self.seating == "sides" else 2 * self.game.seats)
         players = neural.agent_of(network), RuleAgent()
         played = play_chunk(self.conditions, self.seating, players, 0, deals)
-        points, wins = points_of(played["results"])
+        points, wins = points_of(played.results)
         return {"against_rule/points": points.mean(), "against_rule/win_rate": wins.mean()}
 
     def wants_network(self, counters: Counters, last: bool) -> bool:
@@ -71,7 +71,7 @@ class Monitor:
 
 def _averaged(reports: list[Report]) -> dict[str, float]:
     values: dict[str, list[float]] = defaultdict(list)
-    choices: dict[str, Array] = defaultdict(lambda: np.zeros(2))
+    choices: dict[str, Float64Array] = defaultdict(lambda: np.zeros(2))
     for report in reports:
         for name, numbers in report.numbers.items():
             values[name] += numbers

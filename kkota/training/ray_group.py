@@ -12,10 +12,10 @@ from typing import Any
 import torch
 from torch import Tensor, distributed
 
-from agents.network import Network
+from agents.learning.settings import Recipe
+from agents.learning.worker import Report, Worker
+from agents.model.network import Network
 from agents.player import Player
-from agents.settings import Recipe
-from agents.worker import Report, Worker
 from envs import BadInput
 from kkota.training.folder import Checkpoint
 from kkota.training.group import WorkerLost, prepare_thread, with_weights

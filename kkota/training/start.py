@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from agents import weights
-from agents.loading import weights_file
-from agents.network import Network
-from agents.neural import NetworkAgent
+from agents.model import weights
+from agents.model.network import Network
+from agents.model.neural import NetworkAgent
+from agents.naming.kinds import weights_file
 from envs import BadInput, get_game
-from envs.errors import brief
+from envs.checks.errors import brief
 from kkota.training.config import Config, changed, find, read_values, resolve
 from kkota.training.folder import Checkpoint, Counters
 from kkota.training.objects import Objects

@@ -1,0 +1,1 @@
+"""Experience, losses and the optimiser."""

@@ -1,0 +1,89 @@
+"""One-sided SOAP (Vyas et al., 2024): Adam, run in the eigenbasis of each layer's inputs.
+
+Thermometer features are strongly correlated, which slows plain Adam. The basis takes that out.
+"""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor
+
+from agents.learning.settings import UpdateSettings
+from agents.model.matmul import dense
+
+MEAN_DECAY, SQUARES_DECAY, COVARIANCE_DECAY = 0.9, 0.99, 0.98
+STEPS_A_BASIS = 32
+EARLY_BASES = (4, 8, 16)
+EPSILON = 1e-8
+
+State = dict[str, Tensor]
+
+
+def initial_state(parameter: Tensor) -> State:
+    state = {"mean": torch.zeros_like(parameter), "squares": torch.zeros_like(parameter)}
+    state["average"] = parameter.clone()
+    if parameter.ndim == 2:
+        inputs = parameter.shape[1]
+        state["covariance"] = parameter.new_zeros(inputs, inputs)
+        state["basis"] = torch.eye(inputs, device=parameter.device)
+    return state
+
+
+def _eigenbasis(covariance: Tensor) -> Tensor:
+    # An input that was always zero keeps an axis of its own, so no gradient leaks into it.
+    matrix = covariance.cpu()
+    live = matrix.diagonal().nonzero().squeeze(1)
+    block = matrix[live[:, None], live] / matrix.diagonal().max() + 1e-6 * torch.eye(len(live))
+    try:
+        vectors = torch.linalg.eigh(block).eigenvectors
+    except torch.linalg.LinAlgError:
+        vectors = torch.linalg.eigh(block.double()).eigenvectors.float()
+    basis = torch.eye(len(matrix))
+    basis[live[:, None], live] = vectors
+    return basis.to(covariance.device)
+
+
+def _follow_inputs(state: State, gradient: Tensor, count: int) -> None:
+    if count % 2 or count < STEPS_A_BASIS:
+        state["covariance"].mul_(COVARIANCE_DECAY).add_(dense(gradient.T, gradient.T))
+    if count % STEPS_A_BASIS == 0 or count in EARLY_BASES:
+        basis = _eigenbasis(state["covariance"])
+        turn = state["basis"].T @ basis
+        state["mean"], state["squares"] = state["mean"] @ turn, state["squares"] @ turn.square()
+        state["basis"] = basis
+
+
+@torch.no_grad()
+def step(
+    parameter: Tensor,
+    gradient: Tensor,
+    state: State,
+    count: int,
+    rate: float,
+    settings: UpdateSettings,
+) -> None:
+    """Update `parameter` in place. `count` numbers the steps from 1."""
+    rotated = parameter.ndim == 2 and settings.optimiser == "soap"
+    if rotated:
+        _follow_inputs(state, gradient, count)
+        gradient = dense(gradient, state["basis"].T)
+    state["mean"].lerp_(gradient, 1 - MEAN_DECAY)
+    state["squares"].mul_(SQUARES_DECAY).addcmul_(gradient, gradient, value=1 - SQUARES_DECAY)
+    change = state["mean"] / state["squares"].sqrt().add_(EPSILON)
+    if parameter.ndim == 2:
+        parameter.mul_(1 - rate * settings.weight_decay)
+    debias = (1 - SQUARES_DECAY**count) ** 0.5 / (1 - MEAN_DECAY**count)
+    parameter.add_(dense(change, state["basis"]) if rotated else change, alpha=-rate * debias)
+    state["average"].lerp_(parameter, 1 / (1 + settings.averaging * count))
+
+
+def share_out(parameters: Mapping[str, Tensor], workers: int) -> list[list[str]]:
+    """The names that each worker updates, so that the work is about even."""
+    costs = {
+        name: value.numel() * value.shape[-1] ** (value.ndim - 1)
+        for name, value in parameters.items()
+    }
+    shares: list[list[str]] = [[] for _ in range(workers)]
+    for name in sorted(costs, key=costs.__getitem__, reverse=True):
+        min(shares, key=lambda share: sum(map(costs.__getitem__, share))).append(name)
+    return shares

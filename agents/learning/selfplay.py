@@ -1,0 +1,100 @@
+"""Collecting experience. An update plays fresh deals to their ends, so it leaves no state."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+
+from agents.learning.rollout import Choices, Rollout
+from agents.learning.settings import PoolSettings, Recipe
+from agents.model.network import Inputs, Network
+from agents.model.values import expected_rewards, rewards_of, stakes_of
+from agents.outside.checking import choice_of
+from agents.player import Player
+from envs import Batch, Decisions
+from envs.kernels.arrays import Float32Array, Int64Array
+from envs.kernels.state import LOG
+
+LEARNER = 0  # its controller; the pool's players follow, partners first
+
+# From the moves' scores and `starts` to the index of each decision's move.
+Explore = Callable[[Float32Array, Int64Array, np.random.Generator], Int64Array]
+
+
+def seat_pool(batch: Batch, pool: PoolSettings, random: np.random.Generator) -> None:
+    """Give the learner a seat in each deal, and its partners' and opponents' seats to the pool."""
+    game, deals = batch.game, np.arange(batch.size)
+    own_seats = random.integers(game.seats, size=batch.size)
+    own = np.arange(game.seats) == own_seats[:, None]
+    sides = game.sides(batch.states)
+    dealt = sides.any(1, keepdims=True)  # before an auction, every other seat is an opponent
+    partners = dealt & (sides == sides[deals, own_seats, None]) & ~own
+    pooled = random.random((batch.size, 1)) >= pool.self_play
+    first = LEARNER + 1
+    for names, seats in ((pool.partners, partners), (pool.opponents, ~partners & ~own)):
+        if names:
+            drawn = first + random.integers(len(names), size=(batch.size, 1))
+            np.copyto(batch.controllers, drawn, where=seats & pooled)
+        first += len(names)
+
+
+@torch.inference_mode()
+def _decide(
+    network: Network,
+    batch: Batch,
+    decisions: Decisions,
+    recipe: Recipe,
+    explore: Explore,
+    random: np.random.Generator,
+) -> Choices:
+    inputs = Inputs.of(decisions, network.device)
+    hidden, seats, starts = batch.hidden(decisions.deals), decisions.seats, decisions.starts
+    features = network.features(inputs.observations)
+    scores = network.move_scores(features, inputs).cpu().numpy()
+    if not np.isfinite(scores).all():
+        raise FloatingPointError("the network's scores are not finite")
+    stakes = stakes_of(batch.game, decisions.own_copies, recipe.objective)
+    picked = explore(scores, starts, random)
+    return Choices(
+        deals=decisions.deals,
+        seats=seats,
+        phases=decisions.phases,
+        stakes=stakes,
+        own_copies=decisions.own_copies[:, :LOG].copy(),
+        observations=decisions.observations,
+        hidden=hidden,
+        moves=decisions.moves[picked],
+        chosen=picked - starts[:-1],
+        move_counts=np.diff(starts),
+        move_features=decisions.move_features,
+        move_scores=scores,
+        values=expected_rewards(network, features, hidden, seats, stakes),
+    )
+
+
+def collect(
+    network: Network,
+    recipe: Recipe,
+    deals: int,
+    seed: np.random.SeedSequence,
+    explore: Explore,
+    pool: Sequence[Player] = (),
+) -> Rollout:
+    deal_seed, choice_seed, *pool_seeds = seed.spawn(2 + len(pool))
+    batch = Batch(network.game, deals, deal_seed, False, recipe.rule_sets)
+    random = np.random.default_rng(choice_seed)
+    if pool:
+        seat_pool(batch, recipe.pool, random)
+    for player, player_seed in zip(pool, pool_seeds, strict=True):
+        player.reseed(player_seed)
+    steps = []
+    while not batch.over.all():
+        for controller, player in enumerate(pool, LEARNER + 1):
+            if decisions := batch.pending(controller):
+                name = recipe.pool.names[controller - 1]
+                moves = choice_of(f"the pool's agent {name!r}", player, decisions)
+                batch.step(moves, decisions.deals)
+        if decisions := batch.pending(LEARNER):
+            steps.append(_decide(network, batch, decisions, recipe, explore, random))
+            batch._step_trusted(steps[-1].moves, decisions.deals)
+    return Rollout.of(steps, rewards_of(batch.scores, recipe.objective), batch.steps)

@@ -1,0 +1,68 @@
+"""The typed settings of learning. docs/training.md explains each."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from agents.model.settings import NetworkSettings, Section
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0, le=100)]
+Names = Annotated[list[str], Field(max_length=256)]
+
+
+class UpdateSettings(Section):
+    deals: int = Field(default=768, ge=8, le=65_536)
+    minibatches: int = Field(default=10, ge=1, le=1024)
+    optimiser: Literal["soap", "adam"] = "soap"
+    learning_rate: float = Field(default=5e-3, gt=0, le=1)
+    final_learning_rate: Share = 0.1  # as a share of the first
+    weight_decay: Share = 0.05
+    averaging: Share = 0.05  # the saved agent averages about this last share of the steps
+    belief_weight: Weight = 1.0
+
+
+class PPOSettings(Section):
+    clip: float = Field(default=0.2, gt=0, le=10)
+    gae_lambda: Share = 0.8
+    entropy: Weight = 0.1
+    final_entropy: Share = 0.2  # as a share of the first
+    value_weight: Weight = 0.5
+    keep: float = Field(default=0.4, ge=0.01, le=1)
+
+
+class DMCSettings(Section):
+    exploration: Share = 0.01
+
+
+class PoolSettings(Section):
+    partners: Names = []
+    opponents: Names = []
+    self_play: Share = 0.0
+
+    @property
+    def names(self) -> list[str]:
+        """In the order of their controllers."""
+        return [*self.partners, *self.opponents]
+
+
+class Recipe(Section):
+    """All that a worker needs in order to learn."""
+
+    game: str
+    rules: dict[str, Any] = {}
+    rule_mix: list[dict[str, Any]] = Field(default=[], max_length=64)
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    algorithm: Literal["ppo", "dmc"] = "ppo"
+    objective: Literal["points", "wins"] = "points"
+    device: str = "cpu"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    network: NetworkSettings = NetworkSettings()
+    update: UpdateSettings = UpdateSettings()
+    ppo: PPOSettings = PPOSettings()
+    dmc: DMCSettings = DMCSettings()
+    pool: PoolSettings = PoolSettings()
+
+    @property
+    def rule_sets(self) -> list[dict[str, Any]]:
+        return [{**self.rules, **changes} for changes in self.rule_mix or [{}]]

@@ -1,0 +1,1 @@
+"""The network, its file, and the agents on it."""

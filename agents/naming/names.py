@@ -1,0 +1,61 @@
+"""The text that names an agent: `[LABEL=]NAME[,KEY=VALUE...]`."""
+
+import os
+from typing import Any, NamedTuple
+
+from agents.naming.kinds import PREFIXES
+from envs import BadInput
+from envs.checks.errors import brief
+
+LONGEST_NAME = 4096
+
+
+class Spec(NamedTuple):
+    label: str
+    name: str
+    settings: dict[str, Any]
+
+
+def read_value(text: str) -> bool | int | float | str:
+    """A setting's value: a truth value or a number if it reads as one, or else text."""
+    if text.strip().lower() in ("true", "false"):
+        return text.strip().lower() == "true"
+    for number in (int, float):
+        try:
+            return number(text)
+        except ValueError:
+            continue
+    return text
+
+
+def _names_path(name: str) -> bool:
+    for prefix in PREFIXES:
+        name = name.removeprefix(prefix)
+    return os.path.exists(name) or (":" in name and os.path.isfile(name.rpartition(":")[0]))
+
+
+def _split_at_path(text: str) -> tuple[str, list[str]] | None:
+    """A path may hold commas and equals signs, so the longest start that exists is the name."""
+    parts = text.split(",")
+    for end in range(len(parts), 0, -1):
+        name = ",".join(parts[:end])
+        is_class = not os.path.exists(name) and not name.startswith(PREFIXES)
+        if _names_path(name) and not (is_class and "," in name.rpartition(":")[2]):
+            return name, parts[end:]
+    return None
+
+
+def parse(text: str) -> Spec:
+    if not text.strip() or len(text) > LONGEST_NAME or "\0" in text:
+        raise BadInput(f"{brief(text)} is not the name of an agent")
+    label, rest = text, text
+    if _split_at_path(text) is None and "=" in text.partition(",")[0]:
+        label, _, rest = text.partition("=")
+    name, pairs = _split_at_path(rest) or (rest.split(",")[0].strip(), rest.split(",")[1:])
+    settings = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals or not key.strip().isidentifier() or key.strip() in settings:
+            raise BadInput(f"in {brief(text)}, {brief(pair)} is not a new setting, KEY=VALUE")
+        settings[key.strip()] = read_value(value)
+    return Spec(label or rest, name, settings)

@@ -1,0 +1,41 @@
+"""Checking any player's moves, and naming it when it fails."""
+
+import numpy as np
+
+from agents.player import Player
+from envs import BadInput, Decisions
+from envs.checks.errors import describe_exception
+from envs.kernels.arrays import Int64Array
+
+
+class Misplay(BadInput):
+    """An agent gave no legal move in the batch's deal `deal`."""
+
+    def __init__(self, cause: str, deal: int) -> None:
+        super().__init__(cause)
+        self.deal = deal
+
+
+def checked_choice(player: Player, decisions: Decisions) -> Int64Array:
+    """Anyone may subclass `Player`, so its moves are checked too."""
+    try:
+        moves = np.asarray(player.choose(decisions)).reshape(len(decisions))
+        rows = decisions.rows
+        legal = np.bincount(rows, decisions.moves == moves[rows])
+    except Misplay:
+        raise
+    except Exception as error:
+        cause = f"raised {describe_exception(error)}"
+        raise Misplay(cause, int(decisions.deals[0])) from error
+    if not legal.all():
+        row = legal.argmin()
+        raise Misplay(f"chose the illegal action {moves[row]}", int(decisions.deals[row]))
+    return moves.astype(np.int64)
+
+
+def choice_of(name: str, player: Player, decisions: Decisions) -> Int64Array:
+    """`checked_choice`, with an error that names the agent."""
+    try:
+        return checked_choice(player, decisions)
+    except Misplay as error:
+        raise Misplay(f"{name} {error}", error.deal) from error.__cause__

@@ -1,0 +1,27 @@
+"""The global generators, which other people's code draws from."""
+
+import random
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+
+@contextmanager
+def seeded_globals(seed: np.random.SeedSequence) -> Iterator[None]:
+    """Seed the global generators that outside agents draw from, and put them back after."""
+    torch = sys.modules.get("torch")
+    saved = random.getstate(), np.random.get_state(), torch and torch.get_rng_state()
+    number = int(seed.generate_state(1)[0])
+    random.seed(number)
+    np.random.seed(number)
+    if torch:
+        torch.default_generator.manual_seed(number)
+    try:
+        yield
+    finally:
+        random.setstate(saved[0])
+        np.random.set_state(saved[1])
+        if torch:
+            torch.set_rng_state(saved[2])

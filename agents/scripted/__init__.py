@@ -1,0 +1,1 @@
+"""The players that are written, not trained: `random`, `greedy` and `rule`."""

@@ -1,0 +1,1 @@
+"""PettingZoo, compact actions and rendering."""

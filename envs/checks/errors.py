@@ -1,0 +1,45 @@
+"""The errors that a user's input can cause."""
+
+import traceback
+from collections.abc import Iterable
+from numbers import Integral
+from pathlib import Path
+
+
+class BadInput(ValueError):
+    """Input that cannot be used. The message names the cause."""
+
+
+class IllegalMove(BadInput):
+    """A move that the rules do not allow now. Nothing has changed."""
+
+
+class NewerFormat(BadInput):
+    """A file from a later Kkota. It is not damaged, so nothing may fall back past it."""
+
+
+def brief(value: object, limit: int = 80) -> str:
+    """A value as it goes into a message: quoted, with control characters escaped, and short."""
+    if isinstance(value, int) and value.bit_length() > 4 * limit:
+        return "a huge number"
+    text = repr(value)
+    return text if len(text) <= limit else text[:limit] + "..."
+
+
+def unknown(what: str, name: object, valid: Iterable[str]) -> BadInput:
+    return BadInput(f"unknown {what} {brief(name)}; choose from: {', '.join(valid)}")
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise BadInput(
+            f"{name} must be a whole number from {low:,} to {high:,}, not {brief(value)}"
+        )
+    return int(value)
+
+
+def describe_exception(error: BaseException) -> str:
+    """What went wrong in a user's code and where, in one line."""
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}{place}"

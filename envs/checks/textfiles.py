@@ -1,0 +1,76 @@
+"""Text files as people save them, read within limits."""
+
+import codecs
+import io
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+from envs.checks import limits
+from envs.checks.errors import BadInput, NewerFormat, brief
+
+_QUOTED = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|\'[^\'\n]*+\'|#[^\n]*+')
+
+
+@contextmanager
+def open_text(path: str | Path) -> Iterator[TextIO]:
+    """UTF-8, or UTF-16 with a byte-order mark, with any line ending."""
+    try:
+        with open(path, "rb") as raw:
+            wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+            with io.TextIOWrapper(raw, encoding="utf-16" if wide else "utf-8-sig") as text:
+                yield text
+    except UnicodeError:
+        raise BadInput(f"{path} is not text in UTF-8") from None
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_text(path: str | Path, limit: int = limits.FILE_BYTES) -> str:
+    with open_text(path) as file:
+        text = file.read(limit + 1)
+    if len(text) > limit:
+        raise BadInput(f"{path} is larger than the limit of {limit:,} bytes")
+    return text
+
+
+def check_nesting(text: str) -> None:
+    """Parsers of JSON and TOML recurse, so brackets are counted first."""
+    depth = 0
+    for bracket in re.findall(r"[][{}]", _QUOTED.sub("", text)):
+        depth += 1 if bracket in "[{" else -1
+        if depth > limits.NESTING:
+            raise BadInput(f"brackets are nested deeper than the limit of {limits.NESTING}")
+
+
+def fold_keys(pairs: Any) -> dict[str, Any]:
+    """A dict with its keys in lower case. Two that differ only so are ambiguous."""
+    folded = {}
+    for key, value in pairs:
+        name = key.strip().lower() if isinstance(key, str) else key
+        if name in folded:
+            raise BadInput(f"the key {brief(name)} is given twice")
+        folded[name] = value
+    return folded
+
+
+def parse_json(text: str) -> Any:
+    check_nesting(text)
+    try:
+        return json.loads(text, object_pairs_hook=fold_keys)
+    except BadInput:
+        raise
+    except ValueError as error:
+        raise BadInput(f"not valid JSON: {error}") from None
+
+
+def check_format(what: str, version: object, newest: int) -> None:
+    if type(version) is not int or version < 1:
+        raise BadInput(f"the format of {what} must be a whole number from 1, not {brief(version)}")
+    if version > newest:
+        raise NewerFormat(
+            f"{what} has format {brief(version)}, newer than this Kkota's {newest}: upgrade Kkota"
+        )

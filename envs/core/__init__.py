@@ -1,0 +1,1 @@
+"""A game as one object: notation, options, Views and Decisions."""

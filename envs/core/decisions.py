@@ -1,0 +1,110 @@
+"""Many seats' knowledge as arrays: what a batch hands to an agent."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from envs.checks.errors import BadInput
+from envs.core.game import Game
+from envs.core.view import View
+from envs.kernels import features, runner
+from envs.kernels.arrays import Int8Array, Int64Array, State
+from envs.kernels.state import MOST_LEGAL_MOVES, PHASE, TURN, VIEWER
+
+
+def frozen(array: Int64Array) -> Int64Array:
+    """A view that refuses writes, since the kernels trust what the array holds."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+class Decisions:
+    """Seats that must choose. It holds their own copies alone, and builds each array on first use.
+
+    Row i may play `moves[starts[i]:starts[i + 1]]`. A batch or `from_views` makes one.
+    """
+
+    def __init__(self, game: Game, owns: Int64Array, deals: Int64Array) -> None:
+        self.game = game
+        self._owns = owns
+        self.deals = frozen(deals)
+
+    @classmethod
+    def from_views(cls, game: Game, views: Sequence[View]) -> "Decisions":
+        owns = np.zeros((len(views), game.state_size), np.int64)
+        for row, view in enumerate(views):
+            owns[row] = game.own_copy(view)
+        return cls(game, owns, np.arange(len(views)))
+
+    @classmethod
+    def of_states(
+        cls, game: Game, states: Int64Array, rows: Int64Array, viewers: Int64Array
+    ) -> "Decisions":
+        """Internal: it trusts its arguments."""
+        owns = np.zeros((len(rows), game.state_size), np.int64)
+        runner.copy_own(game.tables, states, rows, viewers, owns)
+        return cls(game, owns, rows)
+
+    @classmethod
+    def of_turn(cls, game: Game, state: State) -> "Decisions":
+        """The one decision of a deal in progress. Internal, as `of_states` is."""
+        return cls.of_states(game, state[None], np.zeros(1, np.int64), state[TURN, None].copy())
+
+    def __len__(self) -> int:
+        return len(self._owns)
+
+    @property
+    def own_copies(self) -> Int64Array:
+        return frozen(self._owns)
+
+    @property
+    def seats(self) -> Int64Array:
+        return self._owns[:, VIEWER].copy()
+
+    @property
+    def phases(self) -> Int64Array:
+        """Indices into `game.phases`."""
+        return self._owns[:, PHASE].copy()
+
+    @cached_property
+    def observations(self) -> Int8Array:
+        observations = np.zeros((len(self), self.game.observation_size), np.int8)
+        runner.observe(self.game.tables, self._owns, observations)
+        return observations
+
+    @cached_property
+    def _legal(self) -> tuple[Int64Array, Int64Array]:
+        starts = np.zeros(len(self) + 1, np.int64)
+        moves = np.empty(16 * len(self) + 2 * MOST_LEGAL_MOVES, np.int64)
+        while not runner.list_moves(self.game.tables, self._owns, moves, starts):
+            moves = np.empty(4 * len(moves), np.int64)
+        return moves[: starts[-1]], starts
+
+    @property
+    def moves(self) -> Int64Array:
+        return frozen(self._legal[0])
+
+    @property
+    def starts(self) -> Int64Array:
+        return frozen(self._legal[1])
+
+    @property
+    def rows(self) -> Int64Array:
+        """For each entry of `moves`, the decision that it belongs to."""
+        return np.repeat(np.arange(len(self)), np.diff(self.starts))
+
+    @cached_property
+    def move_features(self) -> Int8Array:
+        """A row for each entry of `moves`, laid out as `game.move_layout`."""
+        out = np.zeros((len(self.moves), self.game.move_layout.size), np.int8)
+        features.describe_moves(self.game.tables, self._owns, *self._legal, out)
+        return out
+
+    def views(self) -> list[View]:
+        return [self.game.view(own, own[VIEWER]) for own in self._owns]
+
+    def require_moves(self) -> None:
+        if (np.diff(self.starts) == 0).any():
+            raise BadInput("this seat is not on turn, so it has no move")

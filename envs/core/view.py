@@ -1,0 +1,29 @@
+"""All that one seat knows, as plain data."""
+
+from dataclasses import dataclass, field
+
+from envs.core.options import Rules
+from envs.kernels.arrays import Int8Array
+
+Step = tuple[int, str, str]  # seat, phase, move
+
+
+@dataclass(frozen=True)
+class View:
+    """The fields of every game. Each game's subclass adds its own; see docs/environments.md."""
+
+    game: str
+    rules: Rules
+    seat: int
+    phase: str
+    turn: int | None
+    scores: tuple[int, ...] | None
+    hand: str
+    legal_moves: tuple[str, ...]
+    to_beat: str | None
+    to_beat_seat: int | None
+    history: tuple[Step, ...]
+    cards_left: tuple[int, ...]
+    # The arrays follow from the other fields, so equality leaves them out.
+    observation: Int8Array = field(compare=False, repr=False)
+    action_mask: Int8Array = field(compare=False, repr=False)

@@ -1,6 +1,0 @@
-"""Dou Dizhu: three players, an auction, a landlord against two peasants."""
-
-# Importing these registers their kernels.
-from envs.doudizhu import analysis, observation, rules
-
-__all__ = ["analysis", "observation", "rules"]

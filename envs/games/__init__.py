@@ -1,0 +1,1 @@
+"""Each game's rules, and the games by name."""

@@ -1,0 +1,19 @@
+"""Names for arrays, by their element types."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+BoolArray = npt.NDArray[np.bool_]
+Int8Array = npt.NDArray[np.int8]
+Int16Array = npt.NDArray[np.int16]
+Int64Array = npt.NDArray[np.int64]
+Float32Array = npt.NDArray[np.float32]
+Float64Array = npt.NDArray[np.float64]
+FloatArray = npt.NDArray[np.floating]
+NumberArray = npt.NDArray[np.number | np.bool_]
+
+State = Int64Array  # one deal's row, or a seat's own copy of it
+Generators = npt.NDArray[np.uint64]  # one word for each stream of random numbers
+Record = Any  # one row of a structured array, whose fields a kernel reads as attributes

@@ -1,0 +1,1 @@
+"""Deals on file, and views from partial knowledge."""

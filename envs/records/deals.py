@@ -1,0 +1,201 @@
+"""Deals on file to and from states, also where one person's knowledge leaves gaps."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from envs.checks.errors import BadInput, IllegalMove, brief, whole_number
+from envs.core.game import Game
+from envs.core.view import View
+from envs.games.registry import get_game
+from envs.kernels import runner
+from envs.kernels.arrays import Int64Array, State
+from envs.kernels.cards import holds, total, without
+from envs.kernels.state import DEALT, HAND, LEFT, OPTIONS, OVER, PASS, PHASE, PLAY, SCORE, TURN
+from envs.records.deal_files import FORMAT, Deal, checked
+
+NO_MOVES = np.empty(0, np.int64)
+
+
+def record_of(game: Game, state: State) -> dict[str, Any]:
+    record = {
+        "format": FORMAT,
+        "game": game.name,
+        "rules": game.changed_rules(int(state[OPTIONS])),
+        **game.describe_setup(state),
+        "moves": [game.action_name(move) for move in game.moves_of(state).tolist()],
+    }
+    if state[PHASE] == OVER:
+        record["scores"] = state[SCORE : SCORE + game.seats].tolist()
+    return record
+
+
+class _Reconstruction:
+    """One set-up played through a record's moves. A hidden hand gains each card as it is played."""
+
+    def __init__(self, game: Game, setup: State, hidden: list[bool]) -> None:
+        self.game, self.state, self.hidden = game, setup, hidden
+        self.moves_done = 0
+        runner.replay(game.tables, setup, NO_MOVES)
+
+    def follow(self, moves: list[Any]) -> None:
+        for number, written in enumerate(moves, 1):
+            try:
+                if isinstance(written, str):
+                    self._play(self.game.to_action(written))
+                else:
+                    seat = whole_number("its seat", written[0], 0, self.game.seats - 1)
+                    self._play_when_able(seat, self.game.to_action(written[1]))
+            except BadInput as error:
+                raise IllegalMove(f"move {number}, {brief(written)}: {error}") from None
+            self.moves_done = number
+
+    def pass_until_choice(self, seat: int) -> None:
+        """Stops short where a seat must lead, since nobody can be taken to pass there."""
+        while not (self.state[TURN] == seat and self._has_choice()):
+            if not runner.play(self.game.tables, self.state, PASS):
+                return
+
+    def _has_choice(self) -> bool:
+        seat = int(self.state[TURN])
+        return bool(np.count_nonzero(self.game.look(self.state, seat)[2]) > 1)
+
+    def _play(self, move: int) -> None:
+        trial, seat = self.state.copy(), int(self.state[TURN])
+        if trial[PHASE] != OVER and self.hidden[seat]:
+            usable = int(trial[HAND + seat]) - self.game.reserved_cards(trial)
+            needed = without(int(self.game.move_cards[move]), usable)
+            if not holds(self.game.unplaced_cards(trial), needed):
+                raise IllegalMove(f"seat {seat} cannot hold those cards: they are elsewhere")
+            if total(int(trial[HAND + seat]) + needed) > trial[LEFT + seat]:
+                raise IllegalMove(f"seat {seat} has too few cards left for that")
+            trial[DEALT + seat] += needed
+            trial[HAND + seat] += needed
+        self.game.play(trial, move)
+        self.state = trial
+
+    def _play_when_able(self, seat: int, move: int) -> None:
+        refusal = None
+        while self.state[PHASE] != OVER:
+            # A person who writes a pass means a turn or a real choice, not a forced "no claim".
+            meant = self.state[TURN] == seat and (
+                move != PASS or self.state[PHASE] == PLAY or self._might_choose()
+            )
+            if meant:
+                try:
+                    return self._play(move)
+                except IllegalMove as error:
+                    in_its_phase = self.state[PHASE] == PLAY or not self.game.move_cards[move]
+                    refusal = refusal or (error if in_its_phase else None)
+            if not runner.play(self.game.tables, self.state, PASS):
+                break
+        over = self.state[PHASE] == OVER
+        raise refusal or IllegalMove(
+            "the deal is over" if over else f"seat {self.state[TURN]} must lead first"
+        )
+
+    def _might_choose(self) -> bool:
+        seat = int(self.state[TURN])
+        trial = self.state.copy()
+        if self.hidden[seat]:
+            trial[HAND + seat] += self.game.unplaced_cards(trial)
+        return bool(np.count_nonzero(self.game.look(trial, seat)[2]) > 1)
+
+
+def _fitting(record: Mapping[str, Any]) -> tuple[Game, list[_Reconstruction]]:
+    game = get_game(record["game"])
+    setups = list(game.setups(game.option_bits(record["rules"]), record))
+    hidden = [hand is None for hand in record["hands"]]
+    fitting, failures = [], []
+    for setup in setups:
+        attempt = _Reconstruction(game, setup, hidden)
+        try:
+            attempt.follow(record["moves"])
+            fitting.append(attempt)
+        except IllegalMove as error:
+            failures.append((attempt.moves_done, error))
+    if not fitting:
+        raise max(failures, key=lambda failure: failure[0])[1]
+    return game, fitting
+
+
+def state_of(deal: Deal) -> tuple[Game, Int64Array]:
+    """The state after a deal's moves. Every hand must be known."""
+    record = checked(deal)
+    game, fitting = _fitting(record)
+    if None in record["hands"]:
+        raise BadInput("every hand must be given to play a deal")
+    return game, fitting[0].state
+
+
+def _viewer(game: Game, record: Mapping[str, Any], state: State) -> int:
+    visible = [seat for seat, hand in enumerate(record["hands"]) if hand is not None]
+    if record.get("seat") is not None:
+        seat = whole_number("seat", record["seat"], 0, game.seats - 1)
+    elif len(visible) == game.seats:
+        seat = max(int(state[TURN]), 0)
+    elif len(visible) == 1:
+        seat = visible[0]
+    else:
+        raise BadInput('add "seat", to say whose view it is')
+    if seat not in visible:
+        raise BadInput(f"the view is seat {seat}'s, so its hand must be given")
+    return seat
+
+
+def _agreed_view(game: Game, states: list[Int64Array], seat: int) -> View:
+    missing = game.missing_knowledge(states[0], seat)
+    if missing:
+        raise BadInput(missing)
+    first, *others = (game.view(state, seat) for state in states)
+    for other in others:
+        for key in game.setup_keys:
+            if getattr(first, key, None) != getattr(other, key, None):
+                raise BadInput(f'seat {seat} would know "{key}" by now: add it to the deal')
+        if other != first:
+            raise BadInput("the moves can be read in more than one way: write out the passes")
+    return first
+
+
+def view_from(deal: Deal) -> View:
+    """One seat's view after a deal's moves, from that seat's knowledge alone.
+
+    With a hidden hand or a `[seat, move]`, it is the view of the seat's next real choice.
+    """
+    record = checked(deal)
+    hands = record["hands"]
+    hidden = isinstance(hands, list | tuple) and None in hands
+    return _view(record, hidden or not all(isinstance(move, str) for move in record["moves"]))
+
+
+def view_at_choice(deal: Deal) -> View:
+    """As `view_from`, but always of the seat's next real choice."""
+    return _view(checked(deal), True)
+
+
+def _view(record: Mapping[str, Any], at_choice: bool) -> View:
+    game, fitting = _fitting(record)
+    seat = _viewer(game, record, fitting[0].state)
+    for attempt in fitting if at_choice else ():
+        attempt.pass_until_choice(seat)
+    return _agreed_view(game, [attempt.state for attempt in fitting], seat)
+
+
+def replay(deal: Deal) -> Iterator[tuple[View, str]]:
+    """Each step of a deal, forced ones too: the mover's view, and its move.
+
+    Steps of a seat whose hand is not given are left out.
+    """
+    record = checked(deal)
+    game, fitting = _fitting(record)
+    moves = game.moves_of(fitting[0].state).tolist()
+    states = [attempt.state.copy() for attempt in fitting]
+    for state in states:
+        runner.replay(game.tables, state, NO_MOVES)
+    for move in moves:
+        seat = int(states[0][TURN])
+        if record["hands"][seat] is not None:
+            yield _agreed_view(game, states, seat), game.action_name(move)
+        for state in states:
+            game.play(state, move)

@@ -1,0 +1,78 @@
+"""A tournament's results as records. docs/files.md has them as `results.json` holds them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from kkota.arena.entrants import Facts
+from kkota.reports.statistics import GroupInterval, Interval
+
+
+@dataclass(frozen=True)
+class Match:
+    a: str
+    b: str
+    a_index: int
+    b_index: int
+    points: Interval
+    win_rate: Interval
+    decided: bool
+    deals_to_decide: int | None
+    duplicate_gain: float | None
+
+
+@dataclass(frozen=True)
+class AgentInterval(Interval):
+    agent: str = ""
+
+
+@dataclass(frozen=True)
+class Rivalry(GroupInterval):
+    label: str = ""  # of the other group
+
+
+@dataclass(frozen=True)
+class Group:
+    label: str
+    agents: list[str]
+    rating: GroupInterval
+    against: list[Rivalry]
+
+
+@dataclass(frozen=True)
+class Role:
+    agent: str
+    role: str
+    seats: int
+    points: Interval
+    win_rate: Interval
+
+
+@dataclass(frozen=True)
+class Choice:
+    agent: str
+    choice: str
+    chances: int
+    rate: Interval
+    points_when_made: Interval
+    points_when_declined: Interval
+
+
+@dataclass(frozen=True)
+class Swing:
+    a: str
+    b: str
+    points: float
+    games: list[dict[str, Any]]  # as deal files
+
+
+@dataclass(frozen=True)
+class Standings(Facts):
+    seating: str
+    matches: list[Match]
+    ratings: list[AgentInterval]  # in the order of the entrants
+    cycles: list[list[str]]
+    warnings: list[str]
+    groups: list[Group]
+    roles: list[Role]
+    choices: list[Choice]
+    widest_swings: list[Swing]

@@ -1,0 +1,68 @@
+"""A study's results as records. docs/files.md has them as `results.json` holds them."""
+
+from dataclasses import dataclass
+
+from kkota.arena.entrants import Entry, Facts
+from kkota.arena.results import AgentInterval
+from kkota.reports.statistics import Interval
+
+Matrix = list[list[Interval]]  # by agent and partner
+
+
+@dataclass(frozen=True)
+class Cooperation:
+    agent: str
+    measure: str
+    stage: str
+    partner: Interval
+    partner_chances: int
+    opponent: Interval
+    opponent_chances: int
+
+
+@dataclass(frozen=True)
+class BeliefScore:
+    agent: Interval
+    counting: Interval
+    difference: Interval
+
+
+@dataclass(frozen=True)
+class BeliefScores:
+    judgements: int
+    accuracy: BeliefScore
+    brier: BeliefScore
+    log_loss: BeliefScore
+
+
+@dataclass(frozen=True)
+class BeliefStage(BeliefScores):
+    cards_played: int
+
+
+@dataclass(frozen=True)
+class CalibrationBin:
+    said: float
+    true: Interval
+    judgements: int
+
+
+@dataclass(frozen=True)
+class Belief:
+    agent: str
+    overall: BeliefScores
+    by_cards_played: list[BeliefStage]
+    calibration: dict[str, list[CalibrationBin]]  # by source
+
+
+@dataclass(frozen=True)
+class Findings(Facts):
+    opponent: Entry
+    cross_play: Matrix
+    cross_play_against_lone: Matrix | None
+    deals_with_pairs: int
+    gap: Interval | None
+    gaps: list[AgentInterval]
+    cooperation: list[Cooperation]
+    beliefs: list[Belief]
+    notes: list[str]

@@ -1,0 +1,91 @@
+"""Self-contained HTML reports. The templates escape all text, and plots are embedded images."""
+
+import base64
+import io
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from kkota.reports.statistics import Interval
+from kkota.reports.tables import shown
+from kkota.terminal import printable
+
+BLUE, ORANGE = "#1f6fb2", "#d9730d"
+
+
+def new_plot(
+    width: float = 7.5, height: float = 3.6, columns: int = 1
+) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    plots = list(figure.subplots(1, columns, squeeze=False)[0])
+    for axes in plots:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(color="#e6e6e6")
+        axes.set_axisbelow(True)
+    return figure, plots
+
+
+def plot_label(text: str) -> str:
+    """Matplotlib reads `$` as mathematics, and leaves a label with a first `_` out of a legend."""
+    text = printable(text if len(text) <= 40 else "..." + text[-37:]).replace("$", r"\$")
+    return " " + text if text.startswith("_") else text
+
+
+def means_of(intervals: Sequence[Interval]) -> list[float]:
+    return [interval.centre for interval in intervals]
+
+
+def margins(intervals: Sequence[Interval]) -> list[list[float]]:
+    """Error bars as Matplotlib takes them: below the means, then above."""
+    ends = [(i.centre, i.low, i.high) for i in intervals]
+    below = [0 if low is None else mean - low for mean, low, _ in ends]
+    return [below, [0 if high is None else high - mean for mean, _, high in ends]]
+
+
+def png(figure: Figure) -> bytes:
+    content = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the tables still show such names
+        figure.savefig(content, format="png", dpi=130, metadata={"Software": None})
+    return content.getvalue()
+
+
+def _data_uri(figure: Figure) -> str:
+    return "data:image/png;base64," + base64.b64encode(png(figure)).decode()
+
+
+def heat_map(
+    names: Sequence[str], cells: Sequence[Sequence[Interval | None]], centre: float = 0
+) -> dict[str, Any]:
+    """For the `matrix` macro: blue above `centre`, orange below."""
+    means = [[None if c is None else c.mean for c in row] for row in cells]
+    widest = max([abs(m - centre) for row in means for m in row if m is not None] + [1e-9])
+
+    def cell(interval: Interval | None) -> dict[str, Any]:
+        if interval is None or interval.mean is None:
+            return {"text": "", "colour": "transparent", "decided": False}
+        depth = (interval.mean - centre) / widest
+        colour = (BLUE if depth > 0 else ORANGE) + f"{int(abs(depth) * 130):02x}"
+        return {
+            "text": shown(interval, "points"),
+            "colour": colour,
+            "decided": interval.decided,
+        }
+
+    return {"names": names, "rows": [[cell(interval) for interval in row] for row in cells]}
+
+
+def render(template: str, **values: Any) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["data_uri"] = _data_uri
+    return environment.get_template(template).render(**values)

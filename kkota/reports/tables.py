@@ -1,0 +1,84 @@
+"""Results as tables, which the terminal, the CSV files and the report all show."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from kkota import terminal
+from kkota.reports.statistics import Interval
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+class Column(NamedTuple):
+    heading: str
+    style: str = "text"  # or "count"; or, for intervals, "points", "rate" or "number"
+
+
+class Table(NamedTuple):
+    name: str  # of its CSV file
+    title: str
+    note: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Any]]
+
+    @property
+    def text_columns(self) -> int:
+        return next((i for i, column in enumerate(self.columns) if column.style != "text"), 0)
+
+    def shown_rows(self) -> list[list[str]]:
+        return [
+            [shown(v, c.style) for v, c in zip(row, self.columns, strict=True)] for row in self.rows
+        ]
+
+    def print(self) -> None:
+        if self.rows:
+            headings = [column.heading for column in self.columns]
+            terminal.show_table(self.title, headings, self.shown_rows(), self.text_columns)
+
+    def to_csv(self) -> str:
+        """An interval takes three columns."""
+        text = io.StringIO()
+        writer = csv.writer(text)
+        names = [
+            (c.heading.replace(" ", "_"), c.style not in ("text", "count")) for c in self.columns
+        ]
+        writer.writerow(
+            n + end for n, wide in names for end in (("", "_low", "_high") if wide else ("",))
+        )
+        for row in self.rows:
+            writer.writerow(
+                cell
+                for value, (_, wide) in zip(row, names, strict=True)
+                for cell in _cells(value, wide)
+            )
+        return text.getvalue()
+
+
+def _cells(value: Any, wide: bool) -> Iterable[Any]:
+    if wide:
+        interval = value if isinstance(value, Interval) else Interval(value)
+        return interval.mean, interval.low, interval.high
+    # A spreadsheet would run such a name as a formula.
+    is_formula = isinstance(value, str) and (
+        value.startswith(FORMULA_STARTS) or value.lstrip().startswith(FORMULA_STARTS)
+    )
+    return ["'" + value if is_formula else value]
+
+
+def shown(value: Any, style: str) -> str:
+    if style == "text":
+        return str(value)
+    interval = value if isinstance(value, Interval) else Interval(value)
+    mean = interval.mean
+    if mean is None:
+        return "-"
+    if style == "count":
+        return f"{mean:,}"
+    text = f"{mean:+.3f}" if style == "points" else f"{mean:.3f}"
+    return text if interval.margin is None else f"{text} ± {interval.margin:.3f}"
+
+
+def csv_files(tables: Iterable[Table]) -> dict[str, str]:
+    return {f"{table.name}.csv": table.to_csv() for table in tables if table.rows}

@@ -1,0 +1,104 @@
+"""A run's ladder: its earlier agents rated against each other and the baselines."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from envs import BadInput
+from envs.checks.errors import whole_number
+from kkota.arena import jobs, store
+from kkota.arena.duplicate import MatchChunk
+from kkota.arena.entrants import checked_conditions, checked_deals, enter
+from kkota.arena.jobs import Task
+from kkota.arena.report import files_of
+from kkota.arena.results import AgentInterval, Standings
+from kkota.arena.store import Results
+from kkota.arena.tournament import Tournament, checked_seating
+from kkota.reports import pages
+from kkota.training.folder import MOST_EARLIER_AGENTS, RunFolder
+from kkota.workers import hired
+
+BASELINES = ("greedy", "rule")
+
+
+def _spread(steps: list[int], rungs: int) -> list[int]:
+    """The newest, and others at about even gaps."""
+    left, picked = list(steps), []
+    for target in np.linspace(steps[-1], 0, rungs, endpoint=False)[: len(steps)]:
+        picked.append(left.pop(int(np.abs(np.array(left) - target).argmin())))
+    return sorted(picked)
+
+
+@dataclass(frozen=True)
+class Rung(AgentInterval):
+    steps: int = 0
+
+
+@dataclass(frozen=True)
+class LadderStandings(Standings):
+    ladder: list[Rung]
+
+
+def _plot(results: LadderStandings) -> Figure:
+    rungs = results.ladder
+    figure, (axes,) = pages.new_plot()
+    steps, means = [rung.steps for rung in rungs], pages.means_of(rungs)
+    axes.errorbar(steps, means, pages.margins(rungs), fmt="o-", capsize=3, label="this run")
+    for number, rating in enumerate(results.ratings[len(rungs) :], 1):
+        label = pages.plot_label(rating.agent)
+        axes.axhline(rating.centre, linestyle="--", color=f"C{number}", label=label)
+    axes.set(xlabel="game moves of training", ylabel="rating, in points a deal", xlim=(0, None))
+    axes.xaxis.set_major_formatter(EngFormatter())
+    axes.legend(frameon=False)
+    return figure
+
+
+@dataclass(frozen=True)
+class Ladder(Tournament):
+    steps: Sequence[int] = ()  # of the first entrants
+
+    def results(self, played: Callable[[Task], MatchChunk]) -> LadderStandings:
+        standings = super().results(played)
+        rated = zip(self.steps, standings.ratings, strict=False)
+        rungs = [Rung(**vars(rating), steps=steps) for steps, rating in rated]
+        return LadderStandings(**vars(standings), ladder=rungs)
+
+    def files(self, results: Standings, played: Callable[[Task], MatchChunk]) -> dict[str, Any]:
+        assert isinstance(results, LadderStandings)
+        return files_of(results, _plot(results)) | {"ladder.png": pages.png(_plot(results))}
+
+
+def ladder(
+    run: str | Path,
+    *,
+    rungs: int = 6,
+    baselines: Sequence[Any] | None = None,
+    deals: int = 1000,
+    seed: int = 0,
+    rules: Mapping[str, Any] | None = None,
+    out: store.Out = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    verbose: bool = False,
+) -> Results:
+    """A tournament's results, and under `"ladder"` each earlier agent's steps and rating."""
+    folder = RunFolder(Path(run))
+    config = folder.read_config()
+    earlier = {steps: file for steps, file in folder.earlier_agents().items() if steps}
+    if not earlier:
+        raise BadInput(f"{run} has saved no trained agent yet")
+    picked = _spread(list(earlier), whole_number("rungs", rungs, 1, MOST_EARLIER_AGENTS))
+    conditions = checked_conditions(config.game, {**config.rule_sets[0], **(rules or {})}, seed)
+    deals = checked_deals(deals)
+    sources = [f"{steps} steps={earlier[steps]}" for steps in picked]
+    entrants = enter(
+        [*sources, *(BASELINES if baselines is None else baselines)], conditions, 2, None
+    )
+    job = Ladder(conditions, entrants, deals, checked_seating(conditions, None), steps=picked)
+    with hired(workers, ray) as team:
+        return jobs.run(job, out, team, verbose)

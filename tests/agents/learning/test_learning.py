@@ -1,0 +1,176 @@
+"""The learners' parts, and that they learn."""
+
+import numpy as np
+import pytest
+import torch
+
+import agents
+import envs
+import kkota
+from agents.learning import optimiser, ppo, selfplay
+from agents.learning.settings import PoolSettings, Recipe, UpdateSettings
+from agents.model import belief, weights
+from agents.model.hardware import uses_bfloat16
+from agents.model.move_kernels import can_score
+from agents.model.network import Inputs, Network, log_softmax_of_each
+from agents.model.neural import NetworkAgent
+from agents.model.settings import NetworkSettings
+from envs.kernels.cards import count_of
+from envs.kernels.state import HAND
+from tests.helpers import TINY
+
+
+def test_lambda_returns_match_a_worked_example():
+    # Deal 0 has three decisions and deal 1 has one. There are two seats.
+    deals = np.array([0, 1, 0, 0])
+    values = np.array([[0.0, 0], [9, 9], [1, -1], [2, -2]])
+    returns = ppo.lambda_returns([2, 1, 1], deals, values, np.array([[4.0, -4], [-1, 1]]), 0.5)
+    assert returns.tolist() == [[2, -2], [-1, 1], [3, -3], [4, -4]]
+
+
+def test_sampling_by_size_is_unbiased():
+    random = np.random.default_rng(0)
+    sizes = random.exponential(size=200_000)
+    factors = ppo.sample_by_size(sizes, 0.3, random)
+    kept = factors.nonzero()[0]
+    assert len(kept) == pytest.approx(60_000, rel=0.03)
+    assert sizes[kept].mean() > 1.4
+    assert (sizes[kept] * factors[kept]).mean() == pytest.approx(1, rel=0.01)
+
+
+def test_each_phase_has_its_own_scale_and_a_rare_one_borrows():
+    phases = np.repeat([1, 2, 4], [30_000, 10_000, 1])
+    advantages = np.repeat([0.5, -3, 0], [30_000, 10_000, 1])
+    spreads = ppo.spreads_by_phase(advantages, phases)
+    assert spreads[[0, 30_000, -1]] == pytest.approx([0.5, 3, 1.54], rel=0.01)
+    assert ppo.spreads_by_phase(np.zeros(3), phases[:3]).all()
+
+
+def test_the_ragged_softmax_is_the_plain_one_by_rows():
+    scores = torch.tensor([1000.0, 999, -3, 0, 2])
+    expected = torch.cat([scores[:2].log_softmax(0), scores[2:].log_softmax(0)])
+    assert torch.allclose(log_softmax_of_each(scores, torch.tensor([0, 0, 1, 1, 1]), 2), expected)
+
+
+@pytest.mark.parametrize("width", [8, 37, 96])
+def test_the_move_kernels_agree_with_plain_torch(game, width):
+    network = Network(envs.get_game(game), NetworkSettings(width=16, move_width=width))
+    network.initialise(0)
+    network.move.bias.data.fill_(0.1)
+    batch = envs.make_batch(game, 60, seed=0)
+    batch.play_random(60 * 9)
+    # Seats that are not on turn have no moves.
+    inputs = Inputs.of(batch.seen_by(range(60), np.arange(60) % 3), network.device)
+    slopes = torch.arange(len(inputs.moves)).sin()
+    layers = network.observation, network.move, network.query, network.key
+    parameters = [parameter for layer in layers for parameter in layer.parameters()]
+    features = network.features(inputs.observations)
+    plain = network.plain_move_scores(network.query(features), network.key(features), inputs)
+    ours, theirs = (
+        (scores, *torch.autograd.grad(scores @ slopes, parameters, retain_graph=True))
+        for scores in (network.move_scores(features, inputs), plain)
+    )
+    assert can_score(inputs.moves) and len(slopes) > 30
+    assert all(part.any() for part in theirs)
+    torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
+
+
+def test_soap_is_adam_in_the_eigenbasis_and_leaves_an_unused_input_alone():
+    generator = torch.Generator().manual_seed(0)
+    inputs = (torch.rand(512, 1, generator=generator) > torch.linspace(0, 1, 12)).float()
+    truth, weight = torch.randn(8, 12, generator=generator), torch.zeros(8, 12)
+    state, settings = optimiser.initial_state(weight), UpdateSettings(weight_decay=0.0)
+    for count in range(1, 641):
+        error = inputs @ (weight - truth).T
+        optimiser.step(weight, error.T @ inputs, state, count, 0.1, settings)
+    turned = state["basis"].T @ state["covariance"] @ state["basis"]
+    assert torch.allclose(turned, turned.diag().diag(), atol=1e-4 * turned.max())
+    assert torch.allclose(state["average"][:, :-1], truth[:, :-1], atol=0.05)
+    assert not weight[:, -1].any()
+
+
+def test_without_the_basis_it_is_torchs_adam():
+    ours, theirs = torch.ones(3, 2), torch.ones(3, 2, requires_grad=True)
+    state, settings = optimiser.initial_state(ours), UpdateSettings(optimiser="adam")
+    adam = torch.optim.AdamW([theirs], 0.01, (0.9, 0.99), weight_decay=settings.weight_decay)
+    for count in range(1, 20):
+        theirs.grad = (torch.arange(6.0) + count).sin().view(3, 2)
+        adam.step()
+        optimiser.step(ours, theirs.grad, state, count, 0.01, settings)
+    assert torch.allclose(ours, theirs, atol=1e-5)
+
+
+def test_saving_and_loading_agree(game, tmp_path):
+    network = Network(envs.get_game(game), NetworkSettings(width=24))
+    network.initialise(3)
+    (tmp_path / "a.safetensors").write_bytes(weights.to_bytes(network, {}))
+    decisions = envs.make_batch(game, 20, seed=0).pending()
+    loaded = agents.load(tmp_path / "a.safetensors")
+    assert np.array_equal(loaded.scores(decisions), NetworkAgent(network).scores(decisions))
+
+
+def test_belief_targets_are_the_true_hands_and_counting_allows_them(game):
+    batch = envs.make_batch(game, 64, seed=0)
+    batch.play_random(64 * 25)
+    played, decisions = batch.game, batch.pending()
+    counts = belief.true_counts(played, batch.hidden())
+    others = (decisions.seats[:, None] + np.arange(1, played.seats)) % played.seats
+    hands = np.take_along_axis(batch.states, HAND + others, 1)
+    assert np.array_equal(counts, count_of(hands[..., None], np.arange(played.tables.slots)))
+    odds = belief.counted_odds(played, decisions.own_copies)
+    assert (np.take_along_axis(odds, counts[:, None], 1) >= 0).all()
+
+
+def test_a_pool_takes_whole_sides():
+    batch = envs.make_batch("sasaki", 500, seed=0)
+    pool = PoolSettings(partners=["a", "b"], opponents=["c"])
+    selfplay.seat_pool(batch, pool, np.random.default_rng(0))
+    sides, learner = batch.game.sides(batch.states), batch.controllers == 0
+    assert (learner.sum(1) == 1).all()
+    assert np.array_equal(batch.controllers == 3, sides != sides[learner][:, None])
+    assert set(batch.controllers.flat) == {0, 1, 2, 3}
+
+
+def test_a_rollout_has_only_the_learners_decisions():
+    recipe = Recipe(
+        game="doudizhu", rules={"bidding": False}, pool=PoolSettings(opponents=["random"])
+    )
+    network = Network(envs.get_game("doudizhu"), NetworkSettings(width=8))
+    seed, explore = np.random.SeedSequence(0), ppo.PPO(recipe).explore
+    rollout = selfplay.collect(network, recipe, 40, seed, explore, [agents.load("random")])
+    assert {frozenset(rollout.seats[rollout.deals == deal]) for deal in range(40)} == {
+        frozenset({0}),
+        frozenset({1, 2}),
+    }
+    assert (rollout.final_rewards.sum(1) == 0).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [("doudizhu", {}), ("doudizhu", {"algorithm": "dmc"}), ("sasaki", {"objective": "wins"})],
+)
+def test_it_learns_to_beat_its_untrained_self(tmp_path, name, settings):
+    rules = envs.get_game(name).fixed_sides
+    settings = TINY | {"network.width": 32, "network.move_width": 32, "update.deals": 64} | settings
+    kkota.train(name, rules=rules, steps=200_000, out=tmp_path / "run", settings=settings)
+    first = min((tmp_path / "run" / "agents").iterdir())
+    match = kkota.evaluate(name, [tmp_path / "run", first], rules=rules, deals=300)["matches"][0]
+    assert match["win_rate"]["low"] > 0.6
+
+
+def test_bfloat16_trains_and_stores_float32(tmp_path):
+    kkota.train("sasaki", steps=1, out=tmp_path / "run", precision="bfloat16", settings=TINY)
+    trained, first = (
+        weights.read(file)[0]
+        for file in sorted((tmp_path / "run" / "agents").iterdir(), reverse=True)
+    )
+    assert trained.key.weight.dtype == torch.float32
+    assert not torch.equal(trained.key.weight, first.key.weight)
+
+
+@pytest.mark.parametrize("has_instructions", [True, False])
+def test_the_number_format_follows_the_cpu(monkeypatch, has_instructions):
+    assert "avx512_bf16" in torch.cpu.get_capabilities() or "neon" in torch.cpu.get_capabilities()
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_instructions})
+    assert uses_bfloat16("auto", torch.device("cpu")) == has_instructions
+    assert not uses_bfloat16("float32", torch.device("cpu"))

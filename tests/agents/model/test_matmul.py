@@ -1,0 +1,69 @@
+"""Every route of a matrix product gives what plain torch gives, and padding shows nowhere."""
+
+import numpy as np
+import pytest
+import torch
+
+import agents
+import envs
+from agents.model import matmul
+from agents.model.network import Inputs
+
+
+@pytest.fixture(params=[False, True], ids=["plain", "direct"])
+def route(request, monkeypatch):
+    """oneDNN's float32 runs on any x86 CPU, though it is chosen only with AVX-512."""
+    if request.param and not torch.backends.mkldnn.is_available():
+        pytest.skip("this torch has no oneDNN")
+    monkeypatch.setattr(matmul, "HAS_AVX512", request.param)
+
+
+@pytest.mark.parametrize("rows", [0, 1, 31, 32, 100])
+@pytest.mark.parametrize("relu", [False, True])
+def test_a_dense_layer_is_the_plain_product(route, rows, relu):
+    generator = torch.Generator().manual_seed(0)
+    inputs = torch.randint(-3, 4, (rows, 37), dtype=torch.int8, generator=generator)
+    weight = torch.randn(37, 11, generator=generator).T
+    bias = torch.randn(11, generator=generator)
+    expected = inputs.float() @ weight.T + bias
+    with torch.no_grad():
+        outputs = matmul.dense(inputs, weight, bias, relu)
+        unbiased = matmul.dense(inputs, weight)
+    torch.testing.assert_close(outputs, expected.relu() if relu else expected)
+    torch.testing.assert_close(unbiased, expected - bias)
+
+
+def test_padding_keeps_the_shapes_few_and_wastes_little():
+    with torch.autocast("cpu", torch.bfloat16):
+        sizes = {rows: matmul.round_rows(torch.empty(rows, 0)) for rows in range(1, 4097)}
+    assert len(set(sizes.values())) == 40
+    assert all(rows <= size < rows + max(32, rows / 8) for rows, size in sizes.items())
+
+
+def heads(network, batch):
+    inputs = Inputs.of(batch.pending(), network.device)
+    features = network.features(inputs.observations)
+    return (
+        network.move_scores(features, inputs),
+        network.values(features, torch.from_numpy(batch.hidden())),
+        network.belief_logits(features, len(batch)),
+    )
+
+
+def test_every_head_gives_in_play_what_it_gives_in_learning(route, game):
+    network, batch = agents.load("pretrained", game).network, envs.make_batch(game, 45, seed=0)
+    batch.play_random(45 * 9)
+    with torch.inference_mode():
+        played = heads(network, batch)
+    torch.testing.assert_close(played, heads(network, batch), atol=1e-3, rtol=1e-4)
+
+
+@pytest.mark.parametrize("learning", [False, True])
+def test_bfloat16_is_close_to_float32(game, learning):
+    network, batch = agents.load("pretrained", game).network, envs.make_batch(game, 45, seed=0)
+    batch.play_random(45 * 9)
+    with torch.set_grad_enabled(learning), torch.autocast("cpu", torch.bfloat16):
+        lowered = heads(network, batch)
+    for rough, exact in zip(lowered, heads(network, batch), strict=True):
+        assert rough.shape == exact.shape and not torch.equal(rough, exact)
+        assert np.linalg.norm((rough - exact).detach()) < 0.03 * np.linalg.norm(exact.detach())

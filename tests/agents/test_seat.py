@@ -1,0 +1,96 @@
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import agents
+import envs
+from agents.scripted.rule import RuleAgent
+from tests.bad_agents import CrashesOnArrays
+
+SEATS = [
+    ("kkota/SasakiSeat-v0", {}),
+    ("kkota/DoudizhuSeat-v0", {}),
+    ("kkota/DoudizhuSeat-v0", {"actions": "compact"}),
+]
+
+
+@pytest.mark.filterwarnings("ignore:.*random legal move")
+@pytest.mark.parametrize(("name", "options"), SEATS)
+def test_gymnasiums_own_checks(name, options):
+    check_env(gymnasium.make(name, opponents="random", **options).unwrapped)
+
+
+@pytest.mark.parametrize(("name", "options"), SEATS)
+def test_under_make_vec_with_masks(name, options):
+    vector, random, ends, seats = (
+        gymnasium.make_vec(name, 3, strict=True, **options),
+        np.random.default_rng(0),
+        0,
+        set(),
+    )
+    vector.reset(seed=0)
+    over = np.zeros(3, bool)
+    for _ in range(150):
+        masks = np.stack(vector.call("action_masks"))
+        assert (masks.sum(1)[~over] > 1).all()
+        _, rewards, over, _, infos = vector.step((masks * random.random(masks.shape)).argmax(1))
+        assert not rewards[~over].any()
+        ends += over.sum()
+        seats |= set(infos["seat"])
+    assert ends > 10 and len(seats) >= 3
+
+
+def test_the_reward_is_the_seats_score(game):
+    env, player = (
+        gymnasium.make(f"kkota/{game.capitalize()}Seat-v0", seat=2).unwrapped,
+        agents.load("rule"),
+    )
+    for seed in range(5):
+        observation, over = env.reset(seed=seed)[0], False
+        while not over:
+            assert np.array_equal(observation, env.view().observation)
+            observation, reward, over, _, _ = env.step(player.act(env.view()))
+        assert reward == env.view().scores[2]
+
+
+def test_the_fast_path_plays_as_the_rule_agent_does(game):
+    histories, greedy = [], agents.load("greedy")
+    for opponents in ("rule", type("Subclass", (RuleAgent,), {})()):
+        env = gymnasium.make(f"kkota/{game.capitalize()}Seat-v0", opponents=opponents).unwrapped
+        env.reset(seed=1)
+        while not env.step(greedy.act(env.view()))[2]:
+            pass
+        histories.append(env.view().history)
+    assert histories[0] == histories[1]
+
+
+def test_an_illegal_action_warns_once_or_raises():
+    lenient, strict = (
+        gymnasium.make("kkota/SasakiSeat-v0", strict=value) for value in (False, True)
+    )
+    lenient.reset(seed=0)
+    strict.reset(seed=0)
+    with pytest.warns(UserWarning, match="random legal") as warned:
+        assert all(lenient.step(215)[4]["illegal"] for _ in range(2))
+    assert len(warned) == 1
+    before = strict.unwrapped.view()
+    with pytest.raises(envs.IllegalMove):
+        strict.step(215)
+    assert strict.unwrapped.view() == before
+
+
+@pytest.mark.parametrize(
+    "options", [{"seat": 4}, {"opponents": "nobody"}, {"opponents": ["rule"] * 2}, {"spring": True}]
+)
+def test_bad_options_are_refused(options):
+    with pytest.raises(envs.BadInput):
+        gymnasium.make("kkota/SasakiSeat-v0", **options)
+
+
+def test_an_opponent_that_fails_is_named():
+    env = gymnasium.make(
+        "kkota/DoudizhuSeat-v0", opponents=CrashesOnArrays(), seat=1, bidding=False
+    )
+    with pytest.raises(envs.BadInput, match="agent in seat 0 raised ZeroDivisionError"):
+        env.reset(seed=0)

@@ -1,0 +1,78 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from kkota.arena.ratings import cycles, rating_weights
+from kkota.reports.statistics import Tally, across, deals_to_decide
+
+RANDOM = np.random.default_rng
+
+
+def tally_of(values, counts=None):
+    tally = Tally()
+    tally.add(values, counts)
+    return tally
+
+
+def test_a_mean_added_in_parts_has_students_interval():
+    values, tally = RANDOM(0).normal(3, 2, 50), Tally()
+    for part in np.split(values, [7, 30]):
+        tally.add(part)
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    assert vars(tally.interval()) == pytest.approx(
+        {"mean": values.mean(), "low": expected.low, "high": expected.high}
+    )
+
+
+def coverage(tally, truth, trials):
+    return np.mean([(i := tally.interval(t)).low <= truth <= i.high for t in range(trials)])
+
+
+def test_intervals_cover_a_heavy_tailed_truth():
+    random = RANDOM(1)
+    scores = random.choice([-2, 2], (500, 3000), p=[0.4, 0.6]) << random.choice(
+        4, (500, 3000), p=[0.7, 0.2, 0.08, 0.02]
+    )
+    assert 0.93 < coverage(tally_of(scores), 0.4 * (0.7 + 0.4 + 0.32 + 0.16), 3000) < 0.97
+
+
+def test_intervals_cover_a_rate_whose_chances_cluster_in_deals():
+    random = RANDOM(2)
+    chances = random.poisson(4, (300, 3000))
+    made = random.binomial(chances, random.beta(0.6, 1.4, chances.shape))
+    assert 0.93 < coverage(tally_of(made, chances), 0.3, 3000) < 0.97
+
+
+def test_too_little_data_gives_no_interval():
+    assert vars(tally_of(np.array([3, 0]), np.array([1, 0])).interval()) == {
+        "mean": 3,
+        "low": None,
+        "high": None,
+    }
+    assert tally_of(np.zeros(2), np.zeros(2)).interval().mean is None
+
+
+def test_the_deals_to_decide_a_match_do_so_four_times_in_five():
+    needed = deals_to_decide(0.1, 2 / 100**0.5, 100)
+    tally = tally_of(RANDOM(3).normal(0.1, 2, (needed, 1000)))
+    assert np.mean([tally.interval(t).decided for t in range(1000)]) == pytest.approx(0.8, abs=0.04)
+
+
+def test_ratings_recover_a_true_scale():
+    truth, pairs = np.array([2, -0.5, 0, -1.5]), list(combinations(range(4), 2))
+    assert np.array([truth[a] - truth[b] for a, b in pairs]) @ rating_weights(
+        4, pairs
+    ) == pytest.approx(truth)
+
+
+def test_cycles():
+    assert cycles(3, [(0, 1), (1, 2), (0, 2)]) == []
+    assert cycles(5, [(0, 1), (1, 2), (2, 3), (3, 1), (3, 4)]) == [[1, 2, 3]]
+
+
+def test_a_group_has_the_spread_of_its_agents():
+    assert vars(across([1, 2, 3])) == pytest.approx(
+        {"mean": 2, "low": -0.484, "high": 4.484, "spread": 1}, abs=1e-3
+    )
