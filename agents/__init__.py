@@ -1,12 +1,60 @@
 """Who plays, and how they learn. Importing this registers the single-seat environments."""
 
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
 import gymnasium
 
 from agents.naming.loading import load
 from agents.player import Agent, Player
 from envs import GAMES
 
-__all__ = ["Agent", "Player", "load"]
+if TYPE_CHECKING:
+    from agents.learning.algorithm import Minibatch, Targets
+    from agents.learning.dmc import DMC
+    from agents.learning.imitation import Imitation
+    from agents.learning.ppo import PPO
+    from agents.learning.rewards import Step
+    from agents.learning.rollout import Rollout
+    from agents.model.actor_critic import ActorCritic, ResidualTrunk
+    from agents.model.inputs import Inputs
+
+__all__ = [
+    "DMC",
+    "PPO",
+    "ActorCritic",
+    "Agent",
+    "Imitation",
+    "Inputs",
+    "Minibatch",
+    "Player",
+    "ResidualTrunk",
+    "Rollout",
+    "Step",
+    "Targets",
+    "load",
+]
+
+# Imported on first use, since they load torch.
+_HOMES = {
+    "ActorCritic": "model.actor_critic",
+    "DMC": "learning.dmc",
+    "Imitation": "learning.imitation",
+    "Inputs": "model.inputs",
+    "Minibatch": "learning.algorithm",
+    "PPO": "learning.ppo",
+    "ResidualTrunk": "model.actor_critic",
+    "Rollout": "learning.rollout",
+    "Step": "learning.rewards",
+    "Targets": "learning.algorithm",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'agents' has no attribute {name!r}")
+    return resolve_name(f"agents.{_HOMES[name]}:{name}")
+
 
 for _name in GAMES:
     gymnasium.register(

@@ -24,8 +24,8 @@ def blind_to(layer: str, fields: tuple[str, ...]) -> dict[str, Any]:
     """The default first weights, but these inputs get a weight of 0 that no gradient reaches."""
     defaults = Recipe(game=GAME.name)
     network = Network(GAME, defaults.network)
-    network.initialise(0)
-    embedding, layout = getattr(network, layer), getattr(GAME, f"{layer}_layout")
+    embedding = network.model.get_submodule(layer)
+    layout = getattr(GAME, f"{layer.removeprefix('trunk.')}_layout")
     with torch.no_grad():
         for field in fields:
             embedding.weight[:, layout[field]] = embedding.scale[layout[field]] = 0
@@ -41,7 +41,7 @@ CHANGES = {
     "another seed": {"seed": 1},
     "Adam for SOAP": {"update.optimiser": "adam", "update.learning_rate": 1e-3},
     "no hand analysis": blind_to("move", HAND_ANALYSIS),
-    "no history": blind_to("observation", HISTORY),
+    "no history": blind_to("trunk.observation", HISTORY),
     "a critic blind to the hidden hands": blind_to("hidden", tuple(GAME.hidden_layout)),
     "whole returns": {"ppo.gae_lambda": 1.0},
     "every decision, not a sample": {"ppo.keep": 1.0},

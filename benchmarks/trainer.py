@@ -14,7 +14,7 @@ import torch
 from common import NO_BIDDING, cpu, match
 
 import kkota
-from agents.learning.worker import Worker
+from agents.learning.worker import FEWEST_DEALS, Assignment, Worker
 from kkota.training import start
 from kkota.training.group import prepare_thread
 from kkota.training.objects import Objects
@@ -26,7 +26,7 @@ PRODUCTS = ("aten::mm", "aten::addmm", "mkldnn::_linear_pointwise")
 def timed_update(worker: Worker, update: int) -> np.ndarray:
     """Seconds to collect, to compute gradients, and to apply them."""
     started = time.perf_counter()
-    worker.collect(update, 0.9)
+    worker.collect(Assignment(update, 0.9, worker.recipe.update.deals))
     spent = np.array([time.perf_counter() - started, 0, 0])
     for minibatch in range(worker.recipe.update.minibatches):
         started = time.perf_counter()
@@ -41,9 +41,11 @@ def profile(options: argparse.Namespace) -> None:
     """Of whole updates, with the shipped agent's network and its trained play."""
     prepare_thread()
     for game in ("doudizhu", "sasaki"):
-        settings = {"start_from": "pretrained", "precision": options.precision}
+        settings = {"start_from": "pretrained-1", "precision": options.precision}
         config = start.new_config(f"pretrained-{game}-2", settings, Objects())
-        worker = Worker(config, start.first_checkpoint(config, Objects()).network, 0, 1)
+        setup = start.load_ingredients(config, Objects()).setup
+        worker = Worker(setup, start.first_checkpoint(config, Objects()).network, 0, 1)
+        worker.prepare({}, Assignment(0, 0, FEWEST_DEALS), alone=True)
         for update in range(WARM_UP):
             timed_update(worker, update)
         with torch.profiler.profile() as profiler:

@@ -9,7 +9,7 @@ from typing import Any
 
 MOVED = {
     "agents.baselines": "agents.scripted.baselines",
-    "agents.network": "agents.model.network",
+    "agents.network": "agents.model.network agents.model.layers",
     "agents.neural": "agents.model.neural",
     "agents.rule": "agents.scripted.rule",
     "agents.search": "agents.model.search",
@@ -35,8 +35,9 @@ class _OldNames(MetaPathFinder, Loader):
         return ModuleSpec(name, self, is_package=True) if name in MOVED else None
 
     def exec_module(self, module: ModuleType) -> None:
-        moved = vars(import_module(MOVED[module.__name__]))
-        vars(module).update({key: moved[key] for key in moved if not key.startswith("__")})
+        for name in MOVED[module.__name__].split():
+            moved = vars(import_module(name))
+            vars(module).update({key: moved[key] for key in moved if not key.startswith("__")})
 
 
 def install() -> None:

@@ -9,10 +9,11 @@ if TYPE_CHECKING:
     from kkota.arena.store import read_results
     from kkota.arena.tournament import evaluate
     from kkota.lab.study import partnership
+    from kkota.sweeps.running import sweep
     from kkota.training.ladder import ladder
-    from kkota.training.loop import train
+    from kkota.training.run import train
 
-__all__ = ["__version__", "evaluate", "ladder", "partnership", "read_results", "train"]
+__all__ = ["__version__", "evaluate", "ladder", "partnership", "read_results", "sweep", "train"]
 
 # Imported on first use, so that `kkota --help` needs neither torch nor Numba.
 _HOMES = {
@@ -20,7 +21,8 @@ _HOMES = {
     "ladder": "kkota.training.ladder",
     "partnership": "kkota.lab.study",
     "read_results": "kkota.arena.store",
-    "train": "kkota.training.loop",
+    "sweep": "kkota.sweeps.running",
+    "train": "kkota.training.run",
 }
 
 

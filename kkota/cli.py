@@ -11,8 +11,8 @@ from kkota.version import VERSION
 
 GAME_HELP = "sasaki or doudizhu"
 AGENT_HELP = (
-    "random, greedy, rule, rlcard, pretrained, a run's folder, FILE.safetensors, search:AGENT,"
-    " douzero:FOLDER or FILE.py:Class; each as [LABEL=]NAME[,KEY=VALUE...]"
+    "random, greedy, rule, rlcard, pretrained, pretrained-1, a run's folder, FILE.safetensors,"
+    " search:AGENT, douzero:FOLDER or FILE.py:Class; each as [LABEL=]NAME[,KEY=VALUE...]"
 )
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 
@@ -49,7 +49,7 @@ def _add_entrants(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_train(parser: argparse.ArgumentParser) -> None:
+def _add_train(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument("--game", help=GAME_HELP)
     parser.add_argument("--config", metavar="FILE", help="a TOML file, or a shipped config's name")
     parser.add_argument(
@@ -61,8 +61,11 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=int, metavar="N", help="by default all cores, up to 4")
     parser.add_argument("--device", help="a torch device: cpu (the default), cuda, mps")
     parser.add_argument("--start-from", metavar="AGENT", help="fine-tune a saved agent")
-    parser.add_argument("--out", metavar="FOLDER", help="by default, a new one in runs/")
-    parser.add_argument("--resume", metavar="RUN", help="go on with a run")
+    parser.add_argument(
+        "--imitate", metavar="FILE[,player=NAME]", help="learn saved deals' moves, not by self-play"
+    )
+    parser.add_argument("--out", metavar="FOLDER", help=f"by default, a new one in {what}s/")
+    parser.add_argument("--resume", metavar=what.upper(), help=f"go on with a {what}")
     _add_workers(parser)
     _add_rules(parser)
 
@@ -77,7 +80,19 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=purpose, description=purpose.capitalize() + ".")
 
-    _add_train(command("train", "train an agent by self-play"))
+    _add_train(command("train", "train an agent by self-play or imitation"), "run")
+
+    sweep = command("sweep", "train some settings with several seeds each, and compare them")
+    sweep.add_argument(
+        "--vary",
+        action="append",
+        default=[],
+        metavar="KEY=A,B",
+        help="a config key and its values; with several, every combination is trained",
+    )
+    sweep.add_argument("--seeds", type=int, metavar="N", help="runs of each setting (3)")
+    sweep.add_argument("--deals", type=int, help="deals in each final match (2000)")
+    _add_train(sweep, "sweep")
 
     evaluate = command("evaluate", "play a round robin on duplicate deals")
     _add_entrants(evaluate)
@@ -151,6 +166,8 @@ def _run(name: str, options: dict[str, object]) -> int:
     except BrokenPipeError:
         raise
     except (BadInput, OSError, FloatingPointError) as error:
+        for line in "\n".join(getattr(error, "__notes__", ())).splitlines():
+            warn(line)  # the traceback of a user's code
         warn(f"kkota {name}: error: {error}")
         return BAD_INPUT if isinstance(error, BadInput) else FAILED
     return 0

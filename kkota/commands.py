@@ -3,7 +3,7 @@
 from typing import Any
 
 import kkota
-from agents.naming.names import read_value
+from agents.naming.keywords import read_value
 from envs import BadInput
 from envs.checks.errors import brief
 from envs.checks.textfiles import fold_keys
@@ -20,11 +20,21 @@ def _rules(texts: list[str]) -> dict[str, Any]:
     return fold_keys((key, read_value(value)) for key, value in _pairs("--rule", texts))
 
 
-def train(rule: list[str], set: list[str], **options: Any) -> None:
+def _settings(texts: list[str]) -> dict[str, Any]:
     from kkota.training.config import read_setting
 
-    settings = {key: read_setting(value) for key, value in _pairs("--set", set)}
-    kkota.train(rules=_rules(rule), settings=settings, verbose=True, **options)
+    return {key: read_setting(value) for key, value in _pairs("--set", texts)}
+
+
+def train(rule: list[str], set: list[str], **options: Any) -> None:
+    kkota.train(rules=_rules(rule), settings=_settings(set), verbose=True, **options)
+
+
+def sweep(rule: list[str], set: list[str], vary: list[str], **options: Any) -> None:
+    from kkota.sweeps.grid import read_values
+
+    varied = fold_keys((key, read_values(values)) for key, values in _pairs("--vary", vary))
+    kkota.sweep(rules=_rules(rule), settings=_settings(set), vary=varied, verbose=True, **options)
 
 
 def evaluate(rule: list[str], out: str | None, **options: Any) -> None:

@@ -1,13 +1,17 @@
 """Spreading tasks over this machine's cores, or over Ray."""
 
+import os
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
+
+import psutil
 
 from envs.checks.errors import whole_number
 from kkota import cluster, cores
@@ -26,16 +30,22 @@ class Workers:
     count: int | None  # None takes the cores once the work looks long
     ray: Any  # the connected module, or None
 
+    def cores(self) -> int:
+        return cores.available() if self.ray is None else int(self.ray.cluster_resources()["CPU"])
+
     def spread(
-        self, work: Work[Task, Result], tasks: Sequence[Task], portable: bool = True
+        self,
+        work: Work[Task, Result],
+        tasks: Sequence[Task],
+        portable: bool = True,
+        cores_each: int = 1,
     ) -> Done[Task, Result]:
         """Work that is not `portable` leaves this process only if a count was asked for."""
         if self.ray is not None:
-            count = self.count or int(self.ray.cluster_resources()["CPU"])
-            return _on_ray(self.ray, work, tasks, count)
+            return _on_ray(self.ray, work, tasks, self.count or self.cores(), cores_each)
         if self.count is not None and min(self.count, len(tasks)) > 1:
             return _in_processes(work, tasks, min(self.count, len(tasks)))
-        return _starting_here(work, tasks, self.count or (cores.available() if portable else 1))
+        return _starting_here(work, tasks, self.count or (self.cores() if portable else 1))
 
 
 @contextmanager
@@ -65,8 +75,16 @@ def _starting_here(
 _work_of_process: list[Work[Any, Any]] = []
 
 
-def _adopt(work: Work[Any, Any]) -> None:
+def _adopt(work: Work[Any, Any], parent: int) -> None:
+    def end_with_parent() -> None:
+        """Or a worker of a killed command would keep its folders locked."""
+        with suppress(psutil.NoSuchProcess):
+            while psutil.Process(parent).status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        os._exit(1)
+
     _work_of_process.append(work)
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def _do_adopted(task: Any) -> Any:
@@ -80,7 +98,9 @@ def _in_processes(
     # Unlike multiprocessing, loky neither forks nor runs the caller's script again.
     from loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(workers - 1, initializer=_adopt, initargs=(work,), env=ONE_THREAD)
+    pool = ProcessPoolExecutor(
+        workers - 1, initializer=_adopt, initargs=(work, os.getpid()), env=ONE_THREAD
+    )
     waiting, running = deque(tasks), dict[Future[Any], Task]()
     try:
         while waiting or running:
@@ -104,9 +124,10 @@ def _do(work: Work[Task, Result], task: Task) -> Result:
 
 
 def _on_ray(
-    ray: Any, work: Work[Task, Result], tasks: Sequence[Task], workers: int
+    ray: Any, work: Work[Task, Result], tasks: Sequence[Task], workers: int, cores_each: int
 ) -> Done[Task, Result]:
-    shared, remote = ray.put(work), ray.remote(num_cpus=1)(_do)
+    largest = max(node["Resources"].get("CPU", 1) for node in ray.nodes() if node["Alive"])
+    shared, remote = ray.put(work), ray.remote(num_cpus=min(cores_each, largest))(_do)
     waiting, running = iter(tasks), dict[Any, Task]()
     while True:
         running |= {remote.remote(shared, t): t for t in islice(waiting, workers - len(running))}

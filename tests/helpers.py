@@ -4,7 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
 import envs
+from kkota import files
 from tests.referees import doudizhu, sasaki
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -102,3 +105,15 @@ def completed(game, *starts):
         for hand in short:
             hand.append(rest.pop(0))
     return [(" " if sasaki_game else "").join(hand) for hand in hands]
+
+
+def curves(run):
+    """The steps of each tag, as TensorBoard reads them."""
+    events = EventAccumulator(str(run), {"scalars": 0}, purge_orphaned_data=False).Reload()
+    return {tag: [point.step for point in events.Scalars(tag)] for tag in events.Tags()["scalars"]}
+
+
+def contents(folder):
+    return {
+        p.name: p.read_bytes() for p in folder.rglob("*") if p.is_file() and p.name != files.LOCK
+    }

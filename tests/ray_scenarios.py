@@ -14,8 +14,10 @@ import psutil
 import kkota
 from kkota import cluster
 from kkota.training.ray_group import RayGroup
-from tests.helpers import TINY
+from tests.helpers import ROOT, TINY
+from tests.odd_parts import noisy
 
+ODD = ROOT / "tests" / "odd_parts.py"
 HEAD, SECOND = "10.77.0.1", "10.77.0.2"
 RUN = {"game": "sasaki", "steps": 25_000, "workers": 2, "checkpoint_seconds": 0, "settings": TINY}
 MATCH = {"game": "sasaki", "agents": ["pretrained,temperature=1", "random"], "deals": 510}
@@ -68,7 +70,18 @@ def local(folder):
         assert replicas()[0].environ()["RAY_USAGE_STATS_ENABLED"] == "0"
         replicas()[0].kill()
 
-    assert_same_as_without_ray(folder, "local", inspect_and_kill)
+    with cluster.connected("local", 2):
+        assert_same_as_without_ray(folder, "local", inspect_and_kill)
+        parts = {"trunk": f"{ODD}:Awkward", "algorithm": f"{ODD}:Reinforce", "reward": noisy}
+        run = {**RUN, "game": "doudizhu", "steps": 3000, **parts}
+        sweep = {**run, "vary": {"update.optimiser": ["soap", "adam"]}, "seeds": 1, "deals": 10}
+        agents, matches = [], []
+        for ray, workers in (("local", 2), (None, 1)):
+            agents.append(kkota.train(**run, ray=ray, out=folder / f"parts-{ray}")["agent"])
+            where = {"ray": ray, "workers": workers, "out": folder / f"sweep-{ray}"}
+            matches.append(kkota.sweep(**sweep | where)["matches"])
+        assert Path(agents[0]).read_bytes() == Path(agents[1]).read_bytes()
+        assert matches[0] == matches[1]
 
 
 def two_nodes(folder):

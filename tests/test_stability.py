@@ -160,10 +160,10 @@ def test_a_newer_format_is_refused(thawed, name):
     file = thawed / name
     content = file.read_bytes()
     for old in (b"format = 1", b'"format": 1', b'\\"format\\": 1'):
-        content = content.replace(old, old[:-1] + b"2")
+        content = content.replace(old, old[:-1] + b"9")
     file.write_bytes(content)
     readers = {"agent": agents.load, "at_the_table": envs.view_from, "evaluate": kkota.read_results}
-    with pytest.raises(envs.BadInput, match=r"format 2.*upgrade"):
+    with pytest.raises(envs.BadInput, match=r"format 9.*upgrade"):
         readers.get(file.stem, lambda _: kkota.train(resume=file.parent))(file)
 
 

@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from agents.learning.rollout import Rollout
-from agents.model.network import Inputs, Network, log_softmax_of_each
-from envs.kernels.arrays import Float32Array, Int64Array
+from agents.model.inputs import Inputs
+from agents.model.network import Network, Outputs
+from envs.kernels.arrays import Float32Array, Int8Array, Int64Array
 
 
 @dataclass(frozen=True)
@@ -20,20 +21,31 @@ class Targets:
     weights: Any  # decisions with a weight of 0 are left out
 
     def picked(self, rows: Int64Array, device: torch.device) -> Self:
-        arrays = {field.name: getattr(self, field.name)[rows] for field in fields(self)}
-        return replace(self, **{k: torch.as_tensor(v, device=device) for k, v in arrays.items()})
+        def tensor(array: Any) -> Tensor:
+            picked = torch.as_tensor(array[rows])
+            return (picked.float() if picked.is_floating_point() else picked).to(device)
+
+        return replace(self, **{f.name: tensor(getattr(self, f.name)) for f in fields(self)})
+
+
+def log_softmax_of_each(scores: Tensor, rows: Tensor, count: int) -> Tensor:
+    highest = scores.new_zeros(count)
+    highest.scatter_reduce_(0, rows, scores.detach(), "amax", include_self=False)
+    shifted = scores - highest.index_select(0, rows)
+    totals = scores.new_zeros(count).index_add_(0, rows, shifted.exp())
+    return shifted - totals.log().index_select(0, rows)
 
 
 @dataclass(frozen=True)
 class Minibatch:
     """Some decisions for one step of the optimiser. Each head runs once, and only if it is read."""
 
-    network: Network
     inputs: Inputs
-    features: Tensor  # the trunk's output
-    hidden: Tensor  # what each deciding seat could not see
+    outputs: Outputs
+    hidden: Int8Array  # what each deciding seat could not see
     chosen: Tensor  # by decision: the index of its move in `logits`
     targets: Any
+    network: Network
     progress: float  # from 0 to 1 over the run
 
     def __len__(self) -> int:
@@ -42,12 +54,12 @@ class Minibatch:
     @cached_property
     def logits(self) -> Tensor:
         """The score of each legal move, decision after decision."""
-        return self.network.move_scores(self.features, self.inputs)
+        return self.outputs.move_scores()
 
-    @cached_property
+    @property
     def rows(self) -> Tensor:
         """The decision of each entry of `logits`."""
-        return self.inputs.rows()
+        return self.inputs.rows
 
     @cached_property
     def log_probs(self) -> Tensor:
@@ -56,7 +68,7 @@ class Minibatch:
     @cached_property
     def values(self) -> Tensor:
         """By decision and seat, from the deciding seat round the table, over the stake."""
-        return self.network.values(self.features, self.hidden)
+        return self.outputs.values(self.hidden)
 
 
 Loss = tuple[Tensor, dict[str, Tensor]]  # one number to lower, and some for the curves, by tag

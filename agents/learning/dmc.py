@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import torch
 
 from agents.learning.algorithm import Loss, Minibatch, Targets
 from agents.learning.rollout import Rollout
 from agents.learning.settings import Recipe
-from agents.player import best_of_each, rotated
+from agents.player import best_of_each
 from envs.kernels.arrays import Float32Array, Int64Array
 
 
@@ -32,15 +31,12 @@ class DMC:
         )
 
     def targets(self, rollout: Rollout, random: np.random.Generator) -> DMCTargets:
-        returns = rotated(rollout.final_rewards[rollout.deals], rollout.seats)
-        return DMCTargets(np.ones(len(rollout), np.float32), returns / rollout.stakes[:, None])
+        return DMCTargets(np.ones(len(rollout)), rollout.as_values(rollout.returns()))
 
     def loss(self, batch: Minibatch) -> Loss:
-        network, inputs, returns = batch.network, batch.inputs, batch.targets.returns
-        one_each = torch.arange(len(batch) + 1, device=network.device)
-        played = inputs._replace(moves=inputs.moves[batch.chosen], starts=one_each)
-        move_loss = (network.move_scores(batch.features, played) - returns[:, 0]).square().mean()
+        returns = batch.targets.returns
+        move_loss = (batch.outputs.move_scores(batch.chosen) - returns[:, 0]).square().mean()
         # The critic only watches, so that search can use it: the method itself has none.
-        values = network.values(batch.features.detach(), batch.hidden)
+        values = batch.outputs.detached().values(batch.hidden)
         value_loss = (values - returns).square().mean()
         return move_loss + value_loss, {"loss/moves": move_loss, "loss/value": value_loss}

@@ -6,7 +6,7 @@ Thermometer features are strongly correlated, which slows plain Adam. The basis 
 from collections.abc import Mapping
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from agents.learning.settings import UpdateSettings
 from agents.model.matmul import dense
@@ -15,14 +15,29 @@ MEAN_DECAY, SQUARES_DECAY, COVARIANCE_DECAY = 0.9, 0.99, 0.98
 STEPS_A_BASIS = 32
 EARLY_BASES = (4, 8, 16)
 EPSILON = 1e-8
+WIDEST_ROTATED = 4096  # inputs; a basis costs their square in memory, and their cube in time
 
-State = dict[str, Tensor]
+Moments = dict[str, Tensor]
 
 
-def initial_state(parameter: Tensor) -> State:
+def _has_basis(parameter: Tensor) -> bool:
+    return parameter.ndim == 2 and 0 < parameter.shape[1] <= WIDEST_ROTATED
+
+
+def trained(network: nn.Module) -> dict[str, Tensor]:
+    """The parameters that are not frozen."""
+    return {name: value for name, value in network.named_parameters() if value.requires_grad}
+
+
+def averaging_share(count: int, settings: UpdateSettings) -> float:
+    """How far step `count` moves the average towards the latest weights."""
+    return 1 / (1 + settings.averaging * count)
+
+
+def initial_state(parameter: Tensor) -> Moments:
     state = {"mean": torch.zeros_like(parameter), "squares": torch.zeros_like(parameter)}
     state["average"] = parameter.clone()
-    if parameter.ndim == 2:
+    if _has_basis(parameter):
         inputs = parameter.shape[1]
         state["covariance"] = parameter.new_zeros(inputs, inputs)
         state["basis"] = torch.eye(inputs, device=parameter.device)
@@ -43,7 +58,7 @@ def _eigenbasis(covariance: Tensor) -> Tensor:
     return basis.to(covariance.device)
 
 
-def _follow_inputs(state: State, gradient: Tensor, count: int) -> None:
+def _follow_inputs(state: Moments, gradient: Tensor, count: int) -> None:
     if count % 2 or count < STEPS_A_BASIS:
         state["covariance"].mul_(COVARIANCE_DECAY).add_(dense(gradient.T, gradient.T))
     if count % STEPS_A_BASIS == 0 or count in EARLY_BASES:
@@ -57,13 +72,13 @@ def _follow_inputs(state: State, gradient: Tensor, count: int) -> None:
 def step(
     parameter: Tensor,
     gradient: Tensor,
-    state: State,
+    state: Moments,
     count: int,
     rate: float,
     settings: UpdateSettings,
 ) -> None:
     """Update `parameter` in place. `count` numbers the steps from 1."""
-    rotated = parameter.ndim == 2 and settings.optimiser == "soap"
+    rotated = _has_basis(parameter) and settings.optimiser == "soap"
     if rotated:
         _follow_inputs(state, gradient, count)
         gradient = dense(gradient, state["basis"].T)
@@ -74,13 +89,13 @@ def step(
         parameter.mul_(1 - rate * settings.weight_decay)
     debias = (1 - SQUARES_DECAY**count) ** 0.5 / (1 - MEAN_DECAY**count)
     parameter.add_(dense(change, state["basis"]) if rotated else change, alpha=-rate * debias)
-    state["average"].lerp_(parameter, 1 / (1 + settings.averaging * count))
+    state["average"].lerp_(parameter, averaging_share(count, settings))
 
 
 def share_out(parameters: Mapping[str, Tensor], workers: int) -> list[list[str]]:
     """The names that each worker updates, so that the work is about even."""
     costs = {
-        name: value.numel() * value.shape[-1] ** (value.ndim - 1)
+        name: value.numel() * (value.shape[1] if _has_basis(value) else 1)
         for name, value in parameters.items()
     }
     shares: list[list[str]] = [[] for _ in range(workers)]

@@ -9,30 +9,10 @@ import torch
 from agents.learning.algorithm import Loss, Minibatch, Targets
 from agents.learning.rollout import Rollout
 from agents.learning.settings import Recipe
-from agents.player import best_of_each, rotated, softmax_of_each
+from agents.player import best_of_each, softmax_of_each
 from envs.kernels.arrays import Float32Array, FloatArray, Int64Array
 
 PRIOR_DECISIONS = 32  # a rare phase borrows this many from the others
-
-
-def lambda_returns(
-    step_sizes: list[int],
-    deals: Int64Array,
-    values: Float32Array,
-    rewards: Float32Array,
-    gae_lambda: float,
-) -> Float32Array:
-    """Every seat's λ-return at each decision, whoever made it.
-
-    A seat that is out makes no more decisions, but its score still flows back through the others'.
-    """
-    ahead, returns, end = rewards.copy(), np.empty_like(values), len(deals)
-    for size in reversed(step_sizes):
-        step = slice(end - size, end)
-        returns[step] = ahead[deals[step]]
-        ahead[deals[step]] = gae_lambda * returns[step] + (1 - gae_lambda) * values[step]
-        end -= size
-    return returns
 
 
 def sample_by_size(sizes: FloatArray, share: float, random: np.random.Generator) -> Float32Array:
@@ -77,13 +57,7 @@ class PPO:
         return best_of_each(scores + random.gumbel(size=len(scores)), starts)
 
     def targets(self, rollout: Rollout, random: np.random.Generator) -> PPOTargets:
-        returns = lambda_returns(
-            rollout.step_sizes,
-            rollout.deals,
-            rollout.values,
-            rollout.final_rewards,
-            self.settings.gae_lambda,
-        )
+        returns = rollout.returns(self.settings.gae_lambda)
         advantages = (returns - rollout.values)[np.arange(len(rollout)), rollout.seats]
         advantages /= rollout.stakes
         spreads = spreads_by_phase(advantages, rollout.phases)
@@ -95,7 +69,7 @@ class PPO:
             weights=weights,
             advantages=advantages,
             old_log_probs=np.log(np.maximum(probs, 1e-30)),
-            returns=rotated(returns, rollout.seats) / rollout.stakes[:, None],
+            returns=rollout.as_values(returns),
             # Errors count against their phase's noise, or bids would take over the critic.
             value_weights=weights * np.square(np.median(spreads) / spreads),
         )

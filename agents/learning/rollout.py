@@ -9,29 +9,59 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from agents.model.network import Inputs
-from envs import Game
-from envs.kernels.arrays import Float32Array, Int8Array, Int64Array
-from envs.kernels.state import PASS, PLAY
+from agents.model.inputs import Histories, Inputs
+from agents.player import rotated
+from envs import Decisions, States
+from envs.kernels.arrays import BoolArray, Float32Array, Int8Array, Int64Array
+from envs.kernels.state import LOG, PASS, PLAY
 
 
 @dataclass(frozen=True)
 class Choices:
-    """Some decisions and what was chosen. Arrays are by decision, but for `move_features`."""
+    """Some decisions and what was chosen. Arrays are by decision, unless they are by legal move."""
 
     deals: Int64Array
     seats: Int64Array
     phases: Int64Array
     stakes: Float32Array
-    own_copies: Int64Array  # without their logs
     observations: Int8Array
     hidden: Int8Array
+    history_lengths: Int64Array
     moves: Int64Array  # the action id that was played
     chosen: Int64Array  # its place among the decision's legal moves
     move_counts: Int64Array
     move_features: Int8Array  # by legal move
     move_scores: Float32Array  # the network's when it chose, by legal move
     values: Float32Array  # the critic's then, in the rewards' unit, by absolute seat
+    own_copies: Int64Array  # without their logs
+
+    @classmethod
+    def made(
+        cls,
+        decisions: Decisions,
+        picked: Int64Array,
+        hidden: Int8Array,
+        stakes: Float32Array,
+        move_scores: Float32Array,
+        values: Float32Array,
+    ) -> "Choices":
+        """`picked` indexes `decisions.moves`."""
+        return Choices(
+            deals=decisions.deals,
+            seats=decisions.seats,
+            phases=decisions.phases,
+            stakes=stakes,
+            observations=decisions.observations,
+            hidden=hidden,
+            history_lengths=decisions.history_lengths,
+            moves=decisions.moves[picked],
+            chosen=picked - decisions.starts[:-1],
+            move_counts=np.diff(decisions.starts),
+            move_features=decisions.move_features,
+            move_scores=move_scores,
+            values=values,
+            own_copies=decisions.own_copies[:, :LOG].copy(),
+        )
 
     def __len__(self) -> int:
         return len(self.deals)
@@ -39,20 +69,40 @@ class Choices:
 
 @dataclass(frozen=True)
 class Rollout(Choices):
-    """The learner's decisions in whole deals, in the order played."""
+    """The learner's decisions in whole deals, each deal's in the order played."""
 
     step_sizes: list[int]  # decisions in each step of the batch
+    step_rewards: Float32Array  # by seat: the shaped reward until the learner's next decision
+    ends: States  # by deal
     final_rewards: Float32Array  # by deal and seat
+    open_hands: BoolArray  # by deal: whether `hidden` is true, as it always is in self-play
     frames: int
 
     @classmethod
-    def of(cls, steps: Sequence[Choices], final_rewards: Float32Array, frames: int) -> "Rollout":
+    def of(cls, steps: Sequence[Choices], **others: Any) -> "Rollout":
         arrays: dict[str, Any] = {
             field.name: np.concatenate([getattr(step, field.name) for step in steps])
             for field in fields(Choices)
         }
-        sizes = list(map(len, steps))
-        return cls(**arrays, step_sizes=sizes, final_rewards=final_rewards, frames=frames)
+        return cls(step_sizes=list(map(len, steps)), **(arrays | others))
+
+    def returns(self, gae_lambda: float = 1) -> Float32Array:
+        """Every seat's λ-return at each decision, whoever made it, by absolute seat.
+
+        A seat that is out decides no more, but its score still flows back through the others.
+        """
+        ahead, returns, end = self.final_rewards.copy(), np.empty_like(self.values), len(self.deals)
+        for size in reversed(self.step_sizes):
+            step = slice(end - size, end)
+            deals = self.deals[step]
+            returns[step] = ahead[deals] + self.step_rewards[step]
+            ahead[deals] = gae_lambda * returns[step] + (1 - gae_lambda) * self.values[step]
+            end -= size
+        return returns
+
+    def as_values(self, returns: Float32Array) -> Float32Array:
+        """As the critic gives them: from the deciding seat round the table, over the stake."""
+        return rotated(returns, self.seats) / self.stakes[:, None]
 
     @cached_property
     def starts(self) -> Int64Array:
@@ -65,11 +115,13 @@ class Rollout(Choices):
         starts = np.concatenate([[0], np.cumsum(counts)])
         moves = np.arange(starts[-1]) + np.repeat(self.starts[picked] - starts[:-1], counts)
         arrays = self.observations[picked], self.move_features.take(moves, 0), starts
-        inputs = Inputs(*(torch.from_numpy(array).to(device) for array in arrays))
+        logs = self.ends.rows, self.deals, self.history_lengths, self.seats
+        inputs = Inputs.of_arrays(*arrays, Histories(self.ends.game, *logs)[picked], device)
         return inputs, torch.from_numpy(starts[:-1] + self.chosen[picked]).to(device)
 
-    def choice_counts(self, game: Game) -> dict[str, tuple[int, int]]:
+    def choice_counts(self) -> dict[str, tuple[int, int]]:
         """By phase, other than play: how often the learner acted, and how often it could."""
+        game = self.ends.game
         asked = {game.phases[p]: self.phases == p for p in range(PLAY + 1, len(game.phases))}
         acted = self.moves != PASS
         return {name: (int((at & acted).sum()), int(at.sum())) for name, at in asked.items()}

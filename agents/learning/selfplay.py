@@ -5,15 +5,17 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 
+from agents.learning.rewards import Shaping
 from agents.learning.rollout import Choices, Rollout
 from agents.learning.settings import PoolSettings, Recipe
-from agents.model.network import Inputs, Network
+from agents.model.inputs import Inputs
+from agents.model.network import Network
+from agents.model.part import Part
 from agents.model.values import expected_rewards, rewards_of, stakes_of
 from agents.outside.checking import choice_of
 from agents.player import Player
-from envs import Batch, Decisions
+from envs import Batch, Decisions, States
 from envs.kernels.arrays import Float32Array, Int64Array
-from envs.kernels.state import LOG
 
 LEARNER = 0  # its controller; the pool's players follow, partners first
 
@@ -38,38 +40,23 @@ def seat_pool(batch: Batch, pool: PoolSettings, random: np.random.Generator) -> 
         first += len(names)
 
 
-@torch.inference_mode()
+@torch.no_grad()
 def _decide(
     network: Network,
     batch: Batch,
     decisions: Decisions,
-    recipe: Recipe,
+    objective: str,
     explore: Explore,
     random: np.random.Generator,
 ) -> Choices:
-    inputs = Inputs.of(decisions, network.device)
-    hidden, seats, starts = batch.hidden(decisions.deals), decisions.seats, decisions.starts
-    features = network.features(inputs.observations)
-    scores = network.move_scores(features, inputs).cpu().numpy()
+    outputs, hidden = network(Inputs.of(decisions, network.device)), batch.hidden(decisions.deals)
+    scores = outputs.move_scores().cpu().numpy()
     if not np.isfinite(scores).all():
         raise FloatingPointError("the network's scores are not finite")
-    stakes = stakes_of(batch.game, decisions.own_copies, recipe.objective)
-    picked = explore(scores, starts, random)
-    return Choices(
-        deals=decisions.deals,
-        seats=seats,
-        phases=decisions.phases,
-        stakes=stakes,
-        own_copies=decisions.own_copies[:, :LOG].copy(),
-        observations=decisions.observations,
-        hidden=hidden,
-        moves=decisions.moves[picked],
-        chosen=picked - starts[:-1],
-        move_counts=np.diff(starts),
-        move_features=decisions.move_features,
-        move_scores=scores,
-        values=expected_rewards(network, features, hidden, seats, stakes),
-    )
+    stakes = stakes_of(batch.game, decisions.own_copies, objective)
+    values = expected_rewards(outputs, hidden, decisions.seats, stakes)
+    picked = explore(scores, decisions.starts, random)
+    return Choices.made(decisions, picked, hidden, stakes, scores, values)
 
 
 def collect(
@@ -79,6 +66,7 @@ def collect(
     seed: np.random.SeedSequence,
     explore: Explore,
     pool: Sequence[Player] = (),
+    reward: Part | None = None,
 ) -> Rollout:
     deal_seed, choice_seed, *pool_seeds = seed.spawn(2 + len(pool))
     batch = Batch(network.game, deals, deal_seed, False, recipe.rule_sets)
@@ -87,14 +75,20 @@ def collect(
         seat_pool(batch, recipe.pool, random)
     for player, player_seed in zip(pool, pool_seeds, strict=True):
         player.reseed(player_seed)
-    steps = []
+    steps, shaping = [], Shaping(reward, batch)
     while not batch.over.all():
         for controller, player in enumerate(pool, LEARNER + 1):
             if decisions := batch.pending(controller):
-                name = recipe.pool.names[controller - 1]
-                moves = choice_of(f"the pool's agent {name!r}", player, decisions)
-                batch.step(moves, decisions.deals)
+                name = f"the pool's agent {recipe.pool.names[controller - 1]!r}"
+                shaping.step(decisions, choice_of(name, player, decisions), by_learner=False)
         if decisions := batch.pending(LEARNER):
-            steps.append(_decide(network, batch, decisions, recipe, explore, random))
-            batch._step_trusted(steps[-1].moves, decisions.deals)
-    return Rollout.of(steps, rewards_of(batch.scores, recipe.objective), batch.steps)
+            steps.append(_decide(network, batch, decisions, recipe.objective, explore, random))
+            shaping.step(decisions, steps[-1].moves, by_learner=True)
+    return Rollout.of(
+        steps,
+        step_rewards=shaping.rewards(),
+        ends=States(batch.game, batch.states),
+        final_rewards=rewards_of(batch.scores, recipe.objective),
+        open_hands=np.ones(deals, bool),
+        frames=batch.steps,
+    )

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from agents.model.settings import NetworkSettings, Section
 
+NO_REWARD = "none"
+
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=100)]
 Names = Annotated[list[str], Field(max_length=256)]
@@ -53,7 +55,8 @@ class Recipe(Section):
     rules: dict[str, Any] = {}
     rule_mix: list[dict[str, Any]] = Field(default=[], max_length=64)
     seed: int = Field(default=0, ge=0, lt=2**63)
-    algorithm: Literal["ppo", "dmc"] = "ppo"
+    algorithm: str = "ppo"
+    reward: str = NO_REWARD
     objective: Literal["points", "wins"] = "points"
     device: str = "cpu"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"

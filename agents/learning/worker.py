@@ -1,30 +1,65 @@
 """One member of a training group. An update is: collect, then gradients and apply, in turn."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from agents.learning import optimiser
-from agents.learning.algorithm import Algorithm, Minibatch
+from agents.learning.algorithm import Minibatch
+from agents.learning.buffers import Tensors, buffers_of
+from agents.learning.checked import CheckedAlgorithm
+from agents.learning.demonstrations import Demonstrations
 from agents.learning.dmc import DMC
+from agents.learning.imitation import Imitation
 from agents.learning.ppo import PPO
 from agents.learning.selfplay import collect
 from agents.learning.settings import Recipe
 from agents.model.belief import belief_loss
 from agents.model.hardware import uses_bfloat16
 from agents.model.network import Network
+from agents.model.part import Part, PartFailure
+from agents.outside.seeding import global_states, seeded_globals
 from agents.player import Player
 from envs.kernels.arrays import Float32Array
 
-ALGORITHMS: dict[str, Callable[[Recipe], Algorithm]] = {"ppo": PPO, "dmc": DMC}
+ALGORITHMS: dict[str, Callable[[Recipe], Any]] = {"ppo": PPO, "dmc": DMC, "imitation": Imitation}
 TRAINING_STREAM = 1  # keeps a run's deals apart from a tournament's with the same seed
+GLOBALS_STREAM = 4
 FEWEST_DEALS = 8
 WARM_UP_STEPS = 32
 LARGEST_GRADIENT = 1.0
+ALGORITHM_STATE = "algorithm/"
+
+_GLOBAL_GENERATORS = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a worker is made from, beside the network."""
+
+    recipe: Recipe
+    algorithm: Part
+    reward: Part | None = None
+    pool: Sequence[Player] = ()
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One worker's share of an update."""
+
+    update: int
+    progress: float
+    deals: int
+    buffers: Tensors = field(default_factory=dict)
+    demonstrations: Demonstrations | None = None  # to learn from, in place of self-play
 
 
 @dataclass
@@ -32,101 +67,154 @@ class Report:
     """What a worker saw in one update."""
 
     frames: int = 0
-    decisions: int = 0
     choices: dict[str, tuple[int, int]] = field(default_factory=dict)
     numbers: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    buffers: Tensors = field(default_factory=dict)
 
 
 class Worker:
     """Plays its share of the deals, and updates its share of the parameters."""
 
-    def __init__(
-        self, recipe: Recipe, network: Network, index: int, count: int, pool: Sequence[Player] = ()
-    ) -> None:
-        self.recipe, self.network, self.index, self.count, self.pool = (
-            recipe,
-            network,
-            index,
-            count,
-            pool,
-        )
-        self.algorithm = ALGORITHMS[recipe.algorithm](recipe)
-        self.bfloat16 = uses_bfloat16(recipe.precision, network.device)
-        self.parameters: dict[str, Tensor] = dict(network.named_parameters())
+    def __init__(self, setup: Setup, network: Network, index: int, count: int) -> None:
+        self.setup, self.recipe, self.network = setup, setup.recipe, network
+        self.index, self.count = index, count
+        self.bfloat16 = uses_bfloat16(self.recipe.precision, network.device)
+        self.parameters = optimiser.trained(network)
         self.own_names = optimiser.share_out(self.parameters, count)[index]
         self.states = {
-            n: optimiser.initial_state(self.parameters[n].detach()) for n in self.own_names
+            name: optimiser.initial_state(self.parameters[name].detach()) for name in self.own_names
         }
+        parts = network.part, setup.algorithm, setup.reward
+        self._users_parts = [part for part in parts if part and not part.built_in]
+        self.seeded_stages, self._drew_in = {"collect", "loss"}, set[str]()
 
-    def prepare(self, optimiser_state: Mapping[str, Tensor]) -> None:
-        """Take up a saved state, if there is one, and compile what an update needs."""
-        for name, state in self.states.items() if optimiser_state else ():
-            for part, tensor in state.items():
-                tensor.copy_(optimiser_state[f"{name}/{part}"])
-        self.collect(0, 0, FEWEST_DEALS)
+    def prepare(self, state: Mapping[str, Tensor], trial: Assignment, alone: bool) -> None:
+        """Compile what an update needs, and take up a saved state, if there is one.
+
+        Threads share the global generators, so they must take turns wherever a user's code draws
+        from those, as dropout does. The trial shows where.
+        """
+        make = partial(
+            CheckedAlgorithm, self.setup.algorithm, self.recipe, not trial.demonstrations
+        )
+        self.assignment = trial
+        with self._own_generators("collect"):
+            self.algorithm, untried = make(), make()
+        self._drew_in.clear()
+        self.collect(trial)
         self.gradient(0)
+        if not (alone and self._users_parts):
+            self.seeded_stages = self._drew_in
+        self.algorithm = untried
+        for name, moments in self.states.items() if state else ():
+            for part, tensor in moments.items():
+                tensor.copy_(state[f"{name}/{part}"])
+        for index in (self.index, 0):  # a run may resume with more workers
+            prefix = f"{ALGORITHM_STATE}{index}/"
+            if own := {k.removeprefix(prefix): v for k, v in state.items() if k.startswith(prefix)}:
+                return self.algorithm.take_up(own)
 
-    def collect(self, update: int, progress: float, deals: int | None = None) -> None:
-        recipe, self.update, self.progress = self.recipe, update, progress
-        seed = np.random.SeedSequence(recipe.seed, spawn_key=(TRAINING_STREAM, update, self.index))
-        deals = deals or max(FEWEST_DEALS, -(-recipe.update.deals // self.count))
-        with self._number_format():
-            self.rollout = collect(
-                self.network, recipe, deals, seed, self.algorithm.explore, self.pool
-            )
+    def collect(self, assignment: Assignment) -> None:
+        self.assignment, recipe, setup = assignment, self.recipe, self.setup
+        for name, value in assignment.buffers.items():
+            self.network.get_buffer(name).detach().copy_(value)
+        seed = self._seed(TRAINING_STREAM)
         random = np.random.default_rng(seed)
-        self.targets = self.algorithm.targets(self.rollout, random)
+        with self._own_generators("collect"):
+            if assignment.demonstrations:
+                rollout = assignment.demonstrations.rollout(self.network.game, recipe.objective)
+            else:
+                players = self.algorithm.explore, setup.pool, setup.reward
+                with self._number_format():
+                    rollout = collect(self.network.eval(), recipe, assignment.deals, seed, *players)
+            self.rollout, self.targets = rollout, self.algorithm.targets(rollout, random)
         kept = np.flatnonzero(self.targets.weights)
-        order = np.resize(random.permutation(kept), max(len(kept), recipe.update.minibatches))
+        if not len(kept):
+            kept = np.arange(len(rollout))
+        order = np.resize(random.permutation(kept), max(len(kept), 2 * recipe.update.minibatches))
         self.minibatches = np.array_split(order, recipe.update.minibatches)
-        choices = self.rollout.choice_counts(self.network.game)
-        self.report = Report(self.rollout.frames, len(self.rollout), choices)
+        self.report = Report(rollout.frames, rollout.choice_counts())
+        if setup.reward:
+            earned = rollout.step_rewards[np.arange(len(rollout)), rollout.seats]
+            self.report.numbers["reward/shaped"].append(earned.sum() / assignment.deals)
 
     def gradient(self, minibatch: int) -> Float32Array:
         """The gradient of one minibatch, flat, in the order of `parameters`."""
-        network, picked = self.network, self.minibatches[minibatch]
-        inputs, chosen = self.rollout.inputs(picked, network.device)
-        targets = self.targets.picked(picked, network.device)
-        hidden = torch.from_numpy(self.rollout.hidden[picked]).to(network.device)
-        with self._number_format():
-            features = network.features(inputs.observations)
-            batch = Minibatch(network, inputs, features, hidden, chosen, targets, self.progress)
+        network, rollout, picked = self.network.train(), self.rollout, self.minibatches[minibatch]
+        inputs, chosen = rollout.inputs(picked, network.device)
+        targets, hidden = self.targets.picked(picked, network.device), rollout.hidden[picked]
+        with self._own_generators("loss", minibatch), self._number_format():
+            outputs, progress = network(inputs), self.assignment.progress
+            batch = Minibatch(inputs, outputs, hidden, chosen, targets, network, progress)
             loss, numbers = self.algorithm.loss(batch)
-            seen = self.rollout.own_copies[picked], self.rollout.hidden[picked]
-            errors = belief_loss(network.game, network.belief_logits(features, len(picked)), *seen)
-            numbers["loss/belief"] = (targets.weights * errors).mean()
-        loss = loss + self.recipe.update.belief_weight * numbers["loss/belief"]
-        for name, value in numbers.items():
-            self.report.numbers[name].append(value.item())
-        gradients = torch.autograd.grad(loss, list(self.parameters.values()))
-        return torch.cat([gradient.flatten() for gradient in gradients]).cpu().numpy()
+            seen = rollout.own_copies[picked], hidden
+            errors = belief_loss(network.game, outputs.belief_logits(), *seen)
+        known = torch.from_numpy(rollout.open_hands[rollout.deals[picked]]).to(network.device)
+        belief = (targets.weights * known * errors).mean()
+        for name, value in (numbers | {"loss/belief": belief.item()}).items():
+            self.report.numbers[name].append(value)
+        loss = loss + self.recipe.update.belief_weight * belief
+        with ExitStack() as blame:
+            if self._users_parts:
+                blame.enter_context(self._users_parts[0].blamed())
+            parameters = list(self.parameters.values())
+            gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
+        return torch.cat([gradient.to_dense().flatten() for gradient in gradients]).cpu().numpy()
 
     def apply(self, minibatch: int, gradients: Sequence[Float32Array]) -> None:
         """Step this worker's parameters along the mean of every worker's gradient."""
-        settings = self.recipe.update
+        settings, progress = self.recipe.update, self.assignment.progress
         mean = torch.from_numpy(sum(gradients[1:], gradients[0]) / len(gradients))
         norm = mean.norm().item()
+        if not np.isfinite(norm) and self._users_parts:
+            suspects = " or ".join(map(str, self._users_parts))
+            raise PartFailure(f"{suspects} gave a gradient that is not finite")
         if not np.isfinite(norm):
             raise FloatingPointError("the loss is not finite")
         self.report.numbers["loss/gradient_norm"].append(norm)
         mean = mean.mul_(LARGEST_GRADIENT / max(norm, LARGEST_GRADIENT)).to(self.network.device)
-        count = self.update * settings.minibatches + minibatch + 1
-        rate = settings.learning_rate * (1 - self.progress * (1 - settings.final_learning_rate))
+        count = self.assignment.update * settings.minibatches + minibatch + 1
+        rate = settings.learning_rate * (1 - progress * (1 - settings.final_learning_rate))
         rate *= min(1, count / WARM_UP_STEPS)
         parts = mean.split([value.numel() for value in self.parameters.values()])
         for (name, value), part in zip(self.parameters.items(), parts, strict=True):
-            if name in self.states:
+            # A parameter that the loss does not use is not decayed either.
+            if name in self.states and (part[-1:].any() or part.any()):
                 optimiser.step(value, part.view_as(value), self.states[name], count, rate, settings)
 
-    def averages(self) -> dict[str, Tensor]:
-        return {name: state["average"].cpu().clone() for name, state in self.states.items()}
+    def finish(self) -> Report:
+        self.report.buffers = _copied(buffers_of(self.network))
+        return self.report
 
-    def optimiser_state(self) -> dict[str, Tensor]:
-        return {
-            f"{name}/{part}": tensor.detach().cpu().contiguous().clone()
-            for name, state in self.states.items()
-            for part, tensor in state.items()
-        }
+    def weights(self) -> Tensors:
+        return _copied({name: self.parameters[name] for name in self.own_names})
+
+    def averages(self) -> Tensors:
+        return _copied({name: moments["average"] for name, moments in self.states.items()})
+
+    def state(self) -> Tensors:
+        """The optimiser's, and the algorithm's."""
+        prefixed = {**self.states, f"{ALGORITHM_STATE}{self.index}": self.algorithm.state()}
+        return _copied({f"{a}/{b}": v for a, part in prefixed.items() for b, v in part.items()})
+
+    def _seed(self, stream: int, *key: int) -> np.random.SeedSequence:
+        place = stream, self.assignment.update, self.index, *key
+        return np.random.SeedSequence(self.recipe.seed, spawn_key=place)
+
+    @contextmanager
+    def _own_generators(self, stage: str, *key: int) -> Iterator[None]:
+        if stage not in self.seeded_stages:
+            yield
+            return
+        with _GLOBAL_GENERATORS, seeded_globals(self._seed(GLOBALS_STREAM, *key)):
+            before = global_states()
+            yield
+            if global_states() != before:
+                self._drew_in.add(stage)
 
     def _number_format(self) -> torch.autocast:
         return torch.autocast(self.network.device.type, torch.bfloat16, enabled=self.bfloat16)
+
+
+def _copied(tensors: Mapping[str, Tensor]) -> Tensors:
+    return {name: value.detach().cpu().contiguous().clone() for name, value in tensors.items()}

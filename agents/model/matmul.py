@@ -1,4 +1,4 @@
-"""Matrix products by the fastest route that the CPU has.
+"""Matrix multiplication by the fastest route that the CPU has.
 
 Torch sends bfloat16 products to oneDNN, and float32 ones to MKL, which runs at half of oneDNN's
 speed on AMD's AVX-512. oneDNN compiles a kernel for each new shape, so padding keeps them few.
@@ -12,7 +12,7 @@ HAS_AVX512 = torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities
 FEWEST_ROWS = 32  # below this, MKL is as fast, and compiles nothing
 
 
-def _in_bfloat16(inputs: Tensor) -> bool:
+def in_bfloat16(inputs: Tensor) -> bool:
     return inputs.is_cpu and torch.is_autocast_enabled("cpu")
 
 
@@ -25,18 +25,23 @@ def _can_call_onednn(inputs: Tensor) -> bool:
 def round_rows(inputs: Tensor) -> int:
     """How many rows to pad the inputs to: one of eight sizes between two powers of two."""
     rows = len(inputs)
-    if not (_in_bfloat16(inputs) or _can_call_onednn(inputs)):
+    if not (in_bfloat16(inputs) or _can_call_onednn(inputs)):
         return rows
     return rows + -rows % max(FEWEST_ROWS, (1 << rows.bit_length()) // 16)
 
 
-def padded(inputs: Tensor, rows: int) -> Tensor:
-    return inputs if rows == len(inputs) else functional.pad(inputs, (0, 0, 0, rows - len(inputs)))
+def padded(inputs: Tensor) -> Tensor:
+    extra = round_rows(inputs) - len(inputs)
+    return functional.pad(inputs, (0, 0, 0, extra)) if extra else inputs
+
+
+def unpadded(outputs: Tensor, rows: int) -> Tensor:
+    return outputs if len(outputs) == rows else outputs[:rows]  # a slice's gradient is a copy
 
 
 def dense(inputs: Tensor, weight: Tensor, bias: Tensor | None = None, relu: bool = False) -> Tensor:
     """`inputs @ weight.T + bias`. The inputs may be whole numbers."""
-    number = torch.bfloat16 if _in_bfloat16(inputs) else torch.float32
+    number = torch.bfloat16 if in_bfloat16(inputs) else torch.float32
     if not inputs.is_floating_point():
         inputs = inputs.to(number)
     if _can_call_onednn(inputs):

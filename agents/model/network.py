@@ -1,135 +1,159 @@
-"""One network for all seats. It scores each legal move from that move's own features."""
+"""A model as the learners and the agents call it: ours, or a user's, with its answers checked."""
 
-from typing import NamedTuple
+import re
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from agents.model.matmul import dense, padded, round_rows
-from agents.model.move_kernels import MoveScores, can_score
-from agents.model.settings import NetworkSettings
-from envs import Decisions, Game
-from envs.kernels.layout import Layout
+from agents.model.actor_critic import ActorCritic, ResidualTrunk
+from agents.model.inputs import Inputs
+from agents.model.matmul import in_bfloat16, round_rows, unpadded
+from agents.model.part import Part
+from agents.model.settings import OUR_MODEL, OUR_TRUNK, NetworkSettings
+from envs import Batch, Game
+from envs.checks.errors import brief
+from envs.kernels.arrays import Int8Array
 from envs.kernels.worlds import COUNTS
 
-
-class Inputs(NamedTuple):
-    """Some decisions, as tensors. Decision i has `moves[starts[i]:starts[i + 1]]`."""
-
-    observations: Tensor
-    moves: Tensor
-    starts: Tensor
-
-    @classmethod
-    def of(cls, decisions: Decisions, device: torch.device) -> "Inputs":
-        arrays = decisions.observations, decisions.move_features, decisions.starts.copy()
-        return cls(*(torch.from_numpy(array).to(device) for array in arrays))
-
-    def rows(self) -> Tensor:
-        """The decision of each row of `moves`."""
-        return torch.repeat_interleave(self.starts.diff(), output_size=len(self.moves))
+PROBE_DEALS = 5  # unlike any width, so that a swapped axis shows
 
 
-class Linear(nn.Linear):
-    def reset_parameters(self) -> None:
-        """Zeros, which leave torch's global generator alone. `Network.initialise` draws them."""
-        nn.init.zeros_(self.weight)
-        nn.init.zeros_(self.bias)
-
-    def forward(self, inputs: Tensor, relu: bool = False) -> Tensor:
-        return dense(inputs, self.weight, self.bias, relu)
+def release_1_name(name: str) -> str:
+    """Today's name for one of its tensors, from before the trunk was a module."""
+    name = re.sub(r"^trunk\.", "trunk.layers.", name)
+    return "model." + re.sub(r"^observation\.", "trunk.observation.", name)
 
 
-class Embedding(Linear):
-    """A first layer on int8 features. Scaling its weights is cheaper than scaling its input."""
-
-    scale: Tensor
-
-    def __init__(self, layout: Layout, width: int) -> None:
-        super().__init__(layout.size, width)
-        scale = torch.from_numpy(np.minimum(1, 2 / layout.high).astype(np.float32))
-        self.register_buffer("scale", scale, persistent=False)
-
-    def scaled_weight(self) -> Tensor:
-        return self.weight * self.scale
-
-    def forward(self, inputs: Tensor, relu: bool = False) -> Tensor:
-        return dense(inputs, self.scaled_weight(), self.bias, relu)
+def _module_of(part: Part, game: Game, width: int) -> nn.Module:
+    module = part(game, width)
+    if not isinstance(module, nn.Module):
+        raise part.failure(f"is no torch.nn.Module: it made {brief(type(module))}")
+    return module
 
 
 class Network(nn.Module):
-    """A trunk on one seat's observation, with three heads: moves, belief and critic."""
+    """`part` is the user's trunk or model that `settings` names. It is in eval mode until told."""
 
-    def __init__(self, game: Game, settings: NetworkSettings) -> None:
+    def __init__(
+        self, game: Game, settings: NetworkSettings, part: Part | None = None, seed: int = 0
+    ) -> None:
         super().__init__()
+        self.part = part or Part.ours("trunk", OUR_TRUNK, ResidualTrunk, layers=settings.layers)
         self.game, self.settings = game, settings
-        width, move_width, critic_width = settings.width, settings.move_width, settings.critic_width
-        self.observation = Embedding(game.observation_layout, width)
-        self.trunk = nn.ModuleList(Linear(width, width) for _ in range(settings.layers - 1))
-        self.move = Embedding(game.move_layout, move_width)
-        self.query = Linear(width, move_width)
-        self.key = Linear(width, move_width)
-        self.belief = Linear(width, (COUNTS - 1) * (game.seats - 1) * game.tables.slots)
-        self.hidden = Embedding(game.hidden_layout, critic_width)
-        self.critic_input = Linear(width, critic_width)
-        self.critic = Linear(critic_width, critic_width)
-        self.value = Linear(critic_width, game.seats)
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            self.model = _module_of(self._model_part(), game, settings.width)
+            self.eval()
+            if self.part.role == "trunk":
+                trunk = self.model.get_submodule("trunk")
+                trunk.register_forward_hook(_TrunkCheck(self.part, settings.width))
+            if part:
+                self._probe()
+
+    def _model_part(self) -> Part:
+        if self.part.role == "model":
+            return self.part
+        sizes = self.settings.model_dump(include={"move_width", "critic_width"})
+        trunk = partial(_module_of, self.part)
+        return Part.ours("model", OUR_MODEL, ActorCritic, trunk=trunk, **sizes)
 
     @torch.no_grad()
-    def initialise(self, seed: int) -> None:
-        generator = torch.Generator().manual_seed(seed)
-        for layer in self.modules():
-            if isinstance(layer, Linear):
-                gain = 0.05 if layer in (self.key, self.belief, self.value) else 1
-                layer.weight.normal_(0, gain * layer.in_features**-0.5, generator=generator)
-        # A house rule that training never turns on then leaves the network as it is.
-        self.observation.weight[:, self.game.observation_layout["rules"]] = 0
+    def _probe(self) -> None:
+        """A wrong shape shows before anything is written, and lazy layers take their sizes."""
+        self.part.require(self.model, "move_scores", "values")
+        batch = Batch(self.game, PROBE_DEALS, 0)
+        batch.step(batch.pending().moves[batch.pending().starts[1:] - 1])
+        outputs = self(Inputs.of(batch.pending()))
+        outputs.move_scores(), outputs.values(batch.hidden()), outputs.belief_logits()
+        for name, value in self.model.state_dict(keep_vars=True).items():
+            trained = isinstance(value, nn.Parameter) and value.requires_grad
+            if not isinstance(value, Tensor) or (trained and value.dtype != torch.float32):
+                raise self.part.failure(f"holds {name}, which is no tensor of float32")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The part goes first, as its origin does within it."""
+        return {"part": self.part, **super().__getstate__()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "part" not in state:  # pickled by release 1
+            tensors = {release_1_name(name): value for name, value in self.state_dict().items()}
+            vars(self).update(vars(Network(self.game, NetworkSettings(**vars(self.settings)))))
+            self.load_state_dict(tensors)
 
     @property
     def device(self) -> torch.device:
-        return self.value.weight.device
+        return next(self.parameters(), torch.empty(0)).device
 
-    def features(self, observations: Tensor) -> Tensor:
-        """A row for each observation. Rows of padding may follow, which each head drops."""
-        state = self.observation(padded(observations, round_rows(observations)), relu=True)
-        for layer in self.trunk:
-            state = state + layer(state, relu=True)
-        return functional.layer_norm(state, state.shape[1:])
-
-    def move_scores(self, features: Tensor, inputs: Inputs) -> Tensor:
-        """The features shift each move's hidden layer, and say how to read it."""
-        count = len(inputs.observations)
-        queries, keys = (layer(features)[:count].float() for layer in (self.query, self.key))
-        if not can_score(inputs.moves):
-            return self.plain_move_scores(queries, keys, inputs)
-        weights = self.move.scaled_weight().T.contiguous()
-        return MoveScores.apply(
-            inputs.moves, inputs.starts, weights, queries + self.move.bias, keys
-        )
-
-    def plain_move_scores(self, queries: Tensor, keys: Tensor, inputs: Inputs) -> Tensor:
-        """The same in torch alone, for other devices."""
-        rows = inputs.rows()
-        return ((self.move(inputs.moves) + queries[rows]).relu() * keys[rows]).sum(1)
-
-    def values(self, features: Tensor, hidden: Tensor) -> Tensor:
-        """Each seat's expected reward over the stake, from the deciding seat round the table."""
-        state = self.hidden(padded(hidden, len(features)))
-        state = state.add_(self.critic_input(features)).relu_()
-        return self.value(state + self.critic(state, relu=True))[: len(hidden)].float()
-
-    def belief_logits(self, features: Tensor, count: int) -> Tensor:
-        """What to add to the counted log odds: by decision, count, other seat and letter."""
-        shape = (count, COUNTS - 1, self.game.seats - 1, self.game.tables.slots)
-        steps = self.belief(features)[:count].float().view(shape)
-        return functional.pad(steps, (0, 0, 0, 0, 1, 0)).cumsum(1)
+    def forward(self, inputs: Inputs) -> "Outputs":
+        count = len(inputs)
+        if in_bfloat16(inputs.int8_observations):
+            inputs = inputs._repeated(round_rows(inputs.int8_observations))
+        with self.part.blamed():
+            features = self.model(inputs)
+        if not isinstance(features, Tensor) or features.shape[:1] != (len(inputs),):
+            raise self.part.failure("must give features that are a tensor, with a row a decision")
+        return Outputs(self, inputs, features, count)
 
 
-def log_softmax_of_each(scores: Tensor, rows: Tensor, count: int) -> Tensor:
-    highest = scores.new_zeros(count)
-    highest.scatter_reduce_(0, rows, scores.detach(), "amax", include_self=False)
-    shifted = scores - highest.index_select(0, rows)
-    totals = scores.new_zeros(count).index_add_(0, rows, shifted.exp())
-    return shifted - totals.log().index_select(0, rows)
+@dataclass(frozen=True)
+class _TrunkCheck:
+    part: Part
+    width: int
+
+    def __call__(self, trunk: nn.Module, arguments: tuple[Inputs], features: Any) -> Tensor:
+        shape = len(arguments[0]), self.width
+        features = self.part.checked("features", features, shape, "decisions by width")
+        return features.float() if features.dtype == torch.float64 else features
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The trunk's work on some decisions. Each call runs one head on it."""
+
+    _network: Network
+    _inputs: Inputs  # which may go on with repeated decisions, as the features then do
+    _features: Tensor
+    _count: int
+
+    @property
+    def features(self) -> Tensor:
+        return unpadded(self._features, self._count)
+
+    def detached(self) -> "Outputs":
+        """For a head that is to learn without changing the trunk."""
+        return replace(self, _features=self._features.detach())
+
+    def move_scores(self, one_each: Tensor | None = None) -> Tensor:
+        """Of every legal move, decision after decision, or of the moves at these indices."""
+        inputs = self._inputs if one_each is None else self._inputs._with_moves(one_each)
+        return self._head("move_scores", [len(inputs.int8_moves)], "one a legal move", inputs)
+
+    def values(self, hidden: Int8Array) -> Tensor:
+        """By decision and seat, from the deciding seat round the table, over the stake."""
+        network, rows = self._network, len(self._inputs)
+        given = torch.from_numpy(hidden[np.arange(rows) % self._count]).to(network.device)
+        given = given.float() if network.part.role == "model" else given
+        values = self._head("values", [rows, network.game.seats], "decisions by seats", given)
+        return unpadded(values, self._count)
+
+    def belief_logits(self) -> Tensor:
+        """A model without the head believes what counting the cards gives."""
+        game = self._network.game
+        shape = [len(self._inputs), COUNTS, game.seats - 1, game.tables.slots]
+        if not hasattr(self._network.model, "belief_logits"):
+            return torch.zeros(self._count, *shape[1:], device=self._network.device)
+        axes = "decisions by counts by other seats by letters"
+        return unpadded(self._head("belief_logits", shape, axes), self._count)
+
+    def _head(self, name: str, shape: list[int], axes: str, *arguments: Any) -> Tensor:
+        part = self._network.part
+        with part.blamed():
+            outputs = getattr(self._network.model, name)(self._features, *arguments)
+        return (
+            part.checked(name, outputs, shape, axes) if part.role == "model" else outputs
+        ).float()

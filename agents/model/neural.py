@@ -1,10 +1,15 @@
 """A network as an agent."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import torch
+from torch import Tensor
 
 from agents.model.belief import log_beliefs
-from agents.model.network import Inputs, Network
+from agents.model.inputs import Inputs
+from agents.model.network import Network, Outputs
 from agents.player import Player, Seed, best_of_each, rotated, softmax_of_each
 from envs import BadInput, Decisions, View
 from envs.kernels.arrays import Float32Array, Float64Array, Int64Array
@@ -20,21 +25,22 @@ class NetworkAgent(Player):
         self.network, self.game = network, network.game
         self.temperature = temperature
 
-    @torch.inference_mode()
+    @contextmanager
+    def reading(self, decisions: Decisions) -> Iterator[Outputs]:
+        with torch.no_grad(), torch.autocast(self.network.device.type, enabled=False):
+            yield self.network(Inputs.of(decisions, self.network.device))
+
     def scores(self, decisions: Decisions) -> Float32Array:
         """A logit for each entry of `decisions.moves`."""
-        inputs = Inputs.of(decisions, self.network.device)
-        with torch.autocast(self.network.device.type, enabled=False):
-            features = self.network.features(inputs.observations)
-            scores: Float32Array = self.network.move_scores(features, inputs).cpu().numpy()
+        with self.reading(decisions) as outputs:
+            scores: Float32Array = outputs.move_scores().cpu().numpy()
         if not np.isfinite(scores).all():
             raise BadInput("the agent's weights give scores that are not finite")
         return scores
 
-    @torch.inference_mode()
-    def belief_logits(self, decisions: Decisions) -> torch.Tensor:
-        observations = torch.from_numpy(decisions.observations).to(self.network.device)
-        return self.network.belief_logits(self.network.features(observations), len(decisions))
+    def belief_logits(self, decisions: Decisions) -> Tensor:
+        with self.reading(decisions) as outputs:
+            return outputs.belief_logits()
 
     def choose(self, decisions: Decisions) -> Int64Array:
         scores = self.scores(decisions).astype(np.float64)

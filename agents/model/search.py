@@ -9,7 +9,6 @@ import zlib
 from collections.abc import Iterator
 
 import numpy as np
-import torch
 
 from agents.model.neural import BelievingAgent, NetworkAgent
 from agents.model.values import expected_rewards, rewards_of, stakes_of
@@ -69,7 +68,6 @@ class SearchAgent(NetworkAgent):
         if parts:
             yield np.concatenate(parts), np.concatenate(states)
 
-    @torch.inference_mode()
     def _play_out(self, states: Int64Array, moves: Int64Array) -> Float32Array:
         """Every seat's reward: the true one where the deal ends in time, or else the critic's."""
         batch = Batch._of_trusted(self.network.game, states)
@@ -79,11 +77,10 @@ class SearchAgent(NetworkAgent):
                 batch._step_trusted(self.base.choose(decisions), decisions.deals)
         rewards = rewards_of(batch.scores, self.objective)
         if decisions := batch.pending():
-            features = self.network.features(torch.from_numpy(decisions.observations))
             stakes = stakes_of(batch.game, decisions.own_copies, self.objective)
-            rewards[decisions.deals] = expected_rewards(
-                self.network, features, batch.hidden(), decisions.seats, stakes
-            )
+            with self.reading(decisions) as outputs:
+                values = expected_rewards(outputs, batch.hidden(), decisions.seats, stakes)
+            rewards[decisions.deals] = values
         return rewards
 
 

@@ -1,10 +1,8 @@
 """What the critic's values count, and in what unit."""
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from agents.model.network import Network
+from agents.model.network import Outputs
 from agents.player import rotated
 from envs import Game
 from envs.kernels.arrays import Float32Array, Int8Array, Int64Array
@@ -21,8 +19,7 @@ def stakes_of(game: Game, states: Int64Array, objective: str) -> Float32Array:
 
 
 def expected_rewards(
-    network: Network, features: Tensor, hidden: Int8Array, seats: Int64Array, stakes: Float32Array
+    outputs: Outputs, hidden: Int8Array, seats: Int64Array, stakes: Float32Array
 ) -> Float32Array:
     """The critic's values, by absolute seat and in the rewards' own unit."""
-    values = network.values(features, torch.from_numpy(hidden).to(network.device)).cpu().numpy()
-    return rotated(values, -seats) * stakes[:, None]
+    return rotated(outputs.values(hidden).cpu().numpy(), -seats) * stakes[:, None]

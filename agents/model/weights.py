@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,14 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from agents.model.network import Network
+from agents.model.network import Network, release_1_name
+from agents.model.part import Part
 from agents.model.settings import NetworkSettings
-from envs import BadInput, get_game
+from envs import BadInput, Game, get_game
 from envs.checks.errors import NewerFormat
 from envs.checks.textfiles import check_format, parse_json
 
-FORMAT = 1
+FORMAT = 2
 KEY = "kkota"  # one key of JSON, since the order of several would vary between saves
 LARGEST_FILE = 4 << 30
 
@@ -32,7 +34,9 @@ def to_bytes(network: Network, facts: Mapping[str, Any], extra: Mapping[str, Ten
         "network": network.settings.model_dump(),
         **facts,
     }
-    tensors = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
+    tensors = {
+        name: value.cpu().contiguous().clone() for name, value in network.state_dict().items()
+    }
     tensors.update(extra)
     return save(tensors, {KEY: json.dumps({**header, "checksum": _checksum(header, tensors)})})
 
@@ -45,8 +49,40 @@ def _checksum(header: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> int:
     return checksum
 
 
-def read(path: Path) -> tuple[Network, dict[str, Any], dict[str, Tensor]]:
-    """The network, the file's facts, and its extra tensors."""
+@dataclass(frozen=True)
+class Saved:
+    """A file's content. Reading it has run no code."""
+
+    path: Path
+    game: Game
+    settings: NetworkSettings
+    facts: dict[str, Any]
+    tensors: dict[str, Tensor]
+    extra: dict[str, Tensor]
+
+    def network(self, part: Part | None = None) -> Network:
+        """`part` is the class that `settings.users_part` names."""
+        settings = self.settings.model_copy(update={part.role: part.name} if part else {})
+        network = Network(self.game, settings, part)
+        expected, found = (
+            {name: (tuple(value.shape), value.dtype) for name, value in tensors.items()}
+            for tensors in (network.state_dict(), self.tensors)
+        )
+        if found != expected and part:
+            name = min(name for name, _ in expected.items() ^ found.items())
+            ours, theirs = (side.get(name, ["missing"])[0] for side in (expected, found))
+            difference = f"{name} is {ours} in the class, and {theirs} in the file"
+            raise part.failure(f"does not fit {self.path}: {difference}")
+        if found != expected:
+            raise BadInput(f"cannot load {self.path}: its tensors do not fit its network")
+        network.load_state_dict(self.tensors)
+        # A buffer may be infinite on purpose, as a mask is.
+        if not all(value.isfinite().all() for value in network.parameters()):
+            raise BadInput(f"cannot load {self.path}: some of its weights are not finite")
+        return network
+
+
+def read(path: Path) -> Saved:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise BadInput(f"it is larger than the limit of {LARGEST_FILE:,} bytes")
@@ -58,8 +94,14 @@ def read(path: Path) -> tuple[Network, dict[str, Any], dict[str, Tensor]]:
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         if facts.pop("checksum", None) != _checksum(facts, tensors):
             raise BadInput("it is damaged: its checksum is wrong")
+        game = get_game(facts.get("game", ""))
+        if facts.get("game_version") not in range(game.version + 1):
+            raise NewerFormat(f"it is for a newer version of {game.title}: upgrade Kkota")
+        if facts["format"] == 1:
+            tensors = {release_1_name(name): value for name, value in tensors.items()}
         extra = {name: tensors.pop(name) for name in list(tensors) if "/" in name}
-        return _network_of(facts, tensors), facts, extra
+        settings = NetworkSettings.model_validate(facts.get("network"))
+        return Saved(path, game, settings, facts, tensors, extra)
     except (SafetensorError, ValidationError) as error:
         cause = f"it is damaged, or no saved agent ({str(error).splitlines()[0][:100]})"
     except NewerFormat as error:
@@ -67,17 +109,3 @@ def read(path: Path) -> tuple[Network, dict[str, Any], dict[str, Tensor]]:
     except (OSError, BadInput) as error:
         cause = getattr(error, "strerror", None) or str(error)
     raise BadInput(f"cannot load {path}: {cause}")
-
-
-def _network_of(facts: dict[str, Any], tensors: dict[str, Tensor]) -> Network:
-    game = get_game(facts.get("game", ""))
-    if facts.get("game_version") not in range(game.version + 1):
-        raise NewerFormat(f"it is for a newer version of {game.title}: upgrade Kkota")
-    network = Network(game, NetworkSettings.model_validate(facts.get("network")))
-    expected = {name: (value.shape, value.dtype) for name, value in network.state_dict().items()}
-    if {name: (value.shape, value.dtype) for name, value in tensors.items()} != expected:
-        raise BadInput("its tensors do not fit the network that it describes")
-    if not all(torch.isfinite(value).all() for value in tensors.values()):
-        raise BadInput("some of its weights are not finite")
-    network.load_state_dict(tensors)
-    return network

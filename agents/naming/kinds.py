@@ -7,6 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from agents.naming import parts
 from agents.outside import user_classes
 from agents.player import Player
 from envs import BadInput, Game
@@ -65,9 +66,10 @@ def _temperature(value: Any) -> float:
 def _load_network(name: str, game: Game | None, settings: Settings) -> Any:
     from agents.model import neural, weights
 
-    network, facts, _ = weights.read(*_weights_files(name, game))
-    agent = neural.agent_of(network, _temperature(settings.get("temperature", 0)))
-    agent.objective = str(facts.get("objective"))
+    temperature = _temperature(settings.get("temperature", 0))
+    saved = weights.read(*_weights_files(name, game))
+    agent = neural.agent_of(parts.network_of(saved, settings), temperature)
+    agent.objective = str(saved.facts.get("objective"))
     return agent
 
 
@@ -100,7 +102,7 @@ def _load_class(name: str, game: Game | None, settings: Settings) -> Any:
 
 
 def _class_files(name: str, game: Game | None) -> list[Path]:
-    file = user_classes.find_class(name)[1]
+    file = user_classes.find_class(name).file
     return [file] if file and file.is_file() else []
 
 
@@ -115,11 +117,15 @@ KINDS = {
     "network": Kind(
         (*SHIPPED, "a run's folder", "FILE.safetensors"),
         _load_network,
-        ("temperature",),
+        ("temperature", *parts.NETWORK_ROLES),
         _weights_files,
     ),
     "search": Kind(
-        ("search:AGENT",), _load_search, ("samples", "temperature"), _weights_files, "search:"
+        ("search:AGENT",),
+        _load_search,
+        ("samples", "temperature", *parts.NETWORK_ROLES),
+        _weights_files,
+        "search:",
     ),
     "douzero": Kind(("douzero:FOLDER",), _load_douzero, (), _douzero_files, "douzero:"),
     "class": Kind(("FILE.py:Class", "MODULE:Class"), _load_class, (), _class_files, runs_code=True),

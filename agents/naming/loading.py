@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from agents.naming import names
+from agents.naming import names, parts
 from agents.naming.kinds import kind_of
+from agents.naming.parts import NETWORK_ROLES
 from agents.outside.adapter import OutsideAgent
 from agents.player import Player
 from envs import BadInput, Game, get_game
@@ -29,10 +30,12 @@ def load(
         agent = kind.load(rest, wanted, settings)
     else:
         seed = settings.pop("seed", seed)
+        settings = parts.grouped(settings, NETWORK_ROLES, kind.settings)
         for key in settings.keys() - kind.settings:
             raise unknown(f"setting of {spec.name}", key, (*kind.settings, "seed"))
         agent = kind.load(rest, wanted, settings)
-        agent.digest, agent.portable = digest_of(kind.files(rest, wanted)), True
+        agent.digest = digest_of([*kind.files(rest, wanted), *parts.files_of(settings)])
+        agent.portable = not any(map(callable, settings.values()))
         agent.reseed(seed)
     check_game(agent, spec.name, wanted)
     return agent

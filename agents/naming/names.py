@@ -3,6 +3,7 @@
 import os
 from typing import Any, NamedTuple
 
+from agents.naming.keywords import read_keywords
 from agents.naming.kinds import PREFIXES
 from envs import BadInput
 from envs.checks.errors import brief
@@ -14,18 +15,6 @@ class Spec(NamedTuple):
     label: str
     name: str
     settings: dict[str, Any]
-
-
-def read_value(text: str) -> bool | int | float | str:
-    """A setting's value: a truth value or a number if it reads as one, or else text."""
-    if text.strip().lower() in ("true", "false"):
-        return text.strip().lower() == "true"
-    for number in (int, float):
-        try:
-            return number(text)
-        except ValueError:
-            continue
-    return text
 
 
 def _names_path(name: str) -> bool:
@@ -52,10 +41,4 @@ def parse(text: str) -> Spec:
     if _split_at_path(text) is None and "=" in text.partition(",")[0]:
         label, _, rest = text.partition("=")
     name, pairs = _split_at_path(rest) or (rest.split(",")[0].strip(), rest.split(",")[1:])
-    settings = {}
-    for pair in pairs:
-        key, equals, value = pair.partition("=")
-        if not equals or not key.strip().isidentifier() or key.strip() in settings:
-            raise BadInput(f"in {brief(text)}, {brief(pair)} is not a new setting, KEY=VALUE")
-        settings[key.strip()] = read_value(value)
-    return Spec(label or rest, name, settings)
+    return Spec(label or rest, name, read_keywords(text, pairs))

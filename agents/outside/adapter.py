@@ -10,7 +10,8 @@ import numpy as np
 from agents.outside.checking import Misplay
 from agents.player import Player, Seed
 from envs import BadInput, Decisions, View
-from envs.checks.errors import brief, describe_exception
+from envs.checks.errors import brief
+from envs.checks.tracebacks import describe_exception
 from envs.kernels.arrays import Int64Array
 
 

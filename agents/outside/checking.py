@@ -4,7 +4,7 @@ import numpy as np
 
 from agents.player import Player
 from envs import BadInput, Decisions
-from envs.checks.errors import describe_exception
+from envs.checks.tracebacks import describe_exception
 from envs.kernels.arrays import Int64Array
 
 

@@ -1,11 +1,20 @@
 """The global generators, which other people's code draws from."""
 
+import pickle
 import random
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
+
+
+def global_states() -> tuple[Any, ...]:
+    """Equal until something draws."""
+    torch = sys.modules.get("torch")
+    numpys = pickle.dumps(np.random.get_state())
+    return random.getstate(), numpys, torch and torch.get_rng_state().numpy().tobytes()
 
 
 @contextmanager

@@ -1,16 +1,17 @@
-"""Users' agent classes, from `file.py:Class` or `module:Class`."""
+"""Users' classes and functions, from `file.py:Class` or `module:Class`."""
 
 import hashlib
 import importlib
-import importlib.util
 import sys
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from envs import BadInput
-from envs.checks.errors import brief, describe_exception
+from envs.checks.errors import brief
+from envs.checks.tracebacks import describe_exception, users_traceback
 
 
 def _look_in(folder: Path) -> None:
@@ -18,45 +19,69 @@ def _look_in(folder: Path) -> None:
         sys.path.append(str(folder))
 
 
-def _import_file(path: Path) -> ModuleType:
-    # Named by content too, so that a notebook sees the file's edits.
-    name = "_kkota_user_" + hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:16]
-    if name not in sys.modules:
-        _look_in(path.parent)
-        spec = importlib.util.spec_from_file_location(name, path)
-        assert spec is not None and spec.loader is not None
-        sys.modules[name] = module = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(module)
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+@dataclass(frozen=True)
+class UserFile:
+    """A file as it was read. Unpickling it runs that text, whatever the file holds by then."""
+
+    path: Path
+    text: bytes
+
+    def __reduce__(self) -> tuple[Any, tuple[Path, bytes]]:
+        return _imported, (self.path, self.text)
+
+    def module(self) -> ModuleType:
+        # Named by content too, so that a notebook sees the file's edits.
+        name = "_kkota_user_" + hashlib.sha256(bytes(self.path) + self.text).hexdigest()[:16]
+        if name not in sys.modules:
+            _look_in(self.path.parent)
+            sys.modules[name] = module = ModuleType(name)
+            module.__file__ = str(self.path)
+            try:
+                exec(compile(self.text, self.path, "exec"), vars(module))
+            except BaseException:
+                del sys.modules[name]
+                raise
+        return sys.modules[name]
 
 
-def find_class(name: str) -> tuple[Any, Path | None]:
-    """The class, and the file that defines it."""
+def _imported(path: Path, text: bytes) -> UserFile:
+    file = UserFile(path, text)
+    file.module()
+    return file
+
+
+class Found(NamedTuple):
+    code: Any
+    file: Path | None  # that defines it
+    origin: UserFile | None  # what another process needs before it can unpickle `code`
+
+
+def find_class(name: str, role: str = "agent") -> Found:
     source, _, attribute = name.rpartition(":")
-    is_file = source.lower().endswith(".py")
+    is_file, origin = source.lower().endswith(".py"), None
     if is_file and not Path(source).is_file():
-        raise BadInput(f"the agent {brief(name)} names a file that does not exist")
+        raise BadInput(f"the {role} {brief(name)} names a file that does not exist")
     try:
         if is_file:
-            module = _import_file(Path(source).resolve())
+            origin = UserFile(Path(source).resolve(), Path(source).read_bytes())
+            module = origin.module()
         else:
             _look_in(Path.cwd())
             module = importlib.import_module(source)
     except (Exception, SystemExit) as error:
-        raise BadInput(f"cannot import {brief(source)}: {describe_exception(error)}") from error
+        failure = BadInput(f"cannot import {brief(source)}: {describe_exception(error)}")
+        if role != "agent":
+            failure.add_note(users_traceback(error))
+        raise failure from error
     found = getattr(module, attribute, None)
     if not callable(found):
-        raise BadInput(f"{brief(source)} has no class {brief(attribute)}")
+        raise BadInput(f"{brief(source)} has no class or function {brief(attribute)}")
     file = getattr(module, "__file__", None)
-    return found, Path(file) if file else None
+    return Found(found, Path(file) if file else None, origin)
 
 
 def instantiate(name: str, settings: Mapping[str, Any]) -> Any:
-    found, _ = find_class(name)
+    found = find_class(name).code
     if isinstance(found, type) and not hasattr(found, "act"):
         raise BadInput(f"the agent {brief(name)} has no method act(view)")
     try:

@@ -1,9 +1,7 @@
 """The errors that a user's input can cause."""
 
-import traceback
 from collections.abc import Iterable
 from numbers import Integral
-from pathlib import Path
 
 
 class BadInput(ValueError):
@@ -36,10 +34,3 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
             f"{name} must be a whole number from {low:,} to {high:,}, not {brief(value)}"
         )
     return int(value)
-
-
-def describe_exception(error: BaseException) -> str:
-    """What went wrong in a user's code and where, in one line."""
-    frames = traceback.extract_tb(error.__traceback__)
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}{place}"

@@ -10,7 +10,7 @@ from envs.core.game import Game
 from envs.core.view import View
 from envs.kernels import features, runner
 from envs.kernels.arrays import Int8Array, Int64Array, State
-from envs.kernels.state import MOST_LEGAL_MOVES, PHASE, TURN, VIEWER
+from envs.kernels.state import MOST_LEGAL_MOVES, PHASE, STEPS, TURN, VIEWER
 
 
 def frozen(array: Int64Array) -> Int64Array:
@@ -73,6 +73,17 @@ class Decisions:
         observations = np.zeros((len(self), self.game.observation_size), np.int8)
         runner.observe(self.game.tables, self._owns, observations)
         return observations
+
+    @property
+    def history_lengths(self) -> Int64Array:
+        """The steps so far, forced ones too."""
+        return self._owns[:, STEPS].copy()
+
+    @cached_property
+    def history(self) -> Int8Array:
+        """By decision and step, oldest first, laid out as `game.history_layout`. Zeros pad it."""
+        rows = np.arange(len(self))
+        return self.game.histories(self.own_copies, rows, self.history_lengths, self.seats)
 
     @cached_property
     def _legal(self) -> tuple[Int64Array, Int64Array]:

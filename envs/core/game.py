@@ -11,7 +11,7 @@ from envs.checks.errors import BadInput, IllegalMove, brief, whole_number
 from envs.core.notation import Card, normalise, read_cards, refuse_repeats
 from envs.core.options import Option, Rules, pack_options, unpack_options
 from envs.core.view import Step, View
-from envs.kernels import features, runner
+from envs.kernels import features, history, runner
 from envs.kernels.arrays import BoolArray, Float64Array, Generators, Int8Array, Int64Array, State
 from envs.kernels.cards import GUARD, holds, spell, total, without
 from envs.kernels.hooks import Tables
@@ -71,6 +71,7 @@ class Game(ABC):
         self.state_size = LOG + self.longest_deal
         self.observation_size = self.observation_layout.size
         self.move_layout = features.move_layout(self.tables, len(self.kinds))
+        self.history_layout = history.history_layout(self.tables, len(self.phases), len(self.kinds))
         self.hidden_layout = self.secret_layout + features.strength_layout(self.tables)
         self.move_cards: Int64Array = np.ascontiguousarray(self.tables.moves["cards"])
         self._names = dict(enumerate(self.words))
@@ -250,11 +251,14 @@ class Game(ABC):
             and self.fits_hands(state)
         )
 
-    def hands_of(self, given: Mapping[str, Any]) -> list[list[Card] | None]:
+    def hands_given(self, given: Mapping[str, Any]) -> Sequence[Any]:
         hands = given.get("hands")
         if not isinstance(hands, list | tuple) or len(hands) != self.seats:
             raise BadInput(f"hands must be a list of {self.seats} strings, one for each seat")
-        cards = [None if hand is None else read_cards(hand) for hand in hands]
+        return hands
+
+    def hands_of(self, given: Mapping[str, Any]) -> list[list[Card] | None]:
+        cards = [None if hand is None else read_cards(hand) for hand in self.hands_given(given)]
         everything = [card for hand in cards for card in hand or ()]
         refuse_repeats(everything)
         self.pack(everything)
@@ -303,6 +307,16 @@ class Game(ABC):
 
     def history(self, state: State) -> tuple[Step, ...]:
         return tuple(map(self._step, state[LOG : LOG + state[STEPS]].tolist()))
+
+    def histories(
+        self, states: Int64Array, rows: Int64Array, lengths: Int64Array, viewers: Int64Array
+    ) -> Int8Array:
+        """The first `lengths` steps of some `rows`. Internal: it trusts its arguments."""
+        layout = self.history_layout
+        out = np.zeros((len(rows), lengths.max(initial=1), layout.size), np.int8)
+        at_kind = layout["kind"].start
+        history.describe_histories(self.tables, states, rows, lengths, viewers, at_kind, out)
+        return out
 
     def _step(self, entry: int) -> Step:
         move = self.action_name(logged_move(entry))

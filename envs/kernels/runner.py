@@ -1,7 +1,7 @@
 """The kernels that run deals of any game. They check nothing: their callers do."""
 
 from envs.kernels import hooks
-from envs.kernels.arrays import Generators, Int8Array, Int64Array, State
+from envs.kernels.arrays import BoolArray, Generators, Int8Array, Int64Array, State
 from envs.kernels.hooks import Tables
 from envs.kernels.intrinsics import scratch
 from envs.kernels.jit import inner, kernel
@@ -10,6 +10,7 @@ from envs.kernels.state import (
     DEALT,
     HAND,
     LOG,
+    LONGEST_LOG,
     MOST_LEGAL_MOVES,
     NONE,
     OVER,
@@ -18,6 +19,7 @@ from envs.kernels.state import (
     TURN,
     VIEWER,
     clear_play,
+    logged_move,
 )
 
 
@@ -75,6 +77,31 @@ def replay(tables: Tables, state: State, moves: Int64Array) -> int:
             return index
         hooks.apply_move(tables, state, moves[index])
     return len(moves)
+
+
+@kernel
+def replay_choices(
+    tables: Tables, states: Int64Array, seats: BoolArray, before: Int64Array, chosen: Int64Array
+) -> int:
+    """Play each deal's log again, and return how many real choices its marked `seats` had.
+
+    For each, `before` gets the state, and `chosen` the deal and the move.
+    """
+    legal, log, count = scratch(MOST_LEGAL_MOVES), scratch(LONGEST_LOG), 0
+    for row in range(len(states)):
+        state, steps = states[row], states[row, STEPS]
+        for step in range(steps):
+            log[step] = logged_move(state[LOG + step])
+        clear_play(state)
+        hooks.begin(tables, state)
+        for move in log[:steps]:
+            if seats[row, state[TURN]] and hooks.legal_moves(tables, state, legal) > 1:
+                for field in range(LOG + state[STEPS]):
+                    before[count, field] = state[field]
+                chosen[count, 0], chosen[count, 1] = row, move
+                count += 1
+            hooks.apply_move(tables, state, move)
+    return count
 
 
 @kernel

@@ -13,6 +13,7 @@ NONE = -1
 PASS = 0  # the action id, and the kind of move
 OVER, PLAY = 0, 1  # phases; a game numbers its own from 2
 MOST_LEGAL_MOVES = 1024
+LONGEST_LOG = 1024
 
 # The set-up, from which a deal can be played again. Fields of four words have one a seat.
 OPTIONS = 0  # a bit for each option that is not at its default

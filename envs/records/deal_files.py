@@ -70,8 +70,13 @@ def read_deal(path: str | Path) -> dict[str, Any]:
 
 def read_deals(path: str | Path) -> Iterator[dict[str, Any]]:
     """Each deal of a file that has one a line, or the one deal of a `.json` file."""
+    return (deal for _, deal in placed_deals(path))
+
+
+def placed_deals(path: str | Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each with its place, for a message."""
     if Path(path).suffix.lower() == ".json":
-        yield read_deal(path)
+        yield str(path), read_deal(path)
         return
     with open_text(path) as file:
         for number in count(1):
@@ -81,4 +86,5 @@ def read_deals(path: str | Path) -> Iterator[dict[str, Any]]:
             if len(line) > limits.FILE_BYTES:
                 raise BadInput(f"{path}, line {number}: longer than {limits.FILE_BYTES:,} bytes")
             if line.strip("\ufeff \t\n"):
-                yield _parse(line.lstrip("\ufeff"), f"{path}, line {number}")
+                place = f"{path}, line {number}"
+                yield place, _parse(line.lstrip("\ufeff"), place)

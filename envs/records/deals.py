@@ -1,6 +1,6 @@
 """Deals on file to and from states, also where one person's knowledge leaves gaps."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,8 @@ class _Reconstruction:
         runner.replay(game.tables, setup, NO_MOVES)
 
     def follow(self, moves: list[Any]) -> None:
+        if not any(self.hidden) and self._plays_as_written(moves):
+            return
         for number, written in enumerate(moves, 1):
             try:
                 if isinstance(written, str):
@@ -50,6 +52,18 @@ class _Reconstruction:
             except BadInput as error:
                 raise IllegalMove(f"move {number}, {brief(written)}: {error}") from None
             self.moves_done = number
+
+    def _plays_as_written(self, moves: list[Any]) -> bool:
+        """The common case, in one call of a kernel."""
+        try:
+            actions = np.array([self.game.action_id(move) for move in moves], np.int64)
+        except BadInput:
+            return False
+        trial = self.state.copy()
+        if runner.replay(self.game.tables, trial, actions) < len(actions):
+            return False
+        self.state = trial
+        return True
 
     def pass_until_choice(self, seat: int) -> None:
         """Stops short where a seat must lead, since nobody can be taken to pass there."""
@@ -127,6 +141,18 @@ def state_of(deal: Deal) -> tuple[Game, Int64Array]:
     if None in record["hands"]:
         raise BadInput("every hand must be given to play a deal")
     return game, fitting[0].state
+
+
+def state_known_to(record: Mapping[str, Any], seats: Sequence[int]) -> State:
+    """A state after a checked deal's moves, which is true to all that `seats` know.
+
+    A hand that is not given holds only the cards that it must.
+    """
+    game, fitting = _fitting(record)
+    states = [attempt.state for attempt in fitting]
+    for seat in seats if None in record["hands"] else ():
+        _agreed_view(game, states, seat)
+    return states[0]
 
 
 def _viewer(game: Game, record: Mapping[str, Any], state: State) -> int:

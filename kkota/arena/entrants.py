@@ -7,10 +7,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from agents.naming import names
-from agents.naming.loading import as_player
+from agents.naming.loading import as_player, load
+from agents.naming.parts import NETWORK_ROLES
 from agents.player import Player
 from envs import BadInput, get_game
 from envs.checks.errors import brief, whole_number
@@ -23,6 +25,14 @@ MOST_DEALS = 10_000_000
 PACKAGES = ("numpy", "numba", "torch", "scipy", "douzero", "rlcard")
 
 Sources = Sequence[Any] | Mapping[str, Any]  # names or objects; or either, by label
+
+
+class SavedAgent(NamedTuple):
+    """A source whose label and path are never parsed, with its user's parts by role."""
+
+    label: str
+    path: Path
+    parts: Mapping[str, Any]
 
 
 class Entrant(NamedTuple):
@@ -78,7 +88,11 @@ def _labelled(sources: Sources) -> list[tuple[str, str, Any]]:
     pairs = sources.items() if isinstance(sources, Mapping) else ((None, s) for s in sources)
     labelled = []
     for label, source in pairs:
-        if isinstance(source, str | os.PathLike):
+        if isinstance(source, SavedAgent):
+            named = {role: part for role, part in source.parts.items() if role in NETWORK_ROLES}
+            agent = load(source.path, **named)
+            labelled.append((source.label, f"{source.label}={source.path}", agent))
+        elif isinstance(source, str | os.PathLike):
             text = os.fspath(source)
             labelled.append((str(label or names.parse(text).label), text, source))
         else:

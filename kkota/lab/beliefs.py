@@ -9,7 +9,8 @@ from agents.outside.adapter import OutsideAgent
 from agents.outside.checking import Misplay
 from agents.player import Player
 from envs import Batch, Decisions, Game, States
-from envs.checks.errors import brief, describe_exception
+from envs.checks.errors import brief
+from envs.checks.tracebacks import describe_exception
 from envs.kernels.arrays import BoolArray, Float32Array, Float64Array
 from envs.kernels.cards import total
 

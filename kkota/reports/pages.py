@@ -29,9 +29,11 @@ def new_plot(
     return figure, plots
 
 
-def plot_label(text: str) -> str:
+def plot_label(text: str, longest: int = 40) -> str:
     """Matplotlib reads `$` as mathematics, and leaves a label with a first `_` out of a legend."""
-    text = printable(text if len(text) <= 40 else "..." + text[-37:]).replace("$", r"\$")
+    text = printable(text if len(text) <= longest else "..." + text[3 - longest :]).replace(
+        "$", r"\$"
+    )
     return " " + text if text.startswith("_") else text
 
 

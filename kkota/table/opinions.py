@@ -3,7 +3,7 @@
 from typing import Any
 
 from envs import BadInput, View, get_game
-from envs.checks.errors import describe_exception
+from envs.checks.tracebacks import describe_exception
 
 
 def ranked_moves(agent: Any, view: View) -> list[tuple[str, float | None]]:

@@ -3,22 +3,33 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 from pydantic import BaseModel, Field, ValidationError
 
-from agents.learning.settings import Recipe
-from agents.naming.names import read_value
+from agents.learning.settings import NO_REWARD, Recipe
+from agents.learning.worker import ALGORITHMS
+from agents.model.settings import OUR_MODEL, OUR_TRUNK
+from agents.naming import parts
+from agents.naming.keywords import read_value
 from envs import BadInput, get_game
 from envs.checks import limits
 from envs.checks.errors import brief, unknown
 from envs.checks.textfiles import check_format, check_nesting, fold_keys, read_text
 
-FORMAT = 1
+FORMAT = 2
 DEFAULT_MINUTES = 10.0
-KEEP_CASE = ("start_from", "pool")  # they hold paths; all other text is one of a few choices
+KEEP_CASE = ("start_from", "pool", "imitate")  # they hold paths; other text is one of a few choices
+# The keys that may name a user's code, by its role, and the choices that do not.
+PART_KEYS = {
+    "trunk": ("network.trunk", (OUR_TRUNK,)),
+    "model": ("network.model", (OUR_MODEL,)),
+    "algorithm": ("algorithm", tuple(ALGORITHMS)),
+    "reward": ("reward", (NO_REWARD,)),
+}
 # TOML has only lower-case truth values. Quoted text matches first, so that it stays as it is.
 _TRUTH = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+')|\b(?:true|false)\b""", re.IGNORECASE)
 _PACKAGE = Path(__file__).parent.parent
@@ -31,8 +42,15 @@ class Config(Recipe):
     minutes: float | None = Field(default=None, gt=0, le=1e7)
     steps: int | None = Field(default=None, ge=1, le=10**15)
     checkpoint_seconds: float = Field(default=60.0, ge=0, le=1e6)
+    curve_steps: int = Field(default=1_000_000, ge=1, le=10**15)
     threads: int = Field(default=0, ge=0, le=256)  # 0 suits the machine at hand
     start_from: str | None = None
+    imitate: str | None = None
+
+    def users_parts(self) -> dict[str, str]:
+        """The names of the user's code, by role."""
+        names = {role: attrgetter(key)(self) for role, (key, _) in PART_KEYS.items()}
+        return {role: name for role, name in names.items() if name not in PART_KEYS[role][1]}
 
     def to_toml(self) -> str:
         values = self.model_dump(exclude_none=True)
@@ -133,12 +151,15 @@ def _explain(error: ValidationError) -> BadInput:
     return unknown("config key", key, model.model_fields)
 
 
-def _choices_folded(value: Any) -> Any:
+def _choices_folded(value: Any, key: str = "") -> Any:
     if isinstance(value, Mapping):
-        return {k: item if k in KEEP_CASE else _choices_folded(item) for k, item in value.items()}
+        return {
+            k: item if k in KEEP_CASE else _choices_folded(item, k) for k, item in value.items()
+        }
     if isinstance(value, list):
         return [_choices_folded(item) for item in value]
-    return value.strip().lower() if isinstance(value, str) else value
+    is_choice = isinstance(value, str) and not (key in PART_KEYS and ":" in value)
+    return value.strip().lower() if is_choice else value
 
 
 def resolve(values: Mapping[str, Any]) -> Config:
@@ -147,6 +168,8 @@ def resolve(values: Mapping[str, Any]) -> Config:
         values["steps"] = int(values["steps"])  # as in 1e8
     if values.get("minutes") is None and values.get("steps") is None:
         values["minutes"] = DEFAULT_MINUTES
+    if values.get("imitate") is not None and values.get("algorithm", "ppo") == "ppo":
+        values["algorithm"] = "imitation"
     try:
         config = Config.model_validate(values)
     except ValidationError as error:
@@ -159,4 +182,22 @@ def resolve(values: Mapping[str, Any]) -> Config:
             raise BadInput(
                 f"pool.partners needs sides that are dealt: set rules {game.fixed_sides}"
             )
-    return config
+    _check_parts(config)
+    return config.model_copy(update={"format": FORMAT})
+
+
+def _check_parts(config: Config) -> None:
+    named = config.users_parts()
+    for role, name in named.items():
+        key, choices = PART_KEYS[role]
+        if ":" not in name:
+            raise unknown(key, name, (*choices, "FILE.py:Name", "MODULE:Name"))
+        parts.split(role, name)
+    if named.keys() >= set(parts.NETWORK_ROLES):
+        raise BadInput("network.model replaces the trunk too: set only one of the two")
+    if config.imitate is None and config.algorithm == "imitation":
+        raise BadInput("imitation needs saved deals: add --imitate FILE")
+    if config.imitate is not None and (
+        config.algorithm == "dmc" or config.pool.names or "reward" in named
+    ):
+        raise BadInput("--imitate plays no deals, so it takes no pool, reward or algorithm=dmc")

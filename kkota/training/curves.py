@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
@@ -12,6 +13,15 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from kkota.files import writing
 
 FILE = "events.out.tfevents.0.kkota"
+
+
+def read_curves(folder: Path) -> dict[str, dict[int, float]]:
+    """By tag and step."""
+    curves: dict[str, dict[int, float]] = {}
+    for event in LegacyEventFileLoader(str(folder / FILE)).Load():
+        for value in event.summary.value:
+            curves.setdefault(value.tag, {})[event.step] = value.simple_value
+    return curves
 
 
 class Curves:

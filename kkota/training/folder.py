@@ -1,5 +1,6 @@
 """A run's folder: its config, its agents and its checkpoints."""
 
+import shlex
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -9,8 +10,11 @@ from pydantic import TypeAdapter, ValidationError
 from torch import Tensor
 
 from agents.learning import optimiser
+from agents.learning.optimiser import trained
 from agents.model import weights
 from agents.model.network import Network
+from agents.model.part import Part, PartFailure
+from agents.naming import parts
 from agents.naming.kinds import AGENT_FILE
 from envs import BadInput
 from envs.checks.errors import NewerFormat
@@ -29,6 +33,7 @@ class Counters:
     steps: int = 0
     seconds: float = 0.0
     curve_bytes: int = 0
+    imitated: str | None = None  # the SHA-256 of the deals
 
 
 @dataclass
@@ -36,7 +41,7 @@ class Checkpoint:
     """All training state. The deals and their random numbers follow from the seed and `updates`."""
 
     network: Network
-    optimiser_state: dict[str, Tensor]  # empty before the first update
+    state: dict[str, Tensor]  # the optimiser's and the algorithm's; empty before the first update
     counters: Counters
 
 
@@ -52,6 +57,10 @@ class RunFolder:
 
     def write_config(self, config: Config) -> None:
         write_atomically(self.path / CONFIG_FILE, config.to_toml())
+
+    def resume_command(self, config: Config) -> str:
+        name = parts.joined(str(self.path), config.users_parts())
+        return f"kkota train --resume {shlex.quote(name)}"
 
     def earlier_agents(self) -> dict[int, Path]:
         """By steps, oldest first."""
@@ -91,18 +100,21 @@ class RunFolder:
     def save(self, config: Config, checkpoint: Checkpoint, agent: Network) -> None:
         # The agent goes first: a run whose checkpoint says that it is finished must have it.
         self.save_agent(config, agent, checkpoint.counters)
-        facts = {"counters": asdict(checkpoint.counters)}
-        content = weights.to_bytes(checkpoint.network, facts, checkpoint.optimiser_state)
+        frozen = dict(checkpoint.network.named_parameters()).keys() - trained(checkpoint.network)
+        facts = {"counters": asdict(checkpoint.counters), "frozen": sorted(frozen)}
+        content = weights.to_bytes(checkpoint.network, facts, checkpoint.state)
         newest, previous = (self.path / name for name in CHECKPOINTS)
         write_atomically(newest, content, keep_old_as=previous)
 
-    def load(self, config: Config, warn: Callable[[str], None]) -> Checkpoint | None:
+    def load(
+        self, config: Config, warn: Callable[[str], None], part: Part | None = None
+    ) -> Checkpoint | None:
         """The newest checkpoint that is whole, or `None` if the run never reached one."""
         failures: list[tuple[Path, BadInput]] = []
         for file in filter(Path.exists, (self.path / name for name in CHECKPOINTS)):
             try:
-                checkpoint = _read(file)
-            except NewerFormat:
+                checkpoint = _read(file, part)
+            except (NewerFormat, PartFailure):
                 raise
             except BadInput as error:
                 failures.append((file, error))
@@ -122,20 +134,24 @@ class RunFolder:
         return None
 
 
-def _read(file: Path) -> Checkpoint:
-    network, facts, state = weights.read(file)
+def _read(file: Path, part: Part | None) -> Checkpoint:
+    saved = weights.read(file)
     try:
-        counters = TypeAdapter(Counters).validate_python(facts.get("counters"))
+        counters = TypeAdapter(Counters).validate_python(saved.facts.get("counters"))
+        frozen = TypeAdapter(list[str]).validate_python(saved.facts.get("frozen", []))
     except ValidationError:
         raise BadInput(f"cannot load {file}: it is no checkpoint") from None
+    network = saved.network(part)
+    for name, parameter in network.named_parameters():
+        parameter.requires_grad_(name not in frozen)
     expected = {
-        f"{name}/{part}": tensor.shape
-        for name, parameter in network.named_parameters()
-        for part, tensor in optimiser.initial_state(parameter.detach()).items()
+        f"{name}/{moment}": tensor.shape
+        for name, parameter in trained(network).items()
+        for moment, tensor in optimiser.initial_state(parameter.detach()).items()
     }
-    shapes = {name: tensor.shape for name, tensor in state.items()}
-    if not all(value >= 0 for value in asdict(counters).values()) or (
-        counters.updates and shapes != expected
+    shapes = {name: tensor.shape for name, tensor in saved.extra.items()}
+    if min(counters.updates, counters.steps, counters.seconds, counters.curve_bytes) < 0 or (
+        counters.updates and not expected.items() <= shapes.items()
     ):
         raise BadInput(f"cannot load {file}: its state does not fit its network")
-    return Checkpoint(network, state if counters.updates else {}, counters)
+    return Checkpoint(network, saved.extra if counters.updates else {}, counters)

@@ -1,23 +1,24 @@
-"""A group of workers in one process: threads that share one network."""
+"""A group of workers that train one network; and such a group as threads of this process."""
 
 import copy
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from typing import Protocol, TypeVar
+from dataclasses import replace
+from operator import methodcaller
+from typing import TypeVar
 
+import numpy as np
 import torch
-from torch import Tensor
 
-from agents.learning.settings import Recipe
-from agents.learning.worker import Report, Worker
+from agents.learning.buffers import SharedBuffers, Tensors
+from agents.learning.optimiser import averaging_share
+from agents.learning.worker import FEWEST_DEALS, Assignment, Report, Setup, Worker
 from agents.model.network import Network
-from agents.naming.loading import as_player
-from agents.outside.adapter import OutsideAgent
-from agents.player import Player
-from envs import get_game
-from kkota.training.folder import Checkpoint
-from kkota.training.objects import Objects
+from kkota.training.archive import Archive
+from kkota.training.folder import Checkpoint, Counters
+
+DEMONSTRATIONS_STREAM = 5
 
 Result = TypeVar("Result")
 
@@ -26,34 +27,56 @@ class WorkerLost(Exception):
     """The group must be made again, from the last checkpoint."""
 
 
-class Group(Protocol):
-    def update(self, number: int, progress: float) -> list[Report]: ...
+class Group(ABC):
+    def __init__(self, setup: Setup, start: Checkpoint, size: int, archive: Archive | None) -> None:
+        self.recipe, self.size, self._archive = setup.recipe, size, archive
+        self._network, self._buffers = start.network, SharedBuffers(start.network, start.state)
+
+    @abstractmethod
+    def _update(self, assignments: Sequence[Assignment]) -> list[Report]: ...
+
+    @abstractmethod
+    def _ask(self, method: str) -> list[Tensors]:
+        """The answer of each `Worker`."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def _assignments(self, update: int, progress: float, deals: int) -> list[Assignment]:
+        deals = max(FEWEST_DEALS, -(-deals // self.size))
+        seed = np.random.SeedSequence(self.recipe.seed, spawn_key=(DEMONSTRATIONS_STREAM, update))
+        random, archive = np.random.default_rng(seed), self._archive
+        samples = [archive.sample(deals, random) if archive else None for _ in range(self.size)]
+        return [Assignment(update, progress, deals, self._buffers.latest, s) for s in samples]
+
+    def _trials(self) -> list[Assignment]:
+        return self._assignments(0, 0, FEWEST_DEALS)
+
+    def update(self, number: int, progress: float) -> list[Report]:
+        settings = self.recipe.update
+        reports = self._update(self._assignments(number, progress, settings.deals))
+        steps = range(number * settings.minibatches + 1, (number + 1) * settings.minibatches + 1)
+        kept = np.prod([1 - averaging_share(count, settings) for count in steps])
+        self._buffers.merge([report.buffers for report in reports], 1 - float(kept))
+        return reports
 
     def agent(self) -> Network:
         """The network with its weights averaged, which plays better than the latest."""
+        return self._with(self._gathered("averages") | self._buffers.averages)
 
-    def network(self) -> Network: ...
+    def checkpoint(self, counters: Counters) -> Checkpoint:
+        network = self._with(self._gathered("weights") | self._buffers.latest)
+        return Checkpoint(network, self._gathered("state") | self._buffers.state(), counters)
 
-    def optimiser_state(self) -> dict[str, Tensor]: ...
+    def _gathered(self, method: str) -> Tensors:
+        return {name: value for share in self._ask(method) for name, value in share.items()}
 
-    def close(self) -> None: ...
-
-
-def load_pool(recipe: Recipe, objects: Objects) -> list[Player]:
-    game = get_game(recipe.game)
-    pool = [as_player(objects.resolve(name), game) for name in recipe.pool.names]
-    for player in pool:
-        if isinstance(player, OutsideAgent):
-            player.renews = False  # it may be slow to make, and an update is short
-        for rules in recipe.rule_sets:
-            player.check_rules(game.rules(rules))
-    return pool
-
-
-def with_weights(network: Network, shares: Sequence[dict[str, Tensor]]) -> Network:
-    other = copy.deepcopy(network).cpu()
-    other.load_state_dict({name: value for share in shares for name, value in share.items()})
-    return other
+    def _with(self, tensors: Tensors) -> Network:
+        network = copy.deepcopy(self._network).cpu()
+        for name, value in (*network.named_parameters(), *network.named_buffers()):
+            if name in tensors:
+                value.detach().copy_(tensors[name])
+        return network
 
 
 def prepare_thread() -> None:
@@ -61,37 +84,39 @@ def prepare_thread() -> None:
     torch.set_flush_denormal(True)  # the optimiser's averages of dead units decay into them
 
 
-class ThreadGroup:
+class ThreadGroup(Group):
     """The kernels and torch both release the GIL, so threads use the cores with no copying."""
 
-    def __init__(self, recipe: Recipe, start: Checkpoint, pools: Sequence[list[Player]]) -> None:
-        self._network = start.network.to(recipe.device)
-        self._minibatches = recipe.update.minibatches
-        self._threads = ThreadPoolExecutor(len(pools), initializer=prepare_thread)
-        self._workers = [
-            Worker(recipe, self._network, index, len(pools), pool)
-            for index, pool in enumerate(pools)
-        ]
-        self._each(lambda worker: worker.prepare(start.optimiser_state))
+    def __init__(self, setup: Setup, start: Checkpoint, size: int, archive: Archive | None) -> None:
+        super().__init__(setup, start, size, archive)
+        network, self._workers = start.network.to(self.recipe.device), []
+        for index in range(size):
+            # The parameters are shared. Buffers, and all else in the modules, are each one's own.
+            own = copy.deepcopy(network, {id(value): value for value in network.parameters()})
+            pool = copy.deepcopy(setup.pool) if index else setup.pool
+            self._workers.append(Worker(replace(setup, pool=pool), own, index, size))
+        self._threads, trials = ThreadPoolExecutor(size, initializer=prepare_thread), self._trials()
+        try:
+            self._each(lambda worker: worker.prepare(start.state, trials[worker.index], size == 1))
+        except BaseException:
+            self.close()
+            raise
+        stages = set().union(*(worker.seeded_stages for worker in self._workers))
+        for worker in self._workers:
+            worker.seeded_stages = stages
 
     def _each(self, call: Callable[[Worker], Result]) -> list[Result]:
         return list(self._threads.map(call, self._workers))
 
-    def update(self, number: int, progress: float) -> list[Report]:
-        self._each(lambda worker: worker.collect(number, progress))
-        for minibatch in range(self._minibatches):
-            gradients = self._each(partial(Worker.gradient, minibatch=minibatch))
-            self._each(partial(Worker.apply, minibatch=minibatch, gradients=gradients))
-        return [worker.report for worker in self._workers]
+    def _ask(self, method: str) -> list[Tensors]:
+        return self._each(methodcaller(method))
 
-    def agent(self) -> Network:
-        return with_weights(self._network, self._each(Worker.averages))
-
-    def network(self) -> Network:
-        return self._network
-
-    def optimiser_state(self) -> dict[str, Tensor]:
-        return {k: v for worker in self._workers for k, v in worker.optimiser_state().items()}
+    def _update(self, assignments: Sequence[Assignment]) -> list[Report]:
+        self._each(lambda worker: worker.collect(assignments[worker.index]))
+        for minibatch in range(self.recipe.update.minibatches):
+            gradients = self._each(methodcaller("gradient", minibatch))
+            self._each(methodcaller("apply", minibatch, gradients))
+        return [worker.finish() for worker in self._workers]
 
     def close(self) -> None:
         self._threads.shutdown()

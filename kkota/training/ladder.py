@@ -9,11 +9,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
+from agents.naming import parts
 from envs import BadInput
 from envs.checks.errors import whole_number
 from kkota.arena import jobs, store
 from kkota.arena.duplicate import MatchChunk
-from kkota.arena.entrants import checked_conditions, checked_deals, enter
+from kkota.arena.entrants import SavedAgent, checked_conditions, checked_deals, enter
 from kkota.arena.jobs import Task
 from kkota.arena.report import files_of
 from kkota.arena.results import AgentInterval, Standings
@@ -21,6 +22,7 @@ from kkota.arena.store import Results
 from kkota.arena.tournament import Tournament, checked_seating
 from kkota.reports import pages
 from kkota.training.folder import MOST_EARLIER_AGENTS, RunFolder
+from kkota.training.start import with_parts
 from kkota.workers import hired
 
 BASELINES = ("greedy", "rule")
@@ -85,8 +87,12 @@ def ladder(
     workers: int | None = None,
     ray: str | None = None,
     verbose: bool = False,
+    trunk: parts.Source | None = None,
+    model: parts.Source | None = None,
 ) -> Results:
     """A tournament's results, and under `"ladder"` each earlier agent's steps and rating."""
+    run, named = with_parts(run)
+    named |= {"trunk": trunk} if trunk else {"model": model} if model else {}
     folder = RunFolder(Path(run))
     config = folder.read_config()
     earlier = {steps: file for steps, file in folder.earlier_agents().items() if steps}
@@ -95,9 +101,10 @@ def ladder(
     picked = _spread(list(earlier), whole_number("rungs", rungs, 1, MOST_EARLIER_AGENTS))
     conditions = checked_conditions(config.game, {**config.rule_sets[0], **(rules or {})}, seed)
     deals = checked_deals(deals)
-    sources = [f"{steps} steps={earlier[steps]}" for steps in picked]
+    sources = {f"{steps} steps": earlier[steps] for steps in picked}
+    rivals = BASELINES if baselines is None else baselines
     entrants = enter(
-        [*sources, *(BASELINES if baselines is None else baselines)], conditions, 2, None
+        [*(SavedAgent(*each, named) for each in sources.items()), *rivals], conditions, 2, None
     )
     job = Ladder(conditions, entrants, deals, checked_seating(conditions, None), steps=picked)
     with hired(workers, ray) as team:

@@ -1,6 +1,7 @@
 """What a run shows of itself: curves, and a line of progress. None of it affects the weights."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,54 +11,74 @@ from agents.model.network import Network
 from agents.scripted.rule import RuleAgent
 from envs import get_game
 from envs.kernels.arrays import Float64Array
-from kkota.arena.duplicate import Conditions, default_seating, play_chunk, points_of
+from kkota.arena.duplicate import AgentFailure, Conditions, default_seating, play_chunk, points_of
+from kkota.training.archive import Archive
 from kkota.training.config import Config
 from kkota.training.curves import Curves
 from kkota.training.folder import Counters
 
 MONITOR_STREAM = 3
+HELD_OUT = "imitation/held_out_accuracy"
 GAMES = 600  # against `rule`, for each point of that curve
 
 
-class Monitor:
-    """Points come more seldom as a run goes on, so the file and the cost stay small."""
+def last_mark(steps: int, gap: int) -> int:
+    """The marks are `gap` apart, and further from the twentieth on, so that they stay few."""
+    return steps - steps % (gap << (steps // (20 * gap)).bit_length())
 
-    def __init__(self, config: Config, curves: Curves, counters: Counters) -> None:
-        self.curves, self.game = curves, get_game(config.game)
+
+class Monitor:
+    """The agent is judged at marks that depend on the steps alone, so runs can be averaged."""
+
+    def __init__(
+        self, config: Config, curves: Curves, counters: Counters, archive: Archive | None
+    ) -> None:
+        self.config, self.curves, self.game = config, curves, get_game(config.game)
         rules = config.rule_sets[0]
-        seating = default_seating(self.game, rules)
+        self.seating = default_seating(self.game, rules)
         self.conditions = Conditions(self.game, rules, config.seed, MONITOR_STREAM)
-        self.seating = seating
+        self.held_out = archive.held_out if archive else None
         self.latest: dict[str, float] = {}
         self._reports: list[Report] = []
         self._logged_steps, self._logged_at = counters.steps, counters.seconds
-        self._played_at = -np.inf
 
-    def against_rule(self, network: Network, games: int = GAMES) -> dict[str, float]:
-        deals = games // (2 if self.seating == "sides" else 2 * self.game.seats)
+    def judge(self, network: Network) -> dict[str, float]:
+        deals = GAMES // (2 if self.seating == "sides" else 2 * self.game.seats)
         players = neural.agent_of(network), RuleAgent()
-        played = play_chunk(self.conditions, self.seating, players, 0, deals)
-        points, wins = points_of(played.results)
-        return {"against_rule/points": points.mean(), "against_rule/win_rate": wins.mean()}
+        try:
+            points, wins = points_of(
+                play_chunk(self.conditions, self.seating, players, 0, deals).results
+            )
+        except AgentFailure as failure:
+            raise failure.__cause__ or failure from None
+        numbers = {"against_rule/points": points.mean(), "against_rule/win_rate": wins.mean()}
+        if self.held_out:
+            numbers[HELD_OUT] = self.held_out.accuracy(players[0], self.game)
+        return {name: float(value) for name, value in numbers.items()}
 
-    def wants_network(self, counters: Counters, last: bool) -> bool:
-        return last or counters.seconds - self._played_at >= max(10, counters.seconds / 20)
+    def start(self, counters: Counters, network: Network) -> None:
+        """It compiles the match too, before the clock starts."""
+        self.latest |= self.judge(network)
+        if not counters.steps:
+            self.curves.add(0, self.latest)
 
-    def record(self, reports: list[Report], counters: Counters, network: Network | None) -> None:
+    def record(
+        self, reports: list[Report], counters: Counters, agent: Callable[[], Network], last: bool
+    ) -> None:
         self._reports += reports
-        seconds = counters.seconds - self._logged_at
-        if network is None and seconds < counters.seconds / 500:
+        mark = last_mark(counters.steps, self.config.curve_steps)
+        if last:
+            mark = min(counters.steps, self.config.steps or counters.steps)
+        judged, seconds = mark > self._logged_steps, counters.seconds - self._logged_at
+        if not judged and seconds < counters.seconds / 500:
             return
         numbers = _averaged(self._reports)
-        numbers["speed/steps_per_second"] = (counters.steps - self._logged_steps) / max(
-            seconds, 1e-9
-        )
+        steps = counters.steps - self._logged_steps
+        numbers["speed/steps_per_second"] = steps / max(seconds, 1e-9)
         numbers["speed/minutes"] = counters.seconds / 60
-        if network is not None:
-            numbers |= self.against_rule(network)
-            self._played_at = counters.seconds
-        self.curves.add(counters.steps, numbers)
-        self.latest |= {name: float(value) for name, value in numbers.items()}
+        numbers |= self.judge(agent()) if judged else {}
+        self.curves.add(mark if judged else counters.steps, numbers)
+        self.latest |= numbers
         self._reports, self._logged_steps, self._logged_at = [], counters.steps, counters.seconds
 
     def line(self, counters: Counters) -> str:
@@ -65,8 +86,8 @@ class Monitor:
         return (
             f"{minutes}:{seconds:02d}  {counters.steps:,} steps"
             f"  {self.latest.get('speed/steps_per_second', 0):,.0f}/s"
-            f"  against rule {self.latest.get('against_rule/points', 0):+.2f}"
-        )
+            f"  against rule {self.latest['against_rule/points']:+.2f}"
+        ) + (f"  held-out accuracy {self.latest[HELD_OUT]:.1%}" if self.held_out else "")
 
 
 def _averaged(reports: list[Report]) -> dict[str, float]:
@@ -77,5 +98,7 @@ def _averaged(reports: list[Report]) -> dict[str, float]:
             values[name] += numbers
         for phase, counts in report.choices.items():
             choices[phase] += counts
-    rates = {f"rates/{phase}": made / asked for phase, (made, asked) in choices.items() if asked}
+    rates = {
+        f"rates/{phase}": float(made / asked) for phase, (made, asked) in choices.items() if asked
+    }
     return {name: float(np.mean(numbers)) for name, numbers in values.items()} | rates

@@ -1,9 +1,10 @@
-"""Agent objects in a config. Only a placeholder can be saved, so a resumed run needs them again."""
+"""Python objects in a config. Only a name can be saved, so a resumed run needs them again."""
 
 from collections.abc import Mapping
 from os import PathLike, fspath
 from typing import Any
 
+from agents.naming import parts
 from envs import BadInput
 
 PLACEHOLDER = "<Python object"
@@ -14,14 +15,17 @@ class Objects:
         self._by_name: dict[str, Any] = {}
 
     def as_text(self, value: Any) -> Any:
-        """`value` with a placeholder for each agent in it, and text for each path."""
+        """`value` with a name for each agent, class and function in it, and text for each path."""
         if isinstance(value, Mapping):
             return {key: self.as_text(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
             return [self.as_text(item) for item in value]
-        if not hasattr(value, "act"):
+        if hasattr(value, "act"):
+            name = f"{PLACEHOLDER} {len(self._by_name)}: {type(value).__name__}>"
+        elif callable(value):
+            name = parts.name_of(value)
+        else:
             return fspath(value) if isinstance(value, PathLike) else value
-        name = f"{PLACEHOLDER} {len(self._by_name)}: {type(value).__name__}>"
         self._by_name[name] = value
         return name
 
@@ -30,3 +34,11 @@ class Objects:
         if name.startswith(PLACEHOLDER) and name not in self._by_name:
             raise BadInput(f"this run needs {name}: give it to kkota.train again, in settings")
         return self._by_name.get(name, name)
+
+    def get(self, name: str | None) -> Any:
+        return self._by_name.get(name or "")
+
+    def code_of(self, role: str, name: str) -> parts.Source:
+        """As `resolve`, but a saved name may have keywords that the object came without."""
+        found = self._by_name.get(name, self._by_name.get(parts.split(role, name)[0]))
+        return name if found is None else found

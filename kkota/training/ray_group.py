@@ -12,13 +12,13 @@ from typing import Any
 import torch
 from torch import Tensor, distributed
 
-from agents.learning.settings import Recipe
-from agents.learning.worker import Report, Worker
+from agents.learning.buffers import Tensors
+from agents.learning.worker import Assignment, Report, Setup, Worker
 from agents.model.network import Network
-from agents.player import Player
 from envs import BadInput
+from kkota.training.archive import Archive
 from kkota.training.folder import Checkpoint
-from kkota.training.group import WorkerLost, prepare_thread, with_weights
+from kkota.training.group import Group, WorkerLost, prepare_thread
 
 PATIENCE = timedelta(minutes=30)  # for the slowest worker's rollout
 
@@ -26,13 +26,11 @@ PATIENCE = timedelta(minutes=30)  # for the slowest worker's rollout
 class Replica:
     """A worker with its own copy of the network."""
 
-    def __init__(
-        self, recipe: Recipe, network: Network, index: int, count: int, pool: list[Player]
-    ) -> None:
+    def __init__(self, setup: Setup, network: Network, index: int, count: int) -> None:
         import ray
 
         prepare_thread()
-        self.worker = Worker(recipe, network.to(recipe.device), index, count, pool)
+        self.worker = Worker(setup, network.to(setup.recipe.device), index, count)
         self._host = ray.util.get_node_ip_address()
         self._store: Any = None
 
@@ -45,8 +43,8 @@ class Replica:
         )
         return address
 
-    def prepare(self, address: tuple[str, int], optimiser_state: dict[str, Tensor]) -> None:
-        self.worker.prepare(optimiser_state)
+    def prepare(self, address: tuple[str, int], state: Tensors, trial: Assignment) -> None:
+        self.worker.prepare(state, trial, alone=True)
         gloo: Any = distributed.ProcessGroupGloo
         options = gloo._Options()
         options._devices, options._timeout = [gloo.create_device(hostname=self._host)], PATIENCE
@@ -60,14 +58,14 @@ class Replica:
             raise WorkerLost("its connection broke") from error
         return flat
 
-    def update(self, number: int, progress: float) -> Report:
+    def update(self, assignment: Assignment) -> Report:
         worker = self.worker
-        worker.collect(number, progress)
+        worker.collect(assignment)
         for minibatch in range(worker.recipe.update.minibatches):
             total = self._summed(torch.from_numpy(worker.gradient(minibatch)))
             worker.apply(minibatch, [total.numpy() / worker.count])
             self._exchange_weights()
-        return worker.report
+        return worker.finish()
 
     @torch.no_grad()
     def _exchange_weights(self) -> None:
@@ -80,36 +78,29 @@ class Replica:
         for value, part in zip(parameters.values(), flat.split(list(map(len, parts))), strict=True):
             value.copy_(part.view_as(value))
 
-    def weights(self) -> dict[str, Tensor]:
-        return {name: self.worker.parameters[name].detach().cpu() for name in self.worker.own_names}
-
-    def averages(self) -> dict[str, Tensor]:
-        return self.worker.averages()
-
-    def optimiser_state(self) -> dict[str, Tensor]:
-        return self.worker.optimiser_state()
+    def ask(self, method: str) -> Tensors:
+        tensors: Tensors = getattr(self.worker, method)()
+        return tensors
 
 
-class RayGroup:
+class RayGroup(Group):
     def __init__(
-        self, ray: Any, recipe: Recipe, start: Checkpoint, pools: Sequence[list[Player]]
+        self, ray: Any, setup: Setup, start: Checkpoint, size: int, archive: Archive | None
     ) -> None:
-        self._ray, self._network = ray, start.network
-        gpus = 1 if recipe.device.startswith("cuda") else 0
+        super().__init__(setup, start, size, archive)
+        self._ray, gpus = ray, 1 if self.recipe.device.startswith("cuda") else 0
         replica = ray.remote(num_cpus=1, num_gpus=gpus)(Replica)
-        self._actors = [
-            replica.remote(recipe, start.network, index, len(pools), pool)
-            for index, pool in enumerate(pools)
-        ]
+        self._actors = [replica.remote(setup, start.network, index, size) for index in range(size)]
         try:
-            address = self._actors[0].open_meeting_place.remote()
-            self._each("prepare", address, ray.put(start.optimiser_state))
+            shared = self._actors[0].open_meeting_place.remote(), ray.put(start.state)
+            self._each("prepare", [(*shared, trial) for trial in self._trials()])
         except BaseException:
             self.close()
             raise
 
-    def _each(self, method: str, *arguments: Any) -> list[Any]:
-        references = [getattr(actor, method).remote(*arguments) for actor in self._actors]
+    def _each(self, method: str, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
+        calls = zip(self._actors, arguments, strict=True)
+        references = [getattr(actor, method).remote(*own) for actor, own in calls]
         errors, running = self._ray.exceptions, references
         try:
             while running:  # in the order that they end, since the others wait for one that failed
@@ -125,17 +116,11 @@ class RayGroup:
             ours = isinstance(cause, BadInput | FloatingPointError | WorkerLost)
             raise (cause if ours else error) from None
 
-    def update(self, number: int, progress: float) -> list[Report]:
-        return self._each("update", number, progress)
+    def _update(self, assignments: Sequence[Assignment]) -> list[Report]:
+        return self._each("update", [(assignment,) for assignment in assignments])
 
-    def agent(self) -> Network:
-        return with_weights(self._network, self._each("averages"))
-
-    def network(self) -> Network:
-        return with_weights(self._network, self._each("weights"))
-
-    def optimiser_state(self) -> dict[str, Tensor]:
-        return {name: t for state in self._each("optimiser_state") for name, t in state.items()}
+    def _ask(self, method: str) -> list[Tensors]:
+        return self._each("ask", [(method,)] * self.size)
 
     def close(self) -> None:
         for actor in self._actors:

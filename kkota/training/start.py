@@ -1,71 +1,180 @@
 """From a user's arguments to a checked config and a first checkpoint. Nothing here writes."""
 
 import copy
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from agents.learning.checked import CheckedAlgorithm
+from agents.learning.optimiser import trained
+from agents.learning.settings import Recipe
+from agents.learning.worker import ALGORITHMS, Setup
 from agents.model import weights
 from agents.model.network import Network
 from agents.model.neural import NetworkAgent
+from agents.model.part import Part
+from agents.naming import names, parts
 from agents.naming.kinds import weights_file
+from agents.naming.loading import as_player
+from agents.outside.adapter import OutsideAgent
+from agents.outside.seeding import seeded_globals
+from agents.player import Player
 from envs import BadInput, get_game
-from envs.checks.errors import brief
-from kkota.training.config import Config, changed, find, read_values, resolve
+from envs.checks.errors import brief, unknown
+from kkota.training.config import PART_KEYS, Config, changed, find, read_values, resolve
 from kkota.training.folder import Checkpoint, Counters
 from kkota.training.objects import Objects
 
-FREE_ON_RESUME = ("minutes", "steps", "threads", "device", "precision", "checkpoint_seconds")
+BUDGET = ("minutes", "steps")
+FREE_ON_RESUME = (*BUDGET, "threads", "device", "precision", "checkpoint_seconds", "curve_steps")
 # The defaults are for a start from scratch, and would first undo what a trained agent knows.
 FINE_TUNING = {"update": {"learning_rate": 2e-4}, "ppo": {"entropy": 0.02}}
 
+ConfigSource = str | Path | Mapping[str, Any] | None
 
-def _saved_network(name: str, game: str | None, objects: Objects) -> Network:
+
+def with_parts(name: str | Path) -> tuple[str, dict[str, Any]]:
+    """From `runs/a,trunk=mine.py:Mine`: the path, and its parts by role."""
+    if os.path.exists(name) or "," not in str(name):
+        return str(name), {}
+    spec = names.parse(str(name))
+    named = parts.grouped(spec.settings, tuple(PART_KEYS), ())
+    for key in named.keys() - PART_KEYS:
+        raise unknown(f"setting after {brief(spec.name)}", key, PART_KEYS)
+    return spec.name, named
+
+
+def dotted_changes(
+    keys: Mapping[str, Any], settings: Mapping[str, Any] | None, rules: Mapping[str, Any] | None
+) -> dict[str, Any]:
+    """A call's keywords as dotted config keys."""
+    given = {dotted_key(key): value for key, value in keys.items() if value is not None}
+    return {**(settings or {}), **given, **{f"rules.{k}": v for k, v in (rules or {}).items()}}
+
+
+def dotted_key(key: str) -> str:
+    return PART_KEYS[key][0] if key in PART_KEYS else key
+
+
+def _saved(name: str, game: str | None, objects: Objects) -> weights.Saved | Network:
     source = objects.resolve(name)
     if isinstance(source, NetworkAgent):
-        return copy.deepcopy(source.network)
-    path = weights_file(name, None if game is None else get_game(game))
+        return source.network
+    path = weights_file(with_parts(name)[0], None if game is None else get_game(game))
     if path is None:
         raise BadInput(f"start_from must be pretrained, a run or a saved agent, not {brief(name)}")
-    return weights.read(path)[0]
+    return weights.read(path)
 
 
-def new_config(
-    source: str | Path | Mapping[str, Any] | None, changes: Mapping[str, Any], objects: Objects
-) -> Config:
+def _named_again(what: object, role: str, saved: str, given: str | None) -> str:
+    """The name to go on with. Its file may have moved, and it keeps the saved keywords."""
+    if given is None:
+        raise parts.unnamed(what, role, saved)
+    (old, keywords), (new, changes) = parts.split(role, saved), parts.split(role, given)
+    if old.rpartition(":")[2] != new.rpartition(":")[2] or keywords | changes != keywords:
+        raise BadInput(f"{what} keeps its {role}, {saved}, and cannot take {given}")
+    return parts.joined(new, keywords)
+
+
+def new_config(source: ConfigSource, changes: Mapping[str, Any], objects: Objects) -> Config:
     values = read_values(find(source)) if isinstance(source, str | Path) else source or {}
     values = changed(values, changes)
     name = values.get("start_from")
     if not isinstance(name, str):
         return resolve(values)
-    network = _saved_network(name, values.get("game"), objects)
-    config = resolve({"game": network.game.name} | values)
-    if config.game != network.game.name:
-        raise BadInput(f"{brief(name)} plays {network.game.name}, not {config.game}")
-    saved = network.settings.model_dump()
-    if not config.network.model_dump(exclude_unset=True).items() <= saved.items():
-        raise BadInput(f"the network of {brief(name)} cannot be changed: it is {saved}")
-    sections = {"network": network.settings}
+    start = _saved(name, values.get("game"), objects)
+    values = changed(values, {dotted_key(role): v for role, v in with_parts(name)[1].items()})
+    config = resolve({"game": start.game.name} | values)
+    if config.game != start.game.name:
+        raise BadInput(f"{brief(name)} plays {start.game.name}, not {config.game}")
+    network, asked = start.settings, config.network.model_dump(exclude_unset=True)
+    if network.users_part:
+        role, saved = network.users_part
+        given = asked.pop(role, None)
+        if not isinstance(start, Network):
+            if given is None:
+                raise parts.unnamed(start.path, role, saved)
+            code, keywords = parts.split(role, given)
+            given = parts.joined(code, parts.split(role, saved)[1] | keywords)
+            network = network.model_copy(update={role: given})
+    if not asked.items() <= network.model_dump().items():
+        raise BadInput(f"the network of {brief(name)} cannot be changed: it is {vars(network)}")
+    sections: dict[str, Any] = {"network": network}
     for section, gentle in FINE_TUNING.items():
-        given = getattr(config, section)
-        sections[section] = given.model_copy(update=gentle | given.model_dump(exclude_unset=True))
+        set_here = getattr(config, section).model_dump(exclude_unset=True)
+        sections[section] = getattr(config, section).model_copy(update=gentle | set_here)
     return config.model_copy(update=sections)
 
 
-def resumed_config(saved: Config, changes: Mapping[str, Any]) -> Config:
-    config = resolve(changed(saved.model_dump(exclude_none=True), changes))
-    for key in Config.model_fields:
-        if key not in FREE_ON_RESUME and getattr(config, key) != getattr(saved, key):
-            raise BadInput(
-                f"a resumed run keeps its {key}; only {', '.join(FREE_ON_RESUME)} can change."
-                " Use --start-from for a new run from its agent"
-            )
+def resumed_config(run: Path, saved: Config, changes: Mapping[str, Any]) -> Config:
+    """A run's folder may be anyone's, so the user's code must be named again."""
+    given = changed({}, changes)
+    given |= given["network"] if isinstance(given.get("network"), dict) else {}
+    named = {
+        dotted_key(role): _named_again(f"the run {run}", role, name, given.get(role))
+        for role, name in saved.users_parts().items()
+    }
+    saved = resolve(changed(saved.model_dump(exclude_none=True), named))
+    config = resolve(changed(changed(saved.model_dump(exclude_none=True), changes), named))
+    for key in differences(saved, config, FREE_ON_RESUME):
+        raise BadInput(
+            f"a resumed run keeps its {key}; only {', '.join(FREE_ON_RESUME)} can change."
+            " Use --start-from for a new run from its agent"
+        )
     return config
 
 
-def first_checkpoint(config: Config, objects: Objects) -> Checkpoint:
-    if config.start_from is not None:
-        return Checkpoint(_saved_network(config.start_from, config.game, objects), {}, Counters())
-    network = Network(get_game(config.game), config.network)
-    network.initialise(config.seed)
+def differences(old: Config, new: Config, free: Sequence[str]) -> list[str]:
+    return [k for k in Config.model_fields if k not in free and getattr(old, k) != getattr(new, k)]
+
+
+@dataclass(frozen=True)
+class Ingredients:
+    """A config's code and agents, loaded."""
+
+    network_part: Part | None
+    setup: Setup
+
+
+def load_ingredients(config: Config, objects: Objects) -> Ingredients:
+    """This runs the user's code."""
+    found = {}
+    start = objects.get(config.start_from)
+    for role, name in config.users_parts().items():
+        if role in parts.NETWORK_ROLES and isinstance(start, NetworkAgent):
+            found[role] = start.network.part
+        else:
+            found[role] = parts.find(role, objects.code_of(role, name), name)
+    algorithm = found.get("algorithm") or Part.ours(
+        "algorithm", config.algorithm, ALGORITHMS[config.algorithm]
+    )
+    CheckedAlgorithm(algorithm, config, config.imitate is None)
+    setup = Setup(config, algorithm, found.get("reward"), _load_pool(config, objects))
+    return Ingredients(found.get("trunk") or found.get("model"), setup)
+
+
+def _load_pool(recipe: Recipe, objects: Objects) -> list[Player]:
+    game = get_game(recipe.game)
+    pool = [as_player(objects.resolve(name), game) for name in recipe.pool.names]
+    for player in pool:
+        if isinstance(player, OutsideAgent):
+            player.renews = False  # it may be slow to make, and an update is short
+        for rules in recipe.rule_sets:
+            player.check_rules(game.rules(rules))
+    return pool
+
+
+def first_checkpoint(config: Config, objects: Objects, part: Part | None = None) -> Checkpoint:
+    with seeded_globals(np.random.SeedSequence(config.seed)):
+        if config.start_from is None:
+            network = Network(get_game(config.game), config.network, part, config.seed)
+        else:
+            start = _saved(config.start_from, config.game, objects)
+            network = copy.deepcopy(start) if isinstance(start, Network) else start.network(part)
+    if not trained(network):
+        raise network.part.failure("has no weights to train: all are frozen")
     return Checkpoint(network, {}, Counters())

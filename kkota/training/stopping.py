@@ -9,7 +9,10 @@ from contextlib import contextmanager
 class Stopped(KeyboardInterrupt):
     def __init__(self, message: str, signal_number: int) -> None:
         super().__init__(message)
-        self.status = 128 + signal_number
+        self.signal_number, self.status = signal_number, 128 + signal_number
+
+    def __reduce__(self) -> tuple[type, tuple[str, int]]:
+        return Stopped, (str(self), self.signal_number)
 
 
 @contextmanager

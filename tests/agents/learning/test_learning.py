@@ -1,5 +1,7 @@
 """The learners' parts, and that they learn."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -8,11 +10,13 @@ import agents
 import envs
 import kkota
 from agents.learning import optimiser, ppo, selfplay
+from agents.learning.algorithm import log_softmax_of_each
 from agents.learning.settings import PoolSettings, Recipe, UpdateSettings
 from agents.model import belief, weights
 from agents.model.hardware import uses_bfloat16
+from agents.model.inputs import Inputs
 from agents.model.move_kernels import can_score
-from agents.model.network import Inputs, Network, log_softmax_of_each
+from agents.model.network import Network
 from agents.model.neural import NetworkAgent
 from agents.model.settings import NetworkSettings
 from envs.kernels.cards import count_of
@@ -24,8 +28,13 @@ def test_lambda_returns_match_a_worked_example():
     # Deal 0 has three decisions and deal 1 has one. There are two seats.
     deals = np.array([0, 1, 0, 0])
     values = np.array([[0.0, 0], [9, 9], [1, -1], [2, -2]])
-    returns = ppo.lambda_returns([2, 1, 1], deals, values, np.array([[4.0, -4], [-1, 1]]), 0.5)
-    assert returns.tolist() == [[2, -2], [-1, 1], [3, -3], [4, -4]]
+    rollout = SimpleNamespace(
+        step_sizes=[2, 1, 1], deals=deals, values=values, step_rewards=0 * values
+    )
+    rollout.final_rewards = np.array([[4.0, -4], [-1, 1]])
+    assert agents.Rollout.returns(rollout, 0.5).tolist() == [[2, -2], [-1, 1], [3, -3], [4, -4]]
+    rollout.step_rewards[2] = 8, 0  # it counts for that decision and the earlier ones
+    assert agents.Rollout.returns(rollout, 0.5).tolist() == [[6, -2], [-1, 1], [11, -3], [4, -4]]
 
 
 def test_sampling_by_size_is_unbiased():
@@ -54,23 +63,22 @@ def test_the_ragged_softmax_is_the_plain_one_by_rows():
 
 @pytest.mark.parametrize("width", [8, 37, 96])
 def test_the_move_kernels_agree_with_plain_torch(game, width):
-    network = Network(envs.get_game(game), NetworkSettings(width=16, move_width=width))
-    network.initialise(0)
+    network = Network(envs.get_game(game), NetworkSettings(width=16, move_width=width)).model
     network.move.bias.data.fill_(0.1)
     batch = envs.make_batch(game, 60, seed=0)
     batch.play_random(60 * 9)
     # Seats that are not on turn have no moves.
-    inputs = Inputs.of(batch.seen_by(range(60), np.arange(60) % 3), network.device)
+    inputs = Inputs.of(batch.seen_by(range(60), np.arange(60) % 3))
     slopes = torch.arange(len(inputs.moves)).sin()
-    layers = network.observation, network.move, network.query, network.key
+    layers = network.trunk.observation, network.move, network.query, network.key
     parameters = [parameter for layer in layers for parameter in layer.parameters()]
-    features = network.features(inputs.observations)
+    features = network(inputs)
     plain = network.plain_move_scores(network.query(features), network.key(features), inputs)
     ours, theirs = (
         (scores, *torch.autograd.grad(scores @ slopes, parameters, retain_graph=True))
         for scores in (network.move_scores(features, inputs), plain)
     )
-    assert can_score(inputs.moves) and len(slopes) > 30
+    assert can_score(inputs.int8_moves) and len(slopes) > 30
     assert all(part.any() for part in theirs)
     torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
 
@@ -102,7 +110,6 @@ def test_without_the_basis_it_is_torchs_adam():
 
 def test_saving_and_loading_agree(game, tmp_path):
     network = Network(envs.get_game(game), NetworkSettings(width=24))
-    network.initialise(3)
     (tmp_path / "a.safetensors").write_bytes(weights.to_bytes(network, {}))
     decisions = envs.make_batch(game, 20, seed=0).pending()
     loaded = agents.load(tmp_path / "a.safetensors")
@@ -161,7 +168,7 @@ def test_it_learns_to_beat_its_untrained_self(tmp_path, name, settings):
 def test_bfloat16_trains_and_stores_float32(tmp_path):
     kkota.train("sasaki", steps=1, out=tmp_path / "run", precision="bfloat16", settings=TINY)
     trained, first = (
-        weights.read(file)[0]
+        weights.read(file).network().model
         for file in sorted((tmp_path / "run" / "agents").iterdir(), reverse=True)
     )
     assert trained.key.weight.dtype == torch.float32

@@ -7,7 +7,7 @@ import torch
 import agents
 import envs
 from agents.model import matmul
-from agents.model.network import Inputs
+from agents.model.inputs import Inputs
 
 
 @pytest.fixture(params=[False, True], ids=["plain", "direct"])
@@ -41,13 +41,8 @@ def test_padding_keeps_the_shapes_few_and_wastes_little():
 
 
 def heads(network, batch):
-    inputs = Inputs.of(batch.pending(), network.device)
-    features = network.features(inputs.observations)
-    return (
-        network.move_scores(features, inputs),
-        network.values(features, torch.from_numpy(batch.hidden())),
-        network.belief_logits(features, len(batch)),
-    )
+    outputs = network(Inputs.of(batch.pending()))
+    return outputs.move_scores(), outputs.values(batch.hidden()), outputs.belief_logits()
 
 
 def test_every_head_gives_in_play_what_it_gives_in_learning(route, game):

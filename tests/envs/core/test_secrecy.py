@@ -19,9 +19,11 @@ def told(record, moves, seat):
         view, seen = env.view(agent), env.observe(agent)
         arrays = view.observation, seen["observation"], seen["action_mask"]
         own_copy = env.game.look(env.deal_state(), seat)[0]
-        story.append(
-            (env.agent_selection, view, env.infos, [a.tobytes() for a in (*arrays, own_copy)])
-        )
+        history = envs.Decisions.of_states(
+            env.game, env.deal_state()[None], *np.c_[0, seat].T
+        ).history
+        told_arrays = [a.tobytes() for a in (*arrays, own_copy, history)]
+        story.append((env.agent_selection, view, env.infos, told_arrays))
         if move is not None:
             env.step(move)
     return story
@@ -97,7 +99,8 @@ def test_an_agent_in_a_batch_plays_the_same(game, name):
                 decisions = batch.pending()
                 scores = agent.scores(decisions).tolist() if hasattr(agent, "scores") else None
                 move = batch.game.action_name(agent.choose(decisions)[0])
-                answers.append((move, scores, decisions.move_features.tobytes()))
+                arrays = decisions.move_features.tobytes(), decisions.history.tobytes()
+                answers.append((move, scores, arrays))
             assert answers[0] == answers[1]
             assert answers[0][0] == agent.act(view)
             asked += 1

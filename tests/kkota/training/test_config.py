@@ -43,7 +43,7 @@ def test_a_config_as_people_save_it(tmp_path, encoding):
         (CLEAN + "[network]\nwidth = 1000000", "network.width"),
         (CLEAN + "[pool]\npartners = 'rule'", "pool.partners"),
         ("game = 'doudizhu'\n[pool]\npartners = ['rule']", "bidding"),
-        ("format = 2\nnew_key = 1", "newer"),
+        ("format = 9\nnew_key = 1", "newer"),
         ("game = ", "not valid TOML"),
         ("x = " + "[" * 100_000, "nested"),
         ("a." * 200_000 + "a = 1", "nested"),

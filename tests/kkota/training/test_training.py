@@ -9,7 +9,6 @@ import time
 
 import pytest
 import torch
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import agents
 import envs
@@ -19,10 +18,11 @@ from agents.model import weights
 from examples.my_agent import Shedder
 from kkota import files
 from kkota.training.folder import MOST_EARLIER_AGENTS
+from kkota.training.monitor import last_mark
 from kkota.training.objects import Objects
 from kkota.training.start import new_config
 from tests.bad_agents import CrashesOnArrays
-from tests.helpers import TINY, TINY_FLAGS, output_of, python
+from tests.helpers import TINY, TINY_FLAGS, contents, curves, output_of, python
 
 STEPS = 150_000
 FLAGS = [
@@ -36,17 +36,6 @@ FLAGS = [
     "--set",
     "checkpoint_seconds=0.05",
 ]
-
-
-def curves(run):
-    events = EventAccumulator(str(run), {"scalars": 0}, purge_orphaned_data=False).Reload()
-    return {tag: [point.step for point in events.Scalars(tag)] for tag in events.Tags()["scalars"]}
-
-
-def contents(folder):
-    return {
-        p.name: p.read_bytes() for p in folder.rglob("*") if p.is_file() and p.name != files.LOCK
-    }
 
 
 def after_a_checkpoint(process, run):
@@ -77,6 +66,24 @@ def test_tensorboard_has_losses_speed_strength_and_rates(runs):
         curves(runs["sasaki"])
     )
     assert common | {"rates/bid"} <= set(curves(runs["doudizhu"]))
+
+
+def test_every_seed_is_judged_at_the_same_steps(tmp_path):
+    for seed in (0, 1):
+        options = {"steps": 20_000, "curve_steps": 6000, "seed": seed, "settings": TINY}
+        kkota.train("sasaki", out=tmp_path / str(seed), **options)
+        assert curves(tmp_path / str(seed))["against_rule/points"] == [
+            0,
+            6000,
+            12_000,
+            18_000,
+            20_000,
+        ]
+
+
+def test_the_marks_thin_out_in_a_long_run():
+    marks = sorted({last_mark(steps, 10) for steps in range(0, 100_000, 5)})
+    assert marks[:22] == [*range(0, 201, 10), 220] and len(marks) < 120
 
 
 def test_a_seed_repeats(runs, tmp_path):
@@ -208,8 +215,10 @@ def test_fine_tuning_starts_from_the_agent_under_other_rules(tmp_path):
         out=tmp_path,
         settings=settings,
     )
-    first, last = (weights.read(file)[0] for file in sorted((tmp_path / "agents").iterdir()))
-    shipped = agents.load("pretrained", "sasaki").network
+    first, last = (
+        weights.read(file).network().model for file in sorted((tmp_path / "agents").iterdir())
+    )
+    shipped = agents.load("pretrained", "sasaki").network.model
     assert torch.equal(first.key.weight, shipped.key.weight)
     assert 0 < (last.key.weight - shipped.key.weight).abs().max() < 0.1
 

@@ -1,0 +1,41 @@
+"""Imitation: the cross-entropy of the moves in saved deals."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from agents.learning.algorithm import Loss, Minibatch, Targets
+from agents.learning.rollout import Rollout
+from agents.learning.settings import Recipe
+from agents.player import best_of_each
+
+
+@dataclass(frozen=True)
+class ImitationTargets(Targets):
+    returns: Any  # by seat, as the critic's values are
+    scored: Any  # whether the deal was played to its end, with every hand known
+
+
+class Imitation:
+    def __init__(self, recipe: Recipe) -> None:
+        """It has no settings."""
+
+    def targets(self, rollout: Rollout, random: np.random.Generator) -> ImitationTargets:
+        scored = (rollout.open_hands & rollout.ends.over)[rollout.deals]
+        returns = rollout.as_values(rollout.final_rewards[rollout.deals])
+        return ImitationTargets(np.ones(len(rollout)), returns, scored)
+
+    def loss(self, batch: Minibatch) -> Loss:
+        targets = batch.targets
+        move_loss = -(targets.weights * batch.log_probs[batch.chosen]).mean()
+        # The critic learns for search and later self-play, and leaves the trunk to the moves.
+        errors = batch.outputs.detached().values(batch.hidden) - targets.returns
+        value_loss = (targets.scored * errors.square().mean(1)).mean()
+        best = best_of_each(batch.logits.detach().cpu().numpy(), batch.inputs.starts.cpu().numpy())
+        return move_loss + value_loss, {
+            "loss/moves": move_loss,
+            "loss/value": value_loss,
+            "imitation/accuracy": (torch.from_numpy(best) == batch.chosen.cpu()).float().mean(),
+        }

@@ -1,0 +1,62 @@
+"""A user's reward: points for choices, on top of the final score."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from agents.model.part import Part
+from envs import Batch, Decisions, States
+from envs.checks.errors import brief
+from envs.core.decisions import frozen
+from envs.kernels.arrays import Float32Array, Int64Array
+from envs.kernels.state import NONE
+
+
+@dataclass(frozen=True)
+class Step:
+    """The choices just made, one in each of some deals."""
+
+    decisions: Decisions
+    moves: Int64Array  # action ids
+    before: States
+    after: States  # once the forced moves that followed were played too
+
+
+class Shaping:
+    """Gives each choice's reward to the learner's latest decision in its deal, the pool's too."""
+
+    def __init__(self, reward: Part | None, batch: Batch) -> None:
+        self.reward, self.batch = reward, batch
+        self._latest, self._decisions = np.full(batch.size, NONE), 0
+        self._earned: list[tuple[Int64Array, Float32Array]] = []
+
+    def step(self, decisions: Decisions, moves: Int64Array, by_learner: bool) -> None:
+        """Play checked moves."""
+        batch, deals = self.batch, decisions.deals
+        before = batch._states[deals] if self.reward else None
+        batch._step_trusted(moves, deals)
+        if by_learner:
+            self._latest[deals] = self._decisions + np.arange(len(deals))
+            self._decisions += len(deals)
+        if self.reward and before is not None:
+            states = (States(batch.game, rows) for rows in (before, batch._states[deals]))
+            answer = self.reward(Step(decisions, frozen(moves), *states))
+            shape = len(deals), batch.game.seats
+            self._earned.append((self._latest[deals], _checked(self.reward, answer, shape)))
+
+    def rewards(self) -> Float32Array:
+        """By the learner's decision, and seat."""
+        rewards = np.zeros((self._decisions, self.batch.game.seats), np.float32)
+        for rows, earned in self._earned:
+            rewards[rows[rows != NONE]] += earned[rows != NONE]
+        return rewards
+
+
+def _checked(reward: Part, answer: Any, shape: tuple[int, int]) -> Float32Array:
+    try:
+        numbers = torch.from_numpy(np.asarray(answer).astype(np.float32, casting="same_kind"))
+    except (TypeError, ValueError, RuntimeError):
+        raise reward.failure(f"gave {brief(answer)}, not an array of numbers") from None
+    return reward.checked("rewards", numbers, shape, "decisions by seats").numpy()

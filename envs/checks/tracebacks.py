@@ -1,0 +1,35 @@
+"""An exception in a user's code, told without the frames of ours."""
+
+import os
+import sysconfig
+import traceback
+from pathlib import Path
+
+_PACKAGES = Path(__file__).resolve().parents[2]
+_NOT_THE_USERS = (
+    *(str(_PACKAGES / name) + os.sep for name in ("envs", "agents", "kkota")),
+    *(sysconfig.get_path(name) + os.sep for name in ("stdlib", "purelib")),
+    "<frozen",
+)
+
+
+def _frames(error: BaseException) -> tuple[list[traceback.FrameSummary], list[int]]:
+    """All of them, and which are the user's. If none is, the last one stands in."""
+    frames = list(traceback.extract_tb(error.__traceback__))
+    own = [n for n, frame in enumerate(frames) if not frame.filename.startswith(_NOT_THE_USERS)]
+    return frames, own or list(range(len(frames)))[-1:]
+
+
+def describe_exception(error: BaseException) -> str:
+    """What went wrong and where, in one line."""
+    frames, own = _frames(error)
+    places = [f" ({Path(frames[n].filename).name}, line {frames[n].lineno})" for n in own[-1:]]
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}{''.join(places)}"
+
+
+def users_traceback(error: BaseException) -> str:
+    """From the user's first frame on."""
+    frames, own = _frames(error)
+    lines = traceback.format_list(frames[min(own, default=0) :])
+    ending = traceback.format_exception_only(error)
+    return "".join(["Traceback (most recent call last):\n", *lines, *ending]).rstrip()

@@ -1,0 +1,1 @@
+"""Settings times seeds: training them all, and comparing them with intervals over seeds."""

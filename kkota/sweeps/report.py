@@ -1,0 +1,118 @@
+"""What a sweep shows: its verdict, its tables, its curves and its page."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from envs import get_game
+from kkota import terminal
+from kkota.reports import pages
+from kkota.reports.tables import Column, Table, csv_files, shown
+from kkota.sweeps.comparing import AGAINST_RULE, Comparison, SweepMatch
+from kkota.training.monitor import HELD_OUT
+
+PANELS = {
+    AGAINST_RULE: "points a deal against rule",
+    HELD_OUT: "held-out accuracy",
+    "policy/entropy": "the policy's entropy, in nats",
+    "loss/value": "the critic's squared error",
+}
+MOST_PANELS = 3
+LINE_STYLES = ("-", "--", ":", "-.")
+
+
+def verdict(results: Comparison) -> str:
+    if not results.matches:
+        return "There is one setting, so nothing to compare. Add --vary KEY=A,B."
+    best = max(results.settings, key=lambda setting: setting.rating.centre).label
+    if len(results.seeds) < 2:
+        return f"{best} is rated highest, but one seed cannot show a difference. Add --seeds 3."
+    clear, unclear = list[str](), list[str]()
+    for match in results.matches:
+        if best in (match.a, match.b):
+            rival, points = (match.b, match.points) if best == match.a else (match.a, -match.points)
+            ahead = points.decided and points.centre > 0
+            (clear if ahead else unclear).append(f"{rival} ({shown(points, 'points')})")
+    sentences = [f"Over {len(results.seeds)} seeds, {best} is rated highest."]
+    sentences += [f"In points a deal, it is clearly ahead of {'; '.join(clear)}."] * bool(clear)
+    sentences += [f"It is not clearly ahead of {'; '.join(unclear)}."] * bool(unclear)
+    return " ".join(sentences)
+
+
+def _outcome(match: SweepMatch) -> str:
+    return f"{'a' if match.points.centre > 0 else 'b'} wins" if match.decided else "not told apart"
+
+
+def tables_of(results: Comparison) -> list[Table]:
+    return [
+        Table(
+            "settings",
+            "Settings (95% intervals over seeds)",
+            "In points a deal. The ratings average 0, and a difference of two predicts their match."
+            " The score against rule is the curve's last point, from a few hundred games a seed.",
+            [Column("setting"), Column("rating", "points"), Column("against rule", "points")],
+            [
+                [setting.label, setting.rating, setting.against_rule]
+                for setting in sorted(results.settings, key=lambda one: -one.rating.centre)
+            ],
+        ),
+        Table(
+            "matches",
+            f"Final matches: a's points a deal, on {results.deals:,} duplicate deals a seed",
+            "Each agent of a plays the agent of b that has the same seed.",
+            [
+                Column("a"),
+                Column("b"),
+                Column("points", "points"),
+                Column("win rate", "rate"),
+                Column("verdict"),
+            ],
+            [[m.a, m.b, m.points, m.win_rate, _outcome(m)] for m in results.matches],
+        ),
+    ]
+
+
+def curves_plot(results: Comparison) -> Figure:
+    tags = {point.tag for setting in results.settings for point in setting.curves}
+    panels = [tag for tag in PANELS if tag in tags][:MOST_PANELS]
+    figure, plots = pages.new_plot(11, 3.5 + 0.11 * len(results.settings), len(panels))
+    for tag, axes in zip(panels, plots, strict=True):
+        for number, setting in enumerate(results.settings):
+            points = [point for point in setting.curves if point.tag == tag]
+            steps, values = [p.steps for p in points], [p.value for p in points]
+            means, (below, above) = np.array(pages.means_of(values)), pages.margins(values)
+            label = pages.plot_label(setting.label, 60) if tag == panels[0] else None
+            colour, style = f"C{number % 10}", LINE_STYLES[number % len(LINE_STYLES)]
+            axes.plot(steps, means, style, marker=".", color=colour, label=label)
+            axes.fill_between(steps, means - below, means + above, color=colour, alpha=0.15, lw=0)
+        axes.set(title=PANELS[tag], xlabel="game moves of training")
+        axes.xaxis.set_major_formatter(EngFormatter())
+    title = f"means of {len(results.seeds)} seeds, with 95% intervals"
+    title = title if len(results.seeds) > 1 else "one seed"
+    figure.legend(frameon=False, loc="outside lower center", ncols=2, title=title)
+    return figure
+
+
+def files_of(results: Comparison) -> dict[str, Any]:
+    columns = Column("setting"), Column("tag"), Column("steps", "count"), Column("mean", "number")
+    rows = [[s.label, p.tag, p.steps, p.value] for s in results.settings for p in s.curves]
+    tables, figure = tables_of(results), curves_plot(results)
+    page = pages.render(
+        "sweep.html",
+        title=f"{get_game(results.game).title} sweep",
+        results=results,
+        verdict=verdict(results),
+        curves=figure,
+        tables=tables,
+    )
+    curves = Table("curves", "", "", columns, rows)
+    return {**csv_files([*tables, curves]), "curves.png": pages.png(figure), "report.html": page}
+
+
+def show(results: Comparison) -> None:
+    for table in tables_of(results):
+        table.print()
+    terminal.say("")
+    terminal.say(verdict(results))

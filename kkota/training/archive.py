@@ -1,0 +1,146 @@
+"""A file of deals to imitate: checked once, then packed on disk, so it need not fit in memory."""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import reduce
+from operator import and_
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from agents.learning.demonstrations import Demonstrations
+from envs import BadInput, Game, get_game
+from envs.checks.errors import brief
+from envs.kernels import runner
+from envs.kernels.arrays import BoolArray, State
+from envs.kernels.state import DEALT, GAME_SETUP, LOG, OPTIONS, SETUP_SIZE, STEPS
+from envs.records.deal_files import placed_deals
+from envs.records.deals import state_known_to
+from kkota import files, terminal
+from kkota.training.config import Config
+
+HELD_OUT_ONE_IN = 10
+MOST_HELD_OUT = 400  # deals
+MOST_NAMES = 12  # in a message
+_PLAYER = re.compile(r",\s*player\s*=", re.IGNORECASE)
+
+
+def source_of(text: str) -> tuple[str, str | None]:
+    """The file and the player, from `FILE[,player=NAME]`."""
+    path, *player = [text] if os.path.exists(text) else _PLAYER.split(text, 1)
+    return path, player[0] if player else None
+
+
+class Archive:
+    def __init__(self, source: str, game: Game, scratch: BinaryIO, show: terminal.Update) -> None:
+        self.path, player = source_of(source)
+        self.game, self._scratch = game, scratch
+        self._record = np.dtype(
+            [
+                ("setup", np.int64, SETUP_SIZE),
+                ("steps", np.int32),
+                ("log", np.int32, game.longest_deal),
+                ("seats", np.bool_, game.seats),
+                ("open_hands", np.bool_),
+            ]
+        )
+        self.size, self._option_bits, digest = 0, set[int](), hashlib.sha256()
+        held_out, held_cards = list[bytes](), set[int]()
+        for cards, packed in self._packed(player):
+            digest.update(packed)
+            # By the cards, since a tournament's file has each deal in several seatings.
+            if cards % HELD_OUT_ONE_IN == 0 and len(held_out) < MOST_HELD_OUT:
+                held_cards.add(cards)
+                held_out.append(packed)
+            elif cards not in held_cards:
+                with files.writing(Path(tempfile.gettempdir())):
+                    scratch.write(packed)
+                self.size += 1
+                if self.size % 5000 == 0:
+                    show(0, f"read {self.size:,} deals")
+        if not self.size:  # too few to spare any
+            scratch.writelines(held_out)
+            self.size, held_out = len(held_out), []
+        self.digest = digest.hexdigest()
+        self.held_out = self._unpacked(held_out) if held_out else None
+
+    @property
+    def shared_rules(self) -> dict[str, Any]:
+        """The options that every deal has."""
+        return self.game.changed_rules(reduce(and_, self._option_bits))
+
+    def sample(self, count: int, random: np.random.Generator) -> Demonstrations:
+        records = []
+        for index in random.integers(self.size, size=count).tolist():
+            self._scratch.seek(index * self._record.itemsize)
+            records.append(self._scratch.read(self._record.itemsize))
+        return self._unpacked(records)
+
+    def _packed(self, player: str | None) -> Iterator[tuple[int, bytes]]:
+        """Each deal with a choice to learn from: a hash of its cards, and its record."""
+        names, deals, useful = dict[str, None](), 0, 0
+        before = np.empty((self.game.longest_deal, self.game.state_size), np.int64)
+        made = np.empty((len(before), 2), np.int64)
+        for place, deal in placed_deals(self.path):
+            try:
+                seats, state = self._read(deal, player)
+            except BadInput as error:
+                raise BadInput(f"{place}: {error}") from None
+            deals += 1
+            if player is not None and len(names) < MOST_NAMES:
+                names |= dict.fromkeys(map(str, deal.get("players") or ()))
+            if runner.replay_choices(self.game.tables, state[None], seats[None], before, made):
+                useful += 1
+                self._option_bits.add(int(state[OPTIONS]))
+                open_hands = None not in deal["hands"]
+                record = state[:SETUP_SIZE], state[STEPS], state[LOG:], seats, open_hands
+                cards = hashlib.sha256(state[DEALT:GAME_SETUP].tobytes()).digest()[:8]
+                yield int.from_bytes(cards), np.array(record, self._record).tobytes()
+        if not deals:
+            raise BadInput(f"{self.path} holds no deals")
+        if not useful and player is not None:
+            known = ", ".join(map(brief, names)) or 'no "players" at all'
+            raise BadInput(f"{self.path} has no choice by {brief(player)}; it names {known}")
+        if not useful:
+            raise BadInput(f"{self.path} has no choice to imitate, by a seat whose hand is given")
+
+    def _read(self, deal: dict[str, Any], player: str | None) -> tuple[BoolArray, State]:
+        game, players = self.game, deal.get("players")
+        if get_game(deal["game"]) is not game:
+            raise BadInput(f"this deal is of {get_game(deal['game']).name}, not {game.name}")
+        seats = np.array([hand is not None for hand in game.hands_given(deal)])
+        if player is not None:
+            players = [None] * game.seats if players is None else players
+            if not isinstance(players, list) or len(players) != game.seats:
+                raise BadInput(f"players must be a list of {game.seats} names, one for each seat")
+            seats &= [name is not None and str(name).strip() == player.strip() for name in players]
+        return seats, state_known_to(deal, np.flatnonzero(seats).tolist())
+
+    def _unpacked(self, packed: Sequence[bytes]) -> Demonstrations:
+        records = np.frombuffer(b"".join(packed), self._record)
+        states = np.zeros((len(records), self.game.state_size), np.int64)
+        states[:, :SETUP_SIZE], states[:, LOG:] = records["setup"], records["log"]
+        states[:, STEPS] = records["steps"]
+        return Demonstrations(states, records["seats"].copy(), records["open_hands"].copy())
+
+
+@contextmanager
+def opened_archive(config: Config, verbose: bool) -> Iterator[Archive]:
+    with tempfile.TemporaryFile(prefix="kkota-") as scratch:
+        with terminal.progress(verbose) as show:
+            archive = Archive(str(config.imitate), get_game(config.game), scratch, show)
+        if verbose:
+            held = len(archive.held_out.states) if archive.held_out else 0
+            terminal.say(f"Imitating {archive.size:,} deals, with {held:,} more held out.")
+        yield archive
+
+
+def with_rules_of(archive: Archive, config: Config) -> Config:
+    """A deal is learned under its own rules. Unless told otherwise, the curves follow the deals."""
+    given = config.rules or config.rule_mix
+    return config if given else config.model_copy(update={"rules": archive.shared_rules})

@@ -1,0 +1,148 @@
+"""`kkota.train`: from its arguments to a run."""
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from agents.model.hardware import checked_device, uses_bfloat16
+from envs import BadInput
+from envs.checks.errors import whole_number
+from kkota import cluster, cores, files, terminal
+from kkota.training import start
+from kkota.training.archive import opened_archive, with_rules_of
+from kkota.training.config import Config
+from kkota.training.folder import Counters, RunFolder
+from kkota.training.group import Group, ThreadGroup
+from kkota.training.loop import Stretch, progress_of
+from kkota.training.objects import Objects
+from kkota.training.ray_group import RayGroup
+from kkota.training.stopping import Stopped, held_signals
+
+MOST_DEFAULT_THREADS = 4  # past this they mostly wait for the GIL; Ray's processes do not
+
+
+def train(
+    game: str | None = None,
+    *,
+    config: str | Path | Mapping[str, Any] | None = None,
+    out: str | Path | None = None,
+    resume: str | Path | None = None,
+    rules: Mapping[str, Any] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    verbose: bool = False,
+    **keys: Any,
+) -> dict[str, Any]:
+    """Train an agent, and return where it is and how far the run came.
+
+    Other keywords are top-level config keys, as `minutes=2`. `settings` takes dotted ones. `trunk`,
+    `model`, `algorithm` and `reward` take a name, or the class or function itself.
+    """
+    objects = Objects()
+    if resume is not None:
+        resume, named = start.with_parts(resume)
+        keys = named | keys
+    config = objects.as_text(config)
+    changes = objects.as_text(start.dotted_changes({"game": game, **keys}, settings, rules))
+    if workers is not None:
+        on_cluster = ray not in (None, "local")
+        workers = whole_number("workers", workers, 1, cores.MOST_WORKERS if on_cluster else 256)
+        # Saved as the thread count, so that a plain --resume gives the same weights.
+        changes |= {} if on_cluster else {"threads": workers}
+    if resume is None:
+        resolved = start.new_config(config, changes, objects)
+        _refuse_if_used(out)
+    elif config is not None or (out is not None and Path(out).resolve() != Path(resume).resolve()):
+        raise BadInput("a resumed run keeps its config and its folder: drop --config and --out")
+    else:
+        saved = RunFolder(Path(resume)).read_config()
+        resolved = start.resumed_config(Path(resume), saved, changes)
+    return train_run(resolved, objects, resume or out, resume is not None, workers, ray, verbose)
+
+
+def train_run(
+    config: Config,
+    objects: Objects,
+    out: str | Path | None,
+    resume: bool,
+    workers: int | None = None,
+    ray: str | None = None,
+    verbose: bool = False,
+) -> dict[str, Any]:
+    device = checked_device(config.device if ray is None else "cpu")
+    workers = workers or config.threads or min(cores.available(), MOST_DEFAULT_THREADS)
+    say = terminal.say if verbose else lambda text: None
+
+    with ExitStack() as stack:
+        stack.enter_context(cores.one_torch_thread())
+        ingredients = start.load_ingredients(config, objects)
+        setup, part, archive = ingredients.setup, ingredients.network_part, None
+        first = cache(partial(start.first_checkpoint, config, objects, part))
+        if not resume:
+            first()  # a fault in it shows before anything is written
+        if config.imitate is not None:
+            archive = stack.enter_context(opened_archive(config, verbose))
+            config = with_rules_of(archive, config)
+        make_group: Callable[..., Group] = ThreadGroup
+        if ray is not None:
+            make_group = partial(RayGroup, stack.enter_context(cluster.connected(ray, workers)))
+        signals = stack.enter_context(held_signals())
+        run = _open_folder(stack, config, out, resume)
+        checkpoint = run.load(config, terminal.warn, part)
+        digest = archive.digest if archive else None
+        if checkpoint is None:
+            checkpoint = first()
+            checkpoint.counters.imitated = digest
+            run.write_config(config)
+            run.save(config, checkpoint, checkpoint.network)
+        elif checkpoint.counters.imitated != digest:
+            raise BadInput(f"the deals of {config.imitate} have changed: use --start-from {out}")
+        elif progress_of(config, checkpoint.counters) == 1:
+            say(f"{run.path} has already finished. --minutes or --steps sets a new total.")
+            return _summary(run, config, checkpoint.counters, {})
+        else:
+            run.write_config(config)  # its budget may be new
+        number_format = "bfloat16" if uses_bfloat16(config.precision, device) else "float32"
+        say(f"Training {config.game} in {run.path} (workers: {workers}, {number_format}).")
+        show = stack.enter_context(terminal.progress(verbose))
+        stretch = Stretch(run, config, archive, signals, show)
+        counters, latest = stretch.run(
+            checkpoint, lambda at: make_group(setup, at, workers, archive)
+        )
+    if progress_of(config, counters) < 1:
+        command = run.resume_command(config)
+        raise Stopped(f"Saved at {counters.steps:,} steps. Go on with: {command}", signals[0])
+    say(f"Finished after {counters.steps:,} steps. The agent is {run.agent_file}.")
+    return _summary(run, config, counters, latest)
+
+
+def _refuse_if_used(out: str | Path | None) -> None:
+    if out is not None and not files.is_unused(Path(out)):
+        raise BadInput(f"{out} already exists: choose another --out, or --resume the run")
+
+
+def _open_folder(
+    stack: ExitStack, config: Config, out: str | Path | None, resume: bool
+) -> RunFolder:
+    path = Path(out or files.new_folder("runs", config.game))
+    stack.enter_context(files.owning(path))
+    if not resume:
+        _refuse_if_used(path)  # another process may have come and gone since the first look
+    return RunFolder(path)
+
+
+def _summary(
+    run: RunFolder, config: Config, counters: Counters, latest: dict[str, float]
+) -> dict[str, Any]:
+    return {
+        "out": str(run.path),
+        "agent": str(run.agent_file),
+        "game": config.game,
+        "steps": counters.steps,
+        "updates": counters.updates,
+        "minutes": counters.seconds / 60,
+        "latest": latest,
+    }
