@@ -28,6 +28,7 @@ class Player(ABC):
 
     game: Game | None = None  # the only game that it plays, if there is one
     digest: str | None = None  # the SHA-256 of the files that it was loaded from
+    seeded = False
     portable = False  # whether a copy in another process is surely the same agent
 
     def __init__(self, seed: Seed = None) -> None:
@@ -36,7 +37,7 @@ class Player(ABC):
     def reseed(self, seed: Seed) -> None:
         if seed is not None and not isinstance(seed, np.random.SeedSequence):
             seed = checked_seed(seed)
-        self.random = np.random.default_rng(seed)
+        self.random, self.seeded = np.random.default_rng(seed), seed is not None
 
     def check_rules(self, rules: Mapping[str, Any]) -> None:  # noqa: B027
         """Refuse rules under which it cannot play."""
@@ -46,9 +47,14 @@ class Player(ABC):
         """An action id for each decision."""
 
     def act(self, view: View) -> str:
-        return self.act_batch([view])[0]
+        overridden = type(self).act_batch is not Player.act_batch
+        return (self.act_batch if overridden else self._act_on_arrays)([view])[0]
 
     def act_batch(self, views: Sequence[View]) -> list[str]:
+        only_act = type(self).act_batch is Player.act_batch and way_to_ask(self) == "act"
+        return list(map(self.act, views)) if only_act else self._act_on_arrays(views)
+
+    def _act_on_arrays(self, views: Sequence[View]) -> list[str]:
         if not views:
             return []
         decisions = self.decisions_of(views)
@@ -59,6 +65,26 @@ class Player(ABC):
         if not isinstance(views[0], View):
             raise BadInput(f"an agent acts on a View, not on {brief(views[0], 40)}")
         return Decisions.from_views(self.game or get_game(views[0].game), views)
+
+
+def latest_defined(agent: object, *methods: str) -> str:
+    """Of several methods for one job, the one that overrides the others; or else the first."""
+    for holder in (agent, *type(agent).__mro__):
+        own = getattr(holder, "__dict__", ())
+        if found := [method for method in methods if method in own]:
+            return found[0]
+    return next((method for method in methods if hasattr(agent, method)), methods[-1])
+
+
+def way_to_ask(agent: object) -> str:
+    """`choose`, `act_batch` or `act`: whichever plays the agent as its class means it."""
+    if not isinstance(agent, Player):
+        return latest_defined(agent, "act_batch", "act")
+    inherited = all(
+        getattr(getattr(agent, method), "__func__", None) is getattr(Player, method)
+        for method in ("act_batch", "act")
+    )
+    return "choose" if inherited else latest_defined(agent, "act_batch", "act")
 
 
 def best_of_each(scores: npt.NDArray[np.number], starts: Int64Array) -> Int64Array:

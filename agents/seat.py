@@ -9,14 +9,15 @@ import numpy as np
 
 from agents.naming.loading import seat_opponents
 from agents.outside.checking import choice_of
+from agents.outside.seeding import seeded_for
 from agents.scripted.rule import RuleAgent
 from envs import BadInput, CardEnv, Decisions, IllegalMove, View
-from envs.adapters.aec import FIRST_ROW, RENDER_MODES
+from envs.adapters.aec import FIRST_ROW, RENDER_MODES, reset_options
 from envs.adapters.compact import compact_actions
 from envs.checks.errors import whole_number
 from envs.kernels import runner
 from envs.kernels.arrays import Int8Array
-from envs.kernels.state import NONE, OVER, PHASE, SCORE, TURN
+from envs.kernels.state import NONE, OVER, PASS, PHASE, SCORE, TURN
 
 NO_MOVE = np.array([NONE])
 
@@ -24,6 +25,7 @@ NO_MOVE = np.array([NONE])
 class SeatEnv(gymnasium.Env[Int8Array, Any]):
     """The learner has one seat, and named agents have the others. See docs/environments.md."""
 
+    _global_seeds = np.random.SeedSequence(0)  # each reset with a seed makes its own
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
 
     def __init__(
@@ -62,8 +64,11 @@ class SeatEnv(gymnasium.Env[Int8Array, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Int8Array, dict[str, Any]]:
         super().reset(seed=seed)
+        options = reset_options(options)
         if seed is not None or not self._opponents_seeded:
-            self._table.reset(seed=int(self.np_random.integers(2**62)))
+            table_seed = int(self.np_random.integers(2**62))
+            self._table.reset(seed=table_seed)
+            self._global_seeds = np.random.SeedSequence(table_seed)
             for player in self._opponents:
                 player.reseed(int(self.np_random.integers(2**62)))
             self._opponents_seeded = True
@@ -74,8 +79,8 @@ class SeatEnv(gymnasium.Env[Int8Array, Any]):
             if self._compact:
                 self._compact.clear()
             if self._play_until_choice():
-                return self._observe(), {"seat": self.seat}
-            if options and options.get("hands") is not None:
+                return self._observe(), self._info()
+            if any(options.get(key) is not None for key in ("hands", "start_from")):
                 raise BadInput(
                     f"with these hands, the deal ends before seat {self.seat} has a choice"
                 )
@@ -100,7 +105,7 @@ class SeatEnv(gymnasium.Env[Int8Array, Any]):
             self._act(self.np_random.choice(np.flatnonzero(self.action_masks())))
         over = not self._play_until_choice()
         reward = float(state[SCORE + self.seat])
-        return self._observe(), reward, over, False, {"seat": self.seat, "illegal": illegal}
+        return self._observe(), reward, over, False, self._info() | {"illegal": illegal}
 
     def action_masks(self) -> np.ndarray[Any, np.dtype[np.bool_]]:
         return self._mask.astype(bool)
@@ -120,6 +125,9 @@ class SeatEnv(gymnasium.Env[Int8Array, Any]):
             return picture
         print(picture, end="\n\n")
         return None
+
+    def _info(self) -> dict[str, Any]:
+        return {"seat": self.seat, "action_mask": self._mask.copy()}
 
     def _act(self, action: Any) -> None:
         state = self._table.deal_state()
@@ -148,13 +156,16 @@ class SeatEnv(gymnasium.Env[Int8Array, Any]):
                 return turn == self.seat
             decision = Decisions.of_turn(game, states[0])
             player = self._opponents[(turn - self.seat) % game.seats - 1]
-            game.play(states[0], int(choice_of(f"the agent in seat {turn}", player, decision)[0]))
+            with seeded_for(player, self._global_seeds):
+                move = choice_of(f"the agent in seat {turn}", player, decision)[0]
+            game.play(states[0], int(move))
 
     def _observe(self) -> Int8Array:
         if self.render_mode == "human":
             self.render()
         _, observation, self._full_mask = self.game.look(self._table.deal_state(), self.seat)
         self._mask = self._compact.mask(self._full_mask) if self._compact else self._full_mask
+        self._mask[PASS] |= not self._mask.any()  # a vector environment asks once more at the end
         if self._compact:
             return np.concatenate([observation, self._compact.features(True)])
         return observation

@@ -12,14 +12,14 @@ TEST_SEED = 2718  # of the reported matches; no setting or agent was chosen on i
 
 def cpu() -> str:
     """A virtual machine often hides the model, so add what decides the speed."""
-    import torch
+    from agents.model.hardware import cpu_has
 
     name = platform.processor() or platform.machine()
     if Path("/proc/cpuinfo").exists():
         lines = Path("/proc/cpuinfo").read_text().splitlines()
         facts = {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
         name = f"{facts.get('model name', name)} (family {facts.get('cpu family', '?')})"
-    bfloat16 = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))
+    bfloat16 = cpu_has("avx512_bf16") or cpu_has("amx_bf16")
     return f"{name}, {'with' if bfloat16 else 'no'} bfloat16"
 
 
@@ -28,7 +28,8 @@ def kkota_command(*arguments: object) -> list[str]:
 
 
 def interval(value: dict[str, Any], sign: str = "+") -> str:
-    return f"{value['mean']:{sign}.3f} ± {value['high'] - value['mean']:.3f}"
+    margin = max(value["high"] - value["mean"], value["mean"] - value["low"])
+    return f"{value['mean']:{sign}.3f} ± {margin:.3f}"
 
 
 def play_match(game: str, a: Any, b: Any, deals: int, seed: int, **options: Any) -> dict[str, Any]:

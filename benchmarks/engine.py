@@ -19,6 +19,21 @@ Play = Callable[[], int]  # plays for a moment, and returns the steps
 
 
 def batch(game: str) -> Play:
+    """As a user drives it. Its forced moves count as steps, though they are not observed."""
+    deals, random = envs.make_batch(game, 1024, seed=0), np.random.default_rng(0)
+
+    def play() -> int:
+        before, decisions = deals.steps, deals.pending()
+        assert len(decisions.observations)
+        starts = decisions.starts
+        deals.step(decisions.moves[starts[:-1] + random.integers(np.diff(starts))])
+        return deals.steps - before
+
+    return play
+
+
+def compiled(game: str) -> Play:
+    """A loop that never leaves Numba."""
     deals = envs.make_batch(game, 1024, seed=0)
     return lambda: deals.play_random(100_000)
 
@@ -88,6 +103,7 @@ def start_up(game: str) -> float:
 def main() -> None:
     players = {
         "batch": batch("doudizhu"),
+        "play_random": compiled("doudizhu"),
         "OpenSpiel": open_spiel(),
         "AEC": aec("doudizhu"),
         "RLCard": rlcards(),
@@ -100,7 +116,8 @@ def main() -> None:
     speeds = {name: statistics.median(one[name] for one in rounds) for name in players}
     for name, value in speeds.items():
         print(f"{name:14} {value:12,.0f} steps a second")
-    print(f"batch against OpenSpiel: {speeds['batch'] / speeds['OpenSpiel']:.1f}x")
+    for name in ("batch", "play_random", "AEC"):
+        print(f"{name} against OpenSpiel: {speeds[name] / speeds['OpenSpiel']:.2f}x")
     print(f"AEC against RLCard: {speeds['AEC'] / speeds['RLCard']:.1f}x")
     for game in envs.GAMES:
         seconds = statistics.median(start_up(game) for _ in range(3))

@@ -8,6 +8,7 @@ import pickle
 import subprocess
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +18,10 @@ from common import NO_BIDDING, cpu, kkota_command
 import agents
 import envs
 import kkota
-from kkota.arena.duplicate import Conditions, play_chunk, points_of
-from kkota.reports.statistics import Tally
+from kkota.arena.duplicate import Conditions, default_seating, play_chunk, points_of
+from kkota.reports.statistics import RATE, Interval, Tally, between
 
-CORES = 2
+CORES, TRIALS = 2, 2000
 
 
 def douzeros_speed(folder: Path, games: int) -> float:
@@ -85,24 +86,67 @@ def partnership() -> None:
     )
 
 
-def coverage() -> None:
-    """The truth is the mean of many real deals, and each trial draws its deals from those."""
-    random, trials = np.random.default_rng(0), 4000
-    players = agents.load("rule"), agents.load("greedy")
-    for game, rules in (("doudizhu", NO_BIDDING), ("sasaki", {})):
+class Twin(agents.Player):
+    """`rule`, but for a share of its moves."""
+
+    def __init__(self, share: float, other: str) -> None:
+        super().__init__()
+        self.share, self.players = share, (agents.load(other), agents.load("rule"))
+
+    def choose(self, decisions: envs.Decisions) -> np.ndarray:
+        differs = self.random.random(len(decisions)) < self.share
+        return np.where(differs, *(player.choose(decisions) for player in self.players))
+
+
+def _real_matches() -> dict[str, np.ndarray]:
+    """Each one's results, by deal and game."""
+    rule, matches = agents.load("rule"), {}
+    pairs = {
+        "even": (Twin(0.5, "greedy"), Twin(0.5, "greedy")),
+        "uneven": (rule, agents.load("greedy")),
+        "lopsided": (rule, agents.load("random")),
+        "near-twins": (rule, Twin(0.01, "random")),
+        "nearer twins": (rule, Twin(0.001, "random")),
+    }
+    for game, rules in (("doudizhu", NO_BIDDING), ("doudizhu", {}), ("sasaki", {})):
         conditions = Conditions(envs.get_game(game), rules, 0)
-        chunks = [
-            play_chunk(conditions, "sides", players, chunk, 500).results for chunk in range(20)
+        seating = default_seating(conditions.game, rules)
+        for name, players in pairs.items():
+            chunks = [play_chunk(conditions, seating, players, n, 500).results for n in range(8)]
+            matches[f"{game} {rules or ''} {name}"] = np.concatenate(chunks)
+    return matches
+
+
+def _covered(results: np.ndarray, deals: int, random: np.random.Generator) -> list[float]:
+    """For points, then win rates: the share of trials covered, and the width over Student's."""
+    drawn, figures = results[random.integers(len(results), size=(deals, TRIALS))], []
+    typical = np.sqrt(np.square(drawn).mean(0)).max(1).clip(min=1)
+    samples = points_of(drawn.transpose(0, 2, 1))
+    for truth, values, tally in zip(
+        points_of(results), samples, (Tally(), Tally(RATE)), strict=True
+    ):
+        tally.add(values)
+        found = [tally.interval(trial, typical=typical[trial]) for trial in range(TRIALS)]
+        width = np.mean([one.high - one.low for one in found]) / (3.92 * truth.std() / deals**0.5)
+        figures += [np.mean([one.low <= truth.mean() <= one.high for one in found]), width]
+    return figures
+
+
+def coverage() -> None:
+    """The truth is the mean of 4,000 real deals, and each trial draws its deals from those."""
+    random, sizes = np.random.default_rng(0), (10, 30, 100, 300, 2000)
+    print("points, then win rate, on", sizes, "deals; the width over Student's on the last")
+    for name, results in _real_matches().items():
+        figures = np.array([_covered(results, deals, random) for deals in sizes])
+        shares = (" ".join(f"{share:6.1%}" for share in figures[:, at]) for at in (0, 2))
+        print(f"{name:42}", *shares, *figures[-1, 1::2].round(2), sep="   ", flush=True)
+    for a, b, ratio in product((2, 3, 5), (1, 2, 5), (0.2, 1, 5)):
+        trials = [
+            (random.normal(size=a), random.normal(0, ratio, b) * (b > 1)) for _ in range(TRIALS)
         ]
-        for name, values in zip(
-            ("points", "win rate"), points_of(np.concatenate(chunks)), strict=True
-        ):
-            for deals in (100, 2000):
-                tally = Tally()
-                tally.add(random.choice(values, (deals, trials)))
-                intervals = map(tally.interval, range(trials))
-                covered = np.mean([one.low <= values.mean() <= one.high for one in intervals])
-                print(f"{game}, {name}, {deals} deals: {covered:.1%}")
+        centres = [Interval(*[ours.mean() - theirs.mean()] * 3) for ours, theirs in trials]
+        covered = np.mean([not one.decided for one in map(between, trials, centres)])
+        print(f"groups of {a} and {b}, spreads 1 and {ratio}: {covered:.1%}")
 
 
 if __name__ == "__main__":

@@ -106,8 +106,9 @@ def sweep(folder: Path, options: argparse.Namespace) -> None:
     """The first two rates are as good as equal, but give different runs."""
     vary = {"update.learning_rate": [5e-3, 5.00001e-3, 1e-9]}
     out = options.out or folder
-    results = kkota.sweep("sasaki", vary=vary, steps=500_000, seeds=3, deals=1000, out=out)
+    results = kkota.sweep("sasaki", vary=vary, steps=1_500_000, seeds=3, deals=1000, out=out)
     for one in results["matches"]:
+        print("win rate", interval(one["win_rate"], ""), end="; ")
         print(
             f"{one['a']} against {one['b']}: {interval(one['points'])}, decided: {one['decided']}"
         )

@@ -8,14 +8,17 @@ import numpy as np
 import numpy.typing as npt
 
 from envs.checks import limits
-from envs.checks.errors import BadInput, IllegalMove, whole_number
+from envs.checks.errors import BadInput, IllegalMove, brief, whole_number, within_memory
+from envs.checks.textfiles import fold_keys
 from envs.core.decisions import Decisions, frozen
 from envs.core.game import Game
+from envs.core.states import States
 from envs.core.view import Step, View
 from envs.kernels import features, runner
 from envs.kernels.arrays import BoolArray, Int8Array, Int64Array, State
 from envs.kernels.rng import streams
 from envs.kernels.state import NONE, OPTIONS, OVER, PHASE, SCORE, SETUP_SIZE, STEPS, TURN
+from envs.records.deal_files import checked
 from envs.records.deals import record_of, state_of
 
 PAUSED = -1  # a controller that is never asked
@@ -28,6 +31,12 @@ def integers(name: str, values: npt.ArrayLike, end: int, error: type = BadInput)
     if array.size and not (array.min() >= 0 and array.max() < end):
         raise error(f"{name} must be from 0 to {end - 1}")
     return np.array(array, np.int64)
+
+
+def _with_defaults(record: Mapping[str, Any], defaults: dict[str, Any]) -> Mapping[str, Any]:
+    if not isinstance(record, Mapping):
+        raise BadInput(f"a deal must be a dict, not {brief(record)}")
+    return checked(defaults | fold_keys(record.items()), getattr(record, "place", ""))
 
 
 @dataclass(frozen=True)
@@ -69,11 +78,15 @@ class Batch:
         self.rules = game.rules(rule_sets[0])
         self.redeal = redeal
         self.steps = 0
-        self.controllers = np.zeros((self.size, game.seats), np.int64)
-        self._generators = streams(seed, self.size)
-        self._states = np.zeros((self.size, game.state_size), np.int64)
-        self._states[:, OPTIONS] = np.resize(list(map(game.option_bits, rule_sets)), self.size)
-        self._deal(np.arange(self.size))
+        with within_memory(f"a batch of {self.size:,} deals: lower its size"):
+            self.controllers = np.zeros((self.size, game.seats), np.int64)
+            self._generators = streams(seed, self.size)
+            self._states = np.zeros((self.size, game.state_size), np.int64)
+            self._options = np.resize(list(map(game.option_bits, rule_sets)), self.size)
+            self._deal(np.arange(self.size))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_options": state["_states"][:, OPTIONS].copy(), **state})
 
     @classmethod
     def _of_trusted(cls, game: Game, states: Int64Array) -> "Batch":
@@ -88,8 +101,11 @@ class Batch:
 
     @property
     def states(self) -> Int64Array:
-        """Every deal's full state, read-only. Rows can be copied and given to `set_states`."""
-        return frozen(self._states)
+        """A read-only copy of every deal's full state. Its rows can be given to `set_states`."""
+        return frozen(self._states.copy())
+
+    def states_of(self, deals: npt.ArrayLike) -> States:
+        return States(self.game, self._states[self._rows(deals)])
 
     @property
     def over(self) -> BoolArray:
@@ -139,8 +155,7 @@ class Batch:
 
     def _step_trusted(self, moves: Int64Array, rows: Int64Array) -> Finished:
         """`step` without its checks, for moves taken from these deals' own pending decisions."""
-        # Copied since a decision's deals are read-only, for which the kernel would compile again.
-        self.steps += runner.advance(self.game.tables, self._states, rows.copy(), moves)
+        self.steps += runner.advance(self.game.tables, self._states, rows, moves)
         return self._collect(rows)
 
     def play_random(self, steps: int) -> int:
@@ -148,7 +163,9 @@ class Batch:
         rounds = -(-whole_number("steps", steps, 0, 10**12) // self.size)
         own = np.zeros(self.game.state_size, np.int64)
         seen = np.zeros((self.size, self.game.observation_size), np.int8)
-        runner.play_random(self.game.tables, self._states, self._generators, rounds, own, seen)
+        runner.play_random(
+            self.game.tables, self._states, self._options, self._generators, rounds, own, seen
+        )
         self.steps += rounds * self.size
         self._settle(np.arange(self.size))
         return rounds * self.size
@@ -170,7 +187,7 @@ class Batch:
     ) -> Finished:
         """Replace deals by given ones: `{"hands": [...]}`, with any other key of a deal file."""
         defaults = {"game": self.game.name, "rules": dict(self.rules)}
-        loaded = [state_of({**defaults, **record}) for record in records]
+        loaded = [state_of(_with_defaults(record, defaults)) for record in records]
         if any(game is not self.game for game, _ in loaded):
             raise BadInput(f"this batch plays {self.game.title}, and a deal is of another game")
         return self._replace([state for _, state in loaded], deals)
@@ -213,6 +230,7 @@ class Batch:
         return finished
 
     def _deal(self, rows: Int64Array) -> None:
+        self._states[rows, OPTIONS] = self._options[rows]  # a given deal may have brought its own
         runner.deal(self.game.tables, self._states, rows, self._generators)
         self.steps += runner.advance(self.game.tables, self._states, rows, np.full(len(rows), NONE))
 

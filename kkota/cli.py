@@ -90,7 +90,7 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="KEY=A,B",
         help="a config key and its values; with several, every combination is trained",
     )
-    sweep.add_argument("--seeds", type=int, metavar="N", help="runs of each setting (3)")
+    sweep.add_argument("--seeds", type=int, metavar="N", help="runs of each setting (5)")
     sweep.add_argument("--deals", type=int, help="deals in each final match (2000)")
     _add_train(sweep, "sweep")
 
@@ -165,6 +165,9 @@ def _run(name: str, options: dict[str, object]) -> int:
         getattr(commands, name)(**options)
     except BrokenPipeError:
         raise
+    except MemoryError as error:
+        warn(f"kkota {name}: error: {str(error) or 'there is not enough memory'}")
+        return BAD_INPUT if isinstance(error, BadInput) else FAILED
     except (BadInput, OSError, FloatingPointError) as error:
         for line in "\n".join(getattr(error, "__notes__", ())).splitlines():
             warn(line)  # the traceback of a user's code

@@ -3,8 +3,9 @@
 import logging
 import os
 import socket
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -16,6 +17,7 @@ from envs.checks.errors import brief
 QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # Ray reads it on Linux too
 CONNECT_SECONDS = 5
+SECONDS_FOR_A_NODE = 60  # to come back, or to be replaced
 
 
 def check_address(address: str) -> None:
@@ -34,6 +36,34 @@ def check_address(address: str) -> None:
 def without_dashboard_process() -> AbstractContextManager[Any]:
     """Ray starts it even with the dashboard and usage reports off, and it probes cloud metadata."""
     return patch("ray._private.node.Node.start_api_server")
+
+
+def _on_loopback() -> AbstractContextManager[Any]:
+    """Ray reads the variable as it is imported, which the caller may have done before."""
+    return patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False, create=True)
+
+
+def require(ray: Any, needs: Mapping[str, float]) -> None:
+    """Ray itself waits for ever for cores and GPUs that the cluster lacks."""
+    deadline = time.monotonic() + SECONDS_FOR_A_NODE
+    while True:
+        has = ray.cluster_resources()
+        if not (short := [name for name in needs if has.get(name, 0) < needs[name]]):
+            return
+        lost = sum(not node["Alive"] for node in ray.nodes())
+        name = short[0]
+        cause = f"the workers need {needs[name]:g} {name}s, and Ray has {has.get(name, 0):g}"
+        if not lost:
+            raise BadInput(cause)
+        if time.monotonic() > deadline:
+            raise ConnectionError(f"a Ray node is lost: {cause}. What was saved is kept")
+        time.sleep(1)
+
+
+def next_done(ray: Any, running: list[Any], needs: Mapping[str, float]) -> Any:
+    while not (done := ray.wait(running, timeout=5)[0]):
+        require(ray, needs)
+    return done[0]
 
 
 @contextmanager
@@ -58,7 +88,7 @@ def _connection(address: str, workers: int) -> Iterator[Any]:
         options.update(num_cpus=workers, include_dashboard=False, _node_ip_address="127.0.0.1")
         options.update(object_store_memory=(128 + 32 * workers) << 20)
     try:
-        with without_dashboard_process():
+        with without_dashboard_process(), _on_loopback() if address == "local" else nullcontext():
             ray.init(address, **options)
     except ConnectionError as error:
         raise BadInput(f"cannot connect to Ray at {brief(address)}: {error}") from None

@@ -13,6 +13,7 @@ from envs import BadInput
 
 LOCK = ".lock"
 PARTIAL = ".partial"
+RETRIES = 30
 
 
 class WriteFailure(OSError):
@@ -29,6 +30,15 @@ def writing(path: Path) -> Iterator[None]:
         raise WriteFailure(f"cannot write {path}: {error.strerror}") from error
 
 
+def _replace(source: Path, target: Path) -> None:
+    """On Windows it fails while a reader has the target open, so it waits a few seconds."""
+    for _ in range(RETRIES):
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(0.1)
+    os.replace(source, target)
+
+
 def write_atomically(
     path: Path, content: str | bytes | Iterable[bytes], keep_old_as: Path | None = None
 ) -> None:
@@ -42,8 +52,8 @@ def write_atomically(
                 file.flush()
                 os.fsync(file.fileno())
             if keep_old_as is not None and path.exists():
-                os.replace(path, keep_old_as)
-            os.replace(partial, path)
+                _replace(path, keep_old_as)
+            _replace(partial, path)
     finally:
         with suppress(OSError):
             partial.unlink()
@@ -65,7 +75,7 @@ def is_unused(folder: Path) -> bool:
     return all(path.name == LOCK or path.suffix == PARTIAL for path in folder.iterdir())
 
 
-def new_folder(parent: str, name: str) -> Path:
+def new_folder(parent: str | Path, name: str) -> Path:
     """Make a folder that did not exist, named by the time."""
     stem = f"{name}-{time.strftime('%Y%m%d-%H%M%S')}"
     for attempt in count(1):

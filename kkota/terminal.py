@@ -1,5 +1,7 @@
 """Progress and tables in a terminal. Users' text is never read as markup."""
 
+import re
+import shlex
 import sys
 import time
 import unicodedata
@@ -23,6 +25,13 @@ def printable(text: str) -> str:
         ascii(letter)[1:-1] if unicodedata.category(letter) in ("Cc", "Cs") else letter
         for letter in text
     )
+
+
+def quoted(argument: object) -> str:
+    """As this platform's shell reads it back. cmd.exe knows only double quotes."""
+    if sys.platform != "win32":
+        return shlex.quote(str(argument))
+    return str(argument) if re.fullmatch(r"[\w.:/\\-]+", str(argument)) else f'"{argument}"'
 
 
 def say(text: str) -> None:

@@ -3,8 +3,7 @@
 import os
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from typing import Any, TypeVar
 import psutil
 
 from envs.checks.errors import whole_number
+from envs.checks.tracebacks import describe_exception
 from kkota import cluster, cores
 
 SECONDS_WORTH_SHARING = 8  # a worker process takes a few seconds to start
@@ -36,16 +36,21 @@ class Workers:
     def spread(
         self,
         work: Work[Task, Result],
-        tasks: Sequence[Task],
+        tasks: Iterable[Task],
+        count: int,
         portable: bool = True,
         cores_each: int = 1,
     ) -> Done[Task, Result]:
-        """Work that is not `portable` leaves this process only if a count was asked for."""
+        """`count` is about how many tasks there are.
+
+        Work that is not `portable` leaves this process only if workers were asked for.
+        """
+        waiting = iter(tasks)
         if self.ray is not None:
-            return _on_ray(self.ray, work, tasks, self.count or self.cores(), cores_each)
-        if self.count is not None and min(self.count, len(tasks)) > 1:
-            return _in_processes(work, tasks, min(self.count, len(tasks)))
-        return _starting_here(work, tasks, self.count or (self.cores() if portable else 1))
+            return _on_ray(self.ray, work, waiting, self.count or self.cores(), cores_each)
+        if self.count is not None and min(self.count, count) > 1:
+            return _in_processes(work, waiting, count, min(self.count, count))
+        return _starting_here(work, waiting, count, self.count or (self.cores() if portable else 1))
 
 
 @contextmanager
@@ -61,14 +66,14 @@ def hired(count: int | None, address: str | None) -> Iterator[Workers]:
 
 
 def _starting_here(
-    work: Work[Task, Result], tasks: Sequence[Task], most: int
+    work: Work[Task, Result], tasks: Iterator[Task], count: int, most: int
 ) -> Done[Task, Result]:
     for done, task in enumerate(tasks, 1):
         started = time.monotonic()
         yield task, work(task)
-        left = len(tasks) - done
+        left = count - done
         if min(most, left) > 1 and (time.monotonic() - started) * left > SECONDS_WORTH_SHARING:
-            yield from _in_processes(work, tasks[done:], min(most, left))
+            yield from _in_processes(work, tasks, left, min(most, left))
             return
 
 
@@ -92,7 +97,7 @@ def _do_adopted(task: Any) -> Any:
 
 
 def _in_processes(
-    work: Work[Task, Result], tasks: Sequence[Task], workers: int
+    work: Work[Task, Result], tasks: Iterator[Task], left: int, workers: int
 ) -> Done[Task, Result]:
     """This process is one of the workers, which saves a process's memory."""
     # Unlike multiprocessing, loky neither forks nor runs the caller's script again.
@@ -101,18 +106,19 @@ def _in_processes(
     pool = ProcessPoolExecutor(
         workers - 1, initializer=_adopt, initargs=(work, os.getpid()), env=ONE_THREAD
     )
-    waiting, running = deque(tasks), dict[Future[Any], Task]()
+    running: dict[Future[Any], Task] = {}
     try:
-        while waiting or running:
+        while True:
             # Enough to keep the others busy while this one works, and no more than their share.
-            queued = min(3, max(1, (len(waiting) + len(running)) // workers)) * (workers - 1)
-            while waiting and len(running) < queued:
-                running[pool.submit(_do_adopted, waiting[0])] = waiting[0]
-                waiting.popleft()
-            if waiting:
-                yield waiting[0], work(waiting.popleft())
-            for future in wait(running, 0 if waiting else None, FIRST_COMPLETED).done:
-                yield running.pop(future), future.result()
+            room = min(3, max(1, left // workers)) * (workers - 1) - len(running)
+            running |= {pool.submit(_do_adopted, t): t for t in islice(tasks, max(0, room))}
+            own = list(islice(tasks, 1))
+            if not own and not running:
+                return
+            yield from ((task, work(task)) for task in own)
+            done = wait(running, 0 if own else None, FIRST_COMPLETED).done
+            yield from ((running.pop(future), future.result()) for future in done)
+            left -= len(own) + len(done)
     except BrokenExecutor:
         raise ChildProcessError("a worker process died; the finished work is kept") from None
     finally:
@@ -124,14 +130,21 @@ def _do(work: Work[Task, Result], task: Task) -> Result:
 
 
 def _on_ray(
-    ray: Any, work: Work[Task, Result], tasks: Sequence[Task], workers: int, cores_each: int
+    ray: Any, work: Work[Task, Result], waiting: Iterator[Task], workers: int, cores_each: int
 ) -> Done[Task, Result]:
     largest = max(node["Resources"].get("CPU", 1) for node in ray.nodes() if node["Alive"])
     shared, remote = ray.put(work), ray.remote(num_cpus=min(cores_each, largest))(_do)
-    waiting, running = iter(tasks), dict[Any, Task]()
+    running: dict[Any, Task] = {}
     while True:
         running |= {remote.remote(shared, t): t for t in islice(waiting, workers - len(running))}
         if not running:
             return
-        done = ray.wait(list(running))[0][0]
-        yield running.pop(done), ray.get(done)
+        done = cluster.next_done(ray, list(running), {"CPU": 1})
+        try:
+            result = ray.get(done)
+        except ray.exceptions.RayError as error:
+            cause = describe_exception(getattr(error, "cause", None) or error)
+            raise ChildProcessError(
+                f"a Ray worker failed ({cause}); the finished work is kept"
+            ) from None
+        yield running.pop(done), result

@@ -1,5 +1,6 @@
 """Outside agents, most of them faulty."""
 
+import os
 import random
 import sys
 
@@ -26,6 +27,11 @@ class CrashesOnArrays(agents.Player):
 class Exits:
     def act(self, view):
         sys.exit(0)
+
+
+class Dies:
+    def act(self, view):
+        os._exit(1)
 
 
 class Cheats:

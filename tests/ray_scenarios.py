@@ -10,9 +10,12 @@ import time
 from pathlib import Path
 
 import psutil
+import pytest
 
+import envs
 import kkota
 from kkota import cluster
+from kkota.training.group import Group
 from kkota.training.ray_group import RayGroup
 from tests.helpers import ROOT, TINY
 from tests.odd_parts import noisy
@@ -41,6 +44,7 @@ def assert_same_as_without_ray(folder, address, disturb):
     RayGroup.update = update
     with contextlib.redirect_stderr(errors):
         on_ray = kkota.train(**RUN, ray=address, out=folder / "ray")
+    RayGroup.update = real
     on_threads = kkota.train(**RUN, out=folder / "threads")
     assert Path(on_ray["agent"]).read_bytes() == Path(on_threads["agent"]).read_bytes()
     assert "A worker was lost" in errors.getvalue()
@@ -70,18 +74,24 @@ def local(folder):
         assert replicas()[0].environ()["RAY_USAGE_STATS_ENABLED"] == "0"
         replicas()[0].kill()
 
+    import ray  # noqa: F401  # as a caller may have, before Kkota can set its variables
+
     with cluster.connected("local", 2):
         assert_same_as_without_ray(folder, "local", inspect_and_kill)
         parts = {"trunk": f"{ODD}:Awkward", "algorithm": f"{ODD}:Reinforce", "reward": noisy}
         run = {**RUN, "game": "doudizhu", "steps": 3000, **parts}
         sweep = {**run, "vary": {"update.optimiser": ["soap", "adam"]}, "seeds": 1, "deals": 10}
         agents, matches = [], []
-        for ray, workers in (("local", 2), (None, 1)):
-            agents.append(kkota.train(**run, ray=ray, out=folder / f"parts-{ray}")["agent"])
-            where = {"ray": ray, "workers": workers, "out": folder / f"sweep-{ray}"}
+        for address, workers in (("local", 2), (None, 1)):
+            agents.append(kkota.train(**run, ray=address, out=folder / f"parts-{address}")["agent"])
+            where = {"ray": address, "workers": workers, "out": folder / f"sweep-{address}"}
             matches.append(kkota.sweep(**sweep | where)["matches"])
         assert Path(agents[0]).read_bytes() == Path(agents[1]).read_bytes()
         assert matches[0] == matches[1]
+        with pytest.raises(envs.BadInput, match="2 GPUs, and Ray has 0"):
+            kkota.train(**RUN, ray="local", device="cuda", out=folder / "gpus")
+        with pytest.raises(ChildProcessError, match="a Ray worker failed"):
+            kkota.evaluate("sasaki", ["tests.bad_agents:Dies", "greedy"], deals=2, ray="local")
 
 
 def two_nodes(folder):
@@ -114,6 +124,18 @@ def two_nodes(folder):
         by_namespace[os.readlink(f"/proc/{second.pid}/ns/net")].kill()
 
     assert_same_as_without_ray(folder, f"{HEAD}:6399", kill_the_far_worker)
+
+    def lose_the_far_node(self, number, progress):
+        far = os.readlink(f"/proc/{second.pid}/ns/net")
+        for process in psutil.process_iter():
+            with contextlib.suppress(OSError):
+                if os.readlink(f"/proc/{process.pid}/ns/net") == far:
+                    process.kill()
+        return Group.update(self, number, progress)
+
+    RayGroup.update, cluster.SECONDS_FOR_A_NODE = lose_the_far_node, 1
+    with pytest.raises(ConnectionError, match="node is lost"):
+        kkota.train(**RUN, ray=f"{HEAD}:6399", out=folder / "lost")
 
 
 def start_node():

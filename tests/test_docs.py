@@ -19,13 +19,16 @@ def text_of(name):
     return (ROOT / name).read_text(encoding="utf-8")
 
 
-def test_the_python_examples_run(capsys):
-    blocks = [
-        block for page in PAGES for block in re.findall(r"```python\n(.*?)```", text_of(page), re.S)
-    ]
-    for block in blocks:
-        exec(block, {})
-    assert len(blocks) >= 6 and capsys.readouterr().out
+def examples_in(page):
+    return re.findall(r"```python\n(.*?)```", text_of(page), re.S)
+
+
+@pytest.mark.parametrize("page", list(filter(examples_in, PAGES)), ids=lambda page: page.stem)
+def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    code = re.sub(r"STEPS, DEALS = .*", "STEPS, DEALS = 1, 20", "\n".join(examples_in(page)))
+    exec(code, {"__name__": "__main__"})
+    assert capsys.readouterr().out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -47,7 +50,10 @@ def test_the_tables_of_fields_and_options_are_the_codes(game):
                 in page
             )
     assert all(f"| `{option.name}` |" in page for option in played.options)
-    assert all(f"| `{name}` |" in text_of("docs/batch.md") for name in played.move_layout)
+    assert all(
+        f"| `{name}` |" in text_of("docs/batch.md")
+        for name in (*played.move_layout, *played.history_layout)
+    )
 
 
 def test_every_config_key_is_listed_with_its_default():

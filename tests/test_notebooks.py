@@ -13,6 +13,6 @@ def test_a_notebook_runs(path, tmp_path, monkeypatch):
     notebook = nbformat.read(path, 4)
     for cell in notebook.cells:
         if "sizes" in cell.metadata.get("tags", ()):
-            cell.source += "\nMINUTES, DEALS = 0.01, 20"
+            cell.source += "\nMINUTES, STEPS, SEEDS, DEALS = 0.01, 1, 2, 20"
     NotebookClient(notebook, timeout=400, resources={"metadata": {"path": str(tmp_path)}}).execute()
     assert [cell for cell in notebook.cells if cell.cell_type == "code"][-1].outputs

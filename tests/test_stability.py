@@ -15,6 +15,7 @@ import agents
 import envs
 import kkota
 from kkota.cli import build_parser
+from kkota.training.folder import RunFolder
 from tests.helpers import ROOT, env_after
 
 FROZEN = ROOT / "tests" / "frozen" / "format-1"
@@ -130,6 +131,17 @@ def test_a_frozen_run_resumes(thawed):
     finished = kkota.train(resume=run)
     assert finished["updates"] == PINS["updates"]
     assert kkota.train(resume=run, steps=finished["steps"] + 1)["updates"] == PINS["updates"] + 1
+
+
+def test_a_frozen_run_keeps_the_pretrained_that_it_named(thawed):
+    config = thawed / "run" / "config.toml"
+    names = '["pretrained", "x=search:Pretrained,samples=2", "pretrained/run"]'
+    config.write_text(config.read_text().replace("opponents = []", f"opponents = {names}"))
+    assert RunFolder(thawed / "run").read_config().pool.opponents == [
+        "pretrained-1",
+        "x=search:Pretrained-1,samples=2",
+        "pretrained/run",
+    ]
 
 
 @pytest.mark.parametrize("command", ["evaluate", "partnership"])

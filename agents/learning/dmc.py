@@ -8,6 +8,7 @@ import numpy as np
 from agents.learning.algorithm import Loss, Minibatch, Targets
 from agents.learning.rollout import Rollout
 from agents.learning.settings import Recipe
+from agents.model.network import VALUE_LOGITS
 from agents.player import best_of_each
 from envs.kernels.arrays import Float32Array, Int64Array
 
@@ -18,6 +19,8 @@ class DMCTargets(Targets):
 
 
 class DMC:
+    logit_scale = VALUE_LOGITS
+
     def __init__(self, recipe: Recipe) -> None:
         self.settings = recipe.dmc
 

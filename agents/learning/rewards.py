@@ -34,7 +34,7 @@ class Shaping:
 
     def step(self, decisions: Decisions, moves: Int64Array, by_learner: bool) -> None:
         """Play checked moves."""
-        batch, deals = self.batch, decisions.deals
+        batch, deals = self.batch, decisions._deals
         before = batch._states[deals] if self.reward else None
         batch._step_trusted(moves, deals)
         if by_learner:
@@ -42,7 +42,7 @@ class Shaping:
             self._decisions += len(deals)
         if self.reward and before is not None:
             states = (States(batch.game, rows) for rows in (before, batch._states[deals]))
-            answer = self.reward(Step(decisions, frozen(moves), *states))
+            answer = self.reward(Step(decisions, frozen(moves.copy()), *states))
             shape = len(deals), batch.game.seats
             self._earned.append((self._latest[deals], _checked(self.reward, answer, shape)))
 

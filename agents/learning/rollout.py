@@ -47,20 +47,20 @@ class Choices:
     ) -> "Choices":
         """`picked` indexes `decisions.moves`."""
         return Choices(
-            deals=decisions.deals,
+            deals=decisions._deals,
             seats=decisions.seats,
             phases=decisions.phases,
             stakes=stakes,
             observations=decisions.observations,
             hidden=hidden,
             history_lengths=decisions.history_lengths,
-            moves=decisions.moves[picked],
+            moves=decisions._legal[0][picked],
             chosen=picked - decisions.starts[:-1],
             move_counts=np.diff(decisions.starts),
             move_features=decisions.move_features,
             move_scores=move_scores,
             values=values,
-            own_copies=decisions.own_copies[:, :LOG].copy(),
+            own_copies=decisions._owns[:, :LOG].copy(),
         )
 
     def __len__(self) -> int:

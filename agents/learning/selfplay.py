@@ -53,7 +53,7 @@ def _decide(
     scores = outputs.move_scores().cpu().numpy()
     if not np.isfinite(scores).all():
         raise FloatingPointError("the network's scores are not finite")
-    stakes = stakes_of(batch.game, decisions.own_copies, objective)
+    stakes = stakes_of(batch.game, decisions._owns, objective)
     values = expected_rewards(outputs, hidden, decisions.seats, stakes)
     picked = explore(scores, decisions.starts, random)
     return Choices.made(decisions, picked, hidden, stakes, scores, values)
@@ -87,7 +87,7 @@ def collect(
     return Rollout.of(
         steps,
         step_rewards=shaping.rewards(),
-        ends=States(batch.game, batch.states),
+        ends=States(batch.game, batch._states),
         final_rewards=rewards_of(batch.scores, recipe.objective),
         open_hands=np.ones(deals, bool),
         frames=batch.steps,

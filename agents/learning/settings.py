@@ -37,6 +37,11 @@ class DMCSettings(Section):
     exploration: Share = 0.01
 
 
+class ImitationSettings(Section):
+    noise: Share = 0.35
+    weight_decay: Weight = 2.0
+
+
 class PoolSettings(Section):
     partners: Names = []
     opponents: Names = []
@@ -64,6 +69,7 @@ class Recipe(Section):
     update: UpdateSettings = UpdateSettings()
     ppo: PPOSettings = PPOSettings()
     dmc: DMCSettings = DMCSettings()
+    imitation: ImitationSettings = ImitationSettings()
     pool: PoolSettings = PoolSettings()
 
     @property

@@ -122,7 +122,7 @@ class Worker:
         random = np.random.default_rng(seed)
         with self._own_generators("collect"):
             if assignment.demonstrations:
-                rollout = assignment.demonstrations.rollout(self.network.game, recipe.objective)
+                rollout = assignment.demonstrations.rollout(self.network.game, recipe, random)
             else:
                 players = self.algorithm.explore, setup.pool, setup.reward
                 with self._number_format():
@@ -153,7 +153,11 @@ class Worker:
         belief = (targets.weights * known * errors).mean()
         for name, value in (numbers | {"loss/belief": belief.item()}).items():
             self.report.numbers[name].append(value)
-        loss = loss + self.recipe.update.belief_weight * belief
+        saved = self.assignment.demonstrations  # whose hidden hands could be learned by heart
+        loss = (
+            loss
+            + self.recipe.update.belief_weight * (1 - saved.repetition if saved else 1) * belief
+        )
         with ExitStack() as blame:
             if self._users_parts:
                 blame.enter_context(self._users_parts[0].blamed())
@@ -164,6 +168,9 @@ class Worker:
     def apply(self, minibatch: int, gradients: Sequence[Float32Array]) -> None:
         """Step this worker's parameters along the mean of every worker's gradient."""
         settings, progress = self.recipe.update, self.assignment.progress
+        if saved := self.assignment.demonstrations:
+            decay = settings.weight_decay + self.recipe.imitation.weight_decay * saved.repetition
+            settings = settings.model_copy(update={"weight_decay": decay})
         mean = torch.from_numpy(sum(gradients[1:], gradients[0]) / len(gradients))
         norm = mean.norm().item()
         if not np.isfinite(norm) and self._users_parts:

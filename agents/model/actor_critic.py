@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from agents.model.inputs import Inputs
 from agents.model.layers import Embedding, Linear
-from agents.model.matmul import padded, unpadded
+from agents.model.matmul import is_traced, padded, unpadded
 from agents.model.move_kernels import MoveScores, can_score
 from envs import Game
 from envs.kernels.worlds import COUNTS
@@ -64,7 +64,7 @@ class ActorCritic(nn.Module):
         queries, keys = (
             unpadded(layer(features), len(inputs)).float() for layer in (self.query, self.key)
         )
-        if not can_score(inputs.int8_moves):
+        if is_traced() or not can_score(inputs.int8_moves):
             return self.plain_move_scores(queries, keys, inputs)
         weights = self.move.scaled_weight().T.contiguous()
         return MoveScores.apply(

@@ -5,12 +5,13 @@ The network has only to learn what behaviour adds, and an impossible count stays
 
 import numpy as np
 import torch
+from scipy.special import softmax
 from torch import Tensor
 
 from envs import Game
 from envs.core.decisions import frozen
 from envs.kernels import worlds
-from envs.kernels.arrays import Float32Array, Int8Array, Int64Array
+from envs.kernels.arrays import Float32Array, Float64Array, Int8Array, Int64Array
 from envs.kernels.cards import count_of
 
 
@@ -38,3 +39,17 @@ def belief_loss(game: Game, belief_logits: Tensor, owns: Int64Array, hidden: Int
     """For each decision: the cross-entropy of each seat's count of each letter, averaged."""
     counts = torch.from_numpy(true_counts(game, hidden)).to(belief_logits.device)
     return -log_beliefs(game, belief_logits, owns).gather(1, counts[:, None]).mean((1, 2, 3))
+
+
+def with_total(log_probs: Float64Array, totals: Int64Array) -> Float64Array:
+    """Probabilities by decision, count and seat, under which the counts add up to `totals`.
+
+    The head judges each seat alone. This is the nearest belief that fits the cards.
+    """
+    counts = np.arange(log_probs.shape[1])[:, None]
+    shift, step = np.zeros((len(totals), 1, 1)), 32.0
+    for _ in range(48):  # bisection: the expected total rises with the shift
+        probs = softmax(log_probs + shift * counts, 1)
+        shift += step * np.sign(totals - (probs * counts).sum((1, 2)))[:, None, None]
+        step /= 2
+    return np.asarray(probs)

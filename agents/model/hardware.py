@@ -1,5 +1,6 @@
 """The device and the number format to train with."""
 
+import numpy as np
 import torch
 
 from envs import BadInput
@@ -21,6 +22,16 @@ def uses_bfloat16(precision: str, device: torch.device) -> bool:
     if precision != "auto":
         return precision == "bfloat16"
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    capabilities = torch.cpu.get_capabilities() if device.type == "cpu" else {}
-    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+        with torch.cuda.device(device):
+            return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and (cpu_has("avx512_bf16") or cpu_has("amx_bf16"))
+
+
+def cpu_has(instructions: str) -> bool:
+    if hasattr(torch.cpu, "get_capabilities"):
+        return bool(torch.cpu.get_capabilities().get(instructions))
+    # Older versions of torch do not say, and NumPy's table has other names.
+    features = getattr(
+        getattr(getattr(np, "_core", None), "_multiarray_umath", None), "__cpu_features__", {}
+    )
+    return bool(features.get(instructions.replace("_", "").upper()))

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from envs import Decisions, Game
-from envs.core.decisions import frozen
 from envs.kernels.arrays import Int8Array, Int64Array
 
 
@@ -27,7 +27,7 @@ class Histories:
         return Histories(self.game, self.states, *arrays)
 
     def build(self) -> Int8Array:
-        return self.game.histories(frozen(self.states), self.rows, self.lengths, self.seats)
+        return self.game.histories(self.states, self.rows, self.lengths, self.seats)
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,12 @@ class Inputs:
     int8_observations: Tensor
     int8_moves: Tensor
     starts: Tensor
-    _histories: Histories
+    _histories: Any = None  # a `Histories`; an export has none
 
     @classmethod
     def of(cls, decisions: Decisions, device: torch.device | str = "cpu") -> "Inputs":
-        arrays = decisions.observations, decisions.move_features, decisions.starts.copy()
-        logs = decisions.own_copies, np.arange(len(decisions)), decisions.history_lengths
+        arrays = decisions.observations, decisions.move_features, decisions._legal[1].copy()
+        logs = decisions._owns, np.arange(len(decisions)), decisions.history_lengths
         return cls.of_arrays(*arrays, Histories(decisions.game, *logs, decisions.seats), device)
 
     @classmethod
@@ -74,7 +74,9 @@ class Inputs:
     @cached_property
     def rows(self) -> Tensor:
         """The decision of each row of `moves`."""
-        return torch.repeat_interleave(self.starts.diff(), output_size=len(self.int8_moves))
+        counts = self.starts[1:] - self.starts[:-1]
+        rows = torch.arange(counts.shape[0], device=counts.device)
+        return rows.repeat_interleave(counts, dim=0, output_size=self.int8_moves.shape[0])
 
     @cached_property
     def history(self) -> Tensor:

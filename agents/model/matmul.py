@@ -8,17 +8,29 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-HAS_AVX512 = torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx512_vl")
+from agents.model.hardware import cpu_has
+
+# The direct call is private, and older versions of torch may lack it.
+HAS_AVX512 = (
+    torch.backends.mkldnn.is_available()
+    and cpu_has("avx512_vl")
+    and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+)
 FEWEST_ROWS = 32  # below this, MKL is as fast, and compiles nothing
 
 
+def is_traced() -> bool:
+    """A trace or an export sees torch's own operations alone, and must not fix the shapes."""
+    return torch.jit.is_tracing() or torch.compiler.is_compiling()
+
+
 def in_bfloat16(inputs: Tensor) -> bool:
-    return inputs.is_cpu and torch.is_autocast_enabled("cpu")
+    return inputs.is_cpu and torch.is_autocast_enabled("cpu") and not is_traced()
 
 
 def _can_call_onednn(inputs: Tensor) -> bool:
     """The direct call has no gradient."""
-    large = len(inputs) >= FEWEST_ROWS
+    large = not is_traced() and len(inputs) >= FEWEST_ROWS
     return bool(HAS_AVX512) and inputs.is_cpu and large and not torch.is_grad_enabled()
 
 
@@ -31,12 +43,13 @@ def round_rows(inputs: Tensor) -> int:
 
 
 def padded(inputs: Tensor) -> Tensor:
-    extra = round_rows(inputs) - len(inputs)
+    extra = 0 if is_traced() else round_rows(inputs) - len(inputs)
     return functional.pad(inputs, (0, 0, 0, extra)) if extra else inputs
 
 
 def unpadded(outputs: Tensor, rows: int) -> Tensor:
-    return outputs if len(outputs) == rows else outputs[:rows]  # a slice's gradient is a copy
+    whole = is_traced() or len(outputs) == rows
+    return outputs if whole else outputs[:rows]  # a slice's gradient is a copy
 
 
 def dense(inputs: Tensor, weight: Tensor, bias: Tensor | None = None, relu: bool = False) -> Tensor:

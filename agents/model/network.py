@@ -19,6 +19,7 @@ from envs.checks.errors import brief
 from envs.kernels.arrays import Int8Array
 from envs.kernels.worlds import COUNTS
 
+VALUE_LOGITS = 20.0  # where a move's score is its value: logits for each unit of the stake
 PROBE_DEALS = 5  # unlike any width, so that a swapped axis shows
 
 
@@ -37,6 +38,8 @@ def _module_of(part: Part, game: Game, width: int) -> nn.Module:
 
 class Network(nn.Module):
     """`part` is the user's trunk or model that `settings` names. It is in eval mode until told."""
+
+    logit_scale = 1.0  # turns its moves' scores into logits
 
     def __init__(
         self, game: Game, settings: NetworkSettings, part: Part | None = None, seed: int = 0

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from agents.model.belief import log_beliefs
+from agents.model.belief import log_beliefs, with_total
 from agents.model.inputs import Inputs
 from agents.model.network import Network, Outputs
 from agents.player import Player, Seed, best_of_each, rotated, softmax_of_each
@@ -34,6 +34,7 @@ class NetworkAgent(Player):
         """A logit for each entry of `decisions.moves`."""
         with self.reading(decisions) as outputs:
             scores: Float32Array = outputs.move_scores().cpu().numpy()
+            scores = scores * self.network.logit_scale
         if not np.isfinite(scores).all():
             raise BadInput("the agent's weights give scores that are not finite")
         return scores
@@ -64,10 +65,13 @@ class BelievingAgent(NetworkAgent):
     def beliefs(self, decisions: Decisions) -> Float64Array:
         """By decision and seat. What the cards alone settle is exact."""
         game = decisions.game
-        log_probs = log_beliefs(game, self.belief_logits(decisions), decisions.own_copies)
-        others = 1 - log_probs[:, 0, :, game.side_slot].exp().cpu().numpy()
+        log_probs = log_beliefs(game, self.belief_logits(decisions), decisions._owns)
+        assert game.side_slot is not None
+        unseen = decisions.unseen()[:, game.side_slot]
+        by_count = log_probs[..., game.side_slot].double().cpu().numpy()
+        others = 1 - with_total(by_count, unseen)[:, 0]
         guessed = rotated(np.pad(others, ((0, 0), (1, 0))), -decisions.seats)
-        counted = game.count_sides(decisions.own_copies)
+        counted = game.count_sides(decisions._owns)
         return np.where((counted == 0) | (counted == 1), counted, guessed)
 
     def belief(self, view: View) -> tuple[float, ...]:

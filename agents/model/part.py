@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from envs import BadInput
-from envs.checks.errors import brief
+from envs.checks.errors import brief, lacks_memory
 from envs.checks.tracebacks import describe_exception, users_traceback
 
 
@@ -48,7 +48,7 @@ class Part:
         try:
             yield
         except (Exception, SystemExit) as error:
-            if self.built_in or isinstance(error, PartFailure):
+            if self.built_in or isinstance(error, PartFailure) or lacks_memory(error):
                 raise
             failure = self.failure(f"raised {describe_exception(error)}")
             failure.add_note(users_traceback(error))

@@ -41,7 +41,7 @@ class SearchAgent(NetworkAgent):
         for part, states in self._trials(decisions, rows):
             values = self._play_out(states, decisions.moves[candidates[part]])
             np.add.at(gains, part, values[np.arange(len(part)), decisions.seats[rows[part]]])
-        stakes = stakes_of(decisions.game, decisions.own_copies[rows], self.objective)
+        stakes = stakes_of(decisions.game, decisions._owns[rows], self.objective)
         gains *= TRUST / (self.samples + STEADY_SAMPLES) / stakes
         # The policy's own choice keeps its score, so no move that was not tried can pass it.
         firsts = np.searchsorted(rows, rows)
@@ -55,7 +55,7 @@ class SearchAgent(NetworkAgent):
         game, belief_logits = decisions.game, self.belief_logits(decisions).cpu().numpy()
         parts, states = [], []
         for row in np.unique(rows):
-            own, tried = decisions.own_copies[row], np.flatnonzero(rows == row)
+            own, tried = decisions._owns[row], np.flatnonzero(rows == row)
             generator = streams(zlib.crc32(own.tobytes()), 1)
             for first in range(0, self.samples, LARGEST_BATCH):
                 drawn = np.tile(own, (min(LARGEST_BATCH, self.samples - first), 1))
@@ -74,10 +74,10 @@ class SearchAgent(NetworkAgent):
         batch.step(moves)
         for _ in range(DEPTH):
             if decisions := batch.pending():
-                batch._step_trusted(self.base.choose(decisions), decisions.deals)
+                batch._step_trusted(self.base.choose(decisions), decisions._deals)
         rewards = rewards_of(batch.scores, self.objective)
         if decisions := batch.pending():
-            stakes = stakes_of(batch.game, decisions.own_copies, self.objective)
+            stakes = stakes_of(batch.game, decisions._owns, self.objective)
             with self.reading(decisions) as outputs:
                 values = expected_rewards(outputs, batch.hidden(), decisions.seats, stakes)
             rewards[decisions.deals] = values

@@ -7,17 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from agents.model.network import Network, release_1_name
+from agents.model.network import VALUE_LOGITS, Network, release_1_name
 from agents.model.part import Part
 from agents.model.settings import NetworkSettings
 from envs import BadInput, Game, get_game
-from envs.checks.errors import NewerFormat
+from envs.checks.errors import NewerFormat, within_memory
 from envs.checks.textfiles import check_format, parse_json
 
 FORMAT = 2
@@ -32,12 +33,15 @@ def to_bytes(network: Network, facts: Mapping[str, Any], extra: Mapping[str, Ten
         "game": network.game.name,
         "game_version": network.game.version,
         "network": network.settings.model_dump(),
+        "logit_scale": network.logit_scale,
         **facts,
     }
     tensors = {
         name: value.cpu().contiguous().clone() for name, value in network.state_dict().items()
     }
     tensors.update(extra)
+    # safetensors panics if it runs out of memory, where this raises.
+    np.empty(2 * sum(value.nbytes for value in tensors.values()), np.uint8)
     return save(tensors, {KEY: json.dumps({**header, "checksum": _checksum(header, tensors)})})
 
 
@@ -63,7 +67,8 @@ class Saved:
     def network(self, part: Part | None = None) -> Network:
         """`part` is the class that `settings.users_part` names."""
         settings = self.settings.model_copy(update={part.role: part.name} if part else {})
-        network = Network(self.game, settings, part)
+        with within_memory(f"the network of {self.path}"):
+            network = Network(self.game, settings, part)
         expected, found = (
             {name: (tuple(value.shape), value.dtype) for name, value in tensors.items()}
             for tensors in (network.state_dict(), self.tensors)
@@ -76,6 +81,8 @@ class Saved:
         if found != expected:
             raise BadInput(f"cannot load {self.path}: its tensors do not fit its network")
         network.load_state_dict(self.tensors)
+        before_format_2 = VALUE_LOGITS if self.facts.get("algorithm") == "dmc" else 1.0
+        network.logit_scale = float(self.facts.get("logit_scale", before_format_2))
         # A buffer may be infinite on purpose, as a mask is.
         if not all(value.isfinite().all() for value in network.parameters()):
             raise BadInput(f"cannot load {self.path}: some of its weights are not finite")
@@ -86,7 +93,7 @@ def read(path: Path) -> Saved:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise BadInput(f"it is larger than the limit of {LARGEST_FILE:,} bytes")
-        with safe_open(path, "pt") as file:
+        with within_memory("a file of its size"), safe_open(path, "pt") as file:
             facts = parse_json((file.metadata() or {}).get(KEY, "null"))
             if not isinstance(facts, dict):
                 raise BadInput("Kkota did not save it")

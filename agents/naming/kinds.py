@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from agents.naming import parts
-from agents.outside import user_classes
+from agents.outside.user_classes import find_code, instantiate
 from agents.player import Player
 from envs import BadInput, Game
 from envs.checks.errors import brief, unknown, whole_number
@@ -98,12 +98,7 @@ def _douzero_files(name: str, game: Game | None) -> list[Path]:
 
 
 def _load_class(name: str, game: Game | None, settings: Settings) -> Any:
-    return user_classes.instantiate(name, settings)
-
-
-def _class_files(name: str, game: Game | None) -> list[Path]:
-    file = user_classes.find_class(name).file
-    return [file] if file and file.is_file() else []
+    return instantiate(find_code(name), settings)
 
 
 SCRIPTED = {
@@ -128,7 +123,7 @@ KINDS = {
         "search:",
     ),
     "douzero": Kind(("douzero:FOLDER",), _load_douzero, (), _douzero_files, "douzero:"),
-    "class": Kind(("FILE.py:Class", "MODULE:Class"), _load_class, (), _class_files, runs_code=True),
+    "class": Kind(("FILE.py:Class", "MODULE:Class"), _load_class, runs_code=True),
 }
 PREFIXES = tuple(kind.prefix for kind in KINDS.values() if kind.prefix)
 

@@ -1,17 +1,18 @@
 """Agents from their names, and any agent as a `Player`."""
 
-import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from agents.naming import names, parts
-from agents.naming.kinds import kind_of
+from agents.naming.kinds import Kind, kind_of
 from agents.naming.parts import NETWORK_ROLES
 from agents.outside.adapter import OutsideAgent
-from agents.player import Player
+from agents.outside.hashing import digest_of, stamp_of
+from agents.outside.named_class import NamedClass
+from agents.outside.time_limit import made_in_time
+from agents.player import Player, way_to_ask
 from envs import BadInput, Game, get_game
 from envs.checks.errors import brief, unknown
 
@@ -28,14 +29,14 @@ def load(
     kind, rest = kind_of(spec.name, wanted)
     if kind.runs_code:
         agent = kind.load(rest, wanted, settings)
+        if isinstance(agent, Player) and not agent.seeded:
+            agent.reseed(seed)
     else:
         seed = settings.pop("seed", seed)
         settings = parts.grouped(settings, NETWORK_ROLES, kind.settings)
         for key in settings.keys() - kind.settings:
             raise unknown(f"setting of {spec.name}", key, (*kind.settings, "seed"))
-        agent = kind.load(rest, wanted, settings)
-        agent.digest = digest_of([*kind.files(rest, wanted), *parts.files_of(settings)])
-        agent.portable = not any(map(callable, settings.values()))
+        agent = _load_and_hash(kind, rest, wanted, settings)
         agent.reseed(seed)
     check_game(agent, spec.name, wanted)
     return agent
@@ -48,24 +49,38 @@ def check_game(agent: Any, name: str, wanted: Game | None) -> None:
         raise BadInput(f"the agent {brief(name)} plays {played}, not {wanted.name}")
 
 
-def digest_of(files: Sequence[Path]) -> str | None:
-    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest() if files else None
+def _load_and_hash(kind: Kind, name: str, game: Game | None, settings: dict[str, Any]) -> Player:
+    """A run may replace its agent at any moment, and the hash must be of the one that was read."""
+    while True:
+        stamps = list(map(stamp_of, files := kind.files(name, game)))
+        agent: Player = kind.load(name, game, settings)
+        scope = getattr(getattr(getattr(agent, "network", None), "part", None), "origin", None)
+        agent.digest = digest_of([*files, *(scope.sources.values() if scope else ())])
+        agent.portable = not any(map(callable, settings.values()))
+        if stamps == list(map(stamp_of, files)):
+            return agent
 
 
 def as_player(source: Any, game: Game, move_seconds: float | None = None) -> Player:
     """A name or an object, checked and ready to play `game` in a batch."""
     if isinstance(source, str | os.PathLike):
-        player: Player = load(source, game.name)
-        kind, rest = kind_of(names.parse(os.fspath(source)).name, game)
-        if kind.runs_code:
-            player = OutsideAgent(partial(load, source), move_seconds)
-            player.digest, player.portable = digest_of(kind.files(rest, game)), True
+        spec = names.parse(os.fspath(source))
+        if not kind_of(spec.name, game)[0].runs_code:
+            player: Player = load(source, game.name)
+            return player
+        named, first = made_in_time(
+            spec.name, move_seconds, partial(NamedClass.first, spec.name, spec.settings)
+        )
+        check_game(first, spec.name, game)
+        player = OutsideAgent(partial(named.make, move_seconds), move_seconds, named.found.scope)
+        player.digest, player.portable = named.digest(), True
         return player
     if isinstance(source, type) or not callable(getattr(source, "act", None)):
         raise BadInput(f"{brief(source)} is neither an agent's name nor an object with act(view)")
     check_game(source, type(source).__name__, game)
-    ours = isinstance(source, Player) and type(source).act is Player.act
-    return source if ours else OutsideAgent(partial(_itself, source), move_seconds)
+    if isinstance(source, Player) and way_to_ask(source) == "choose":
+        return source
+    return OutsideAgent(partial(_itself, source), move_seconds)
 
 
 def _itself(agent: Any) -> Any:

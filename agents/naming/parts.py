@@ -3,11 +3,10 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agents.naming.keywords import read_keywords
-from agents.outside.user_classes import find_class
+from agents.outside.user_classes import find_code
 from envs import BadInput
 from envs.checks.errors import brief
 
@@ -31,6 +30,12 @@ def split(role: str, text: str) -> tuple[str, dict[str, Any]]:
 
 def joined(name: str, keywords: Mapping[str, Any]) -> str:
     return name + "".join(f",{key}={value}" for key, value in keywords.items())
+
+
+def bare(role: str, text: str) -> str:
+    """Without its file or module."""
+    name, keywords = split(role, text)
+    return joined(name.rpartition(":")[2], keywords)
 
 
 def _unwrapped(code: Callable[..., Any]) -> tuple[Callable[..., Any], dict[str, Any]]:
@@ -60,7 +65,8 @@ def find(role: str, source: Source, saved: str | None = None) -> "Part":
         raise BadInput(f"give the {role}'s class, {type(source).__name__}, and not an instance")
     name, keywords = split(role, source if isinstance(source, str) else name_of(source))
     if isinstance(source, str):
-        code, _, origin = find_class(name, role)
+        found = find_code(name, role)
+        code, origin = found.code(), found.scope
     else:
         (code, keywords), origin = _unwrapped(source), None
     keywords = (split(role, saved)[1] if saved else {}) | keywords
@@ -99,12 +105,3 @@ def network_of(saved: "Saved", given: Mapping[str, Any]) -> "Network":
     if role is not None and role not in given:
         raise unnamed(saved.path, role, name)
     return saved.network(None if role is None else find(role, given[role], name))
-
-
-def files_of(settings: Mapping[str, Any]) -> list[Path]:
-    """Those that define the network's parts which `settings` name."""
-    named = [
-        (role, settings[role]) for role in NETWORK_ROLES if isinstance(settings.get(role), str)
-    ]
-    files = (find_class(split(role, text)[0], role).file for role, text in named)
-    return [file for file in files if file]

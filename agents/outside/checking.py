@@ -21,7 +21,7 @@ def checked_choice(player: Player, decisions: Decisions) -> Int64Array:
     try:
         moves = np.asarray(player.choose(decisions)).reshape(len(decisions))
         rows = decisions.rows
-        legal = np.bincount(rows, decisions.moves == moves[rows])
+        legal = np.bincount(rows, decisions._legal[0] == moves[rows])
     except Misplay:
         raise
     except Exception as error:

@@ -36,6 +36,7 @@ from envs.kernels.state import (
 
 POSITIONS = ("landlord", "landlord_down", "landlord_up")  # in the order of play
 CARD_NUMBERS = (*range(3, 15), 17, 20, 30)
+DECISIONS_AT_ONCE = 32  # for one call of a network
 _GLOBAL_GENERATOR = threading.Lock()
 
 
@@ -83,8 +84,7 @@ class _Translator(Player):
 def _each(decisions: Decisions) -> list[tuple[list[int], list[int]]]:
     legal = np.split(decisions.moves, decisions.starts[1:-1])
     return [
-        (own.tolist(), moves.tolist())
-        for own, moves in zip(decisions.own_copies, legal, strict=True)
+        (own.tolist(), moves.tolist()) for own, moves in zip(decisions._owns, legal, strict=True)
     ]
 
 
@@ -136,15 +136,21 @@ class DouZeroAgent(_Translator):
 
         if (decisions.phases == BIDDING).any():
             self.check_rules({"bidding": True})
-        values = []
-        with torch.inference_mode():
-            for own, legal in _each(decisions):
-                infoset = self.infoset(own, legal)
-                features = self.features(infoset)
-                history, rest = (torch.from_numpy(features[key]) for key in ("z_batch", "x_batch"))
-                output = self._models[infoset.player_position](history, rest, return_value=True)
-                values.append(output["values"].numpy()[:, 0])
-        return decisions.moves[best_of_each(np.concatenate(values), decisions.starts)]
+        values = np.empty(len(decisions.moves), np.float32)
+        infosets = [self.infoset(*each) for each in _each(decisions)]
+        for position, model in self._models.items():
+            rows = [row for row, one in enumerate(infosets) if one.player_position == position]
+            for first in range(0, len(rows), DECISIONS_AT_ONCE):
+                some = rows[first : first + DECISIONS_AT_ONCE]
+                features = [self.features(infosets[row]) for row in some]
+                history, rest = (
+                    torch.from_numpy(np.concatenate([one[key] for one in features]))
+                    for key in ("z_batch", "x_batch")
+                )
+                with torch.inference_mode():
+                    output = model(history, rest, return_value=True)["values"]
+                values[np.isin(decisions.rows, some)] = output.numpy()[:, 0]
+        return decisions.moves[best_of_each(values, decisions.starts)]
 
 
 def checkpoint_files(folder: Path) -> list[Path]:

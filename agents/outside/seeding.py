@@ -4,10 +4,13 @@ import pickle
 import random
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
+
+from agents.outside.adapter import OutsideAgent
+from agents.player import Player
 
 
 def global_states() -> tuple[Any, ...]:
@@ -34,3 +37,9 @@ def seeded_globals(seed: np.random.SeedSequence) -> Iterator[None]:
         np.random.set_state(saved[1])
         if torch:
             torch.set_rng_state(saved[2])
+
+
+def seeded_for(player: Player, seeds: np.random.SeedSequence) -> AbstractContextManager[None]:
+    """For one move of `player`. Ours have their own generators, and are spared the cost."""
+    ours = player.portable and not isinstance(player, OutsideAgent)
+    return nullcontext() if ours else seeded_globals(seeds.spawn(1)[0])

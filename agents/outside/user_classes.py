@@ -1,93 +1,112 @@
-"""Users' classes and functions, from `file.py:Class` or `module:Class`."""
+"""Users' classes and functions, from `file.py:Name` or `module:Name`."""
 
-import hashlib
-import importlib
+import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
+from agents.outside.scopes import Scope, imported_files
 from envs import BadInput
 from envs.checks.errors import brief
-from envs.checks.tracebacks import describe_exception, users_traceback
+from envs.checks.tracebacks import describe_exception, is_users, users_traceback
 
-
-def _look_in(folder: Path) -> None:
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
+_OPENED: ContextVar[dict[Path, bool] | None] = ContextVar("opened", default=None)
 
 
 @dataclass(frozen=True)
-class UserFile:
-    """A file as it was read. Unpickling it runs that text, whatever the file holds by then."""
+class UserCode:
+    scope: Scope
+    attribute: str
+    name: str
 
-    path: Path
-    text: bytes
+    def code(self) -> Any:
+        return getattr(self.scope.module(), self.attribute, None)
 
-    def __reduce__(self) -> tuple[Any, tuple[Path, bytes]]:
-        return _imported, (self.path, self.text)
-
-    def module(self) -> ModuleType:
-        # Named by content too, so that a notebook sees the file's edits.
-        name = "_kkota_user_" + hashlib.sha256(bytes(self.path) + self.text).hexdigest()[:16]
-        if name not in sys.modules:
-            _look_in(self.path.parent)
-            sys.modules[name] = module = ModuleType(name)
-            module.__file__ = str(self.path)
-            try:
-                exec(compile(self.text, self.path, "exec"), vars(module))
-            except BaseException:
-                del sys.modules[name]
-                raise
-        return sys.modules[name]
+    def texts(self) -> list[bytes]:
+        """Of its own file, then of those beside it that it imports."""
+        return list(self.scope.sources.values())
 
 
-def _imported(path: Path, text: bytes) -> UserFile:
-    file = UserFile(path, text)
-    file.module()
-    return file
-
-
-class Found(NamedTuple):
-    code: Any
-    file: Path | None  # that defines it
-    origin: UserFile | None  # what another process needs before it can unpickle `code`
-
-
-def find_class(name: str, role: str = "agent") -> Found:
+def find_code(name: str, role: str = "agent") -> UserCode:
+    """Run the file or module, unless this process has run that very text."""
     source, _, attribute = name.rpartition(":")
-    is_file, origin = source.lower().endswith(".py"), None
+    is_file = source.lower().endswith(".py")
     if is_file and not Path(source).is_file():
         raise BadInput(f"the {role} {brief(name)} names a file that does not exist")
     try:
-        if is_file:
-            origin = UserFile(Path(source).resolve(), Path(source).read_bytes())
-            module = origin.module()
-        else:
-            _look_in(Path.cwd())
-            module = importlib.import_module(source)
+        found = UserCode(_file_scope(source) if is_file else _module_scope(source), attribute, name)
+        with files_read() as files:
+            code = found.code()
+        found.scope.note_data(files)
     except (Exception, SystemExit) as error:
         failure = BadInput(f"cannot import {brief(source)}: {describe_exception(error)}")
         if role != "agent":
             failure.add_note(users_traceback(error))
         raise failure from error
-    found = getattr(module, attribute, None)
-    if not callable(found):
+    if not callable(code):
         raise BadInput(f"{brief(source)} has no class or function {brief(attribute)}")
-    file = getattr(module, "__file__", None)
-    return Found(found, Path(file) if file else None, origin)
+    return found
 
 
-def instantiate(name: str, settings: Mapping[str, Any]) -> Any:
-    found = find_class(name).code
-    if isinstance(found, type) and not hasattr(found, "act"):
-        raise BadInput(f"the agent {brief(name)} has no method act(view)")
+def _file_scope(source: str) -> Scope:
+    file = Path(source).resolve()
+    return Scope.of(str(file), file.parent, imported_files(file, file.parent))
+
+
+def _module_scope(source: str) -> Scope:
+    parts = source.split(".")
+    for folder in (Path.cwd(), *(Path(entry).resolve() for entry in sys.path)):
+        place = folder.joinpath(*parts)
+        for file in filter(Path.is_file, (place / "__init__.py", place.with_suffix(".py"))):
+            if is_users(str(file)):
+                return Scope.of(source, folder, imported_files(file, folder))
+            return Scope.of(source, Path.cwd(), {file: file.read_bytes()})
+    return Scope.of(source, Path.cwd(), {})
+
+
+def instantiate(found: UserCode, settings: Mapping[str, Any]) -> Any:
+    code = found.code()
+    if isinstance(code, type) and not hasattr(code, "act"):
+        raise BadInput(f"the agent {brief(found.name)} has no method act(view)")
     try:
-        agent = found(**settings)
+        with found.scope.entered():
+            agent = code(**settings)
     except (Exception, SystemExit) as error:
-        raise BadInput(f"cannot make {brief(name)}: {describe_exception(error)}") from error
+        raise BadInput(f"cannot make {brief(found.name)}: {describe_exception(error)}") from error
     if not callable(getattr(agent, "act", None)):
-        raise BadInput(f"the agent {brief(name)} has no method act(view)")
+        raise BadInput(f"the agent {brief(found.name)} has no method act(view)")
     return agent
+
+
+@contextmanager
+def files_read() -> Iterator[list[Path]]:
+    """Afterwards, the list has the user's data files that Python opened here, and only to read."""
+    _watch_opens()
+    opened, files = dict[Path, bool](), list[Path]()
+    token = _OPENED.set(opened)
+    try:
+        yield files
+    finally:
+        _OPENED.reset(token)
+    code_or_cache = (".py", ".pyc", ".nbi", ".nbc", ".sha256")
+    for path, written in opened.items():
+        # The system's own files, as in /proc, give their size as 0.
+        is_data = path.is_file() and path.stat().st_size > 0 and path.suffix not in code_or_cache
+        if is_data and not written and is_users(str(path)) and path.parts[1] not in ("sys", "etc"):
+            files.append(path)
+
+
+@cache
+def _watch_opens() -> None:
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        opened = _OPENED.get() if event == "open" else None
+        if opened is not None and isinstance(arguments[0], str | os.PathLike):
+            path = Path(os.path.abspath(arguments[0]))
+            opened[path] = opened.get(path, False) or bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))
+
+    sys.addaudithook(note)

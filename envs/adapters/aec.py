@@ -8,17 +8,24 @@ from gymnasium import logger, spaces
 from pettingzoo import AECEnv
 
 from envs.adapters import render
-from envs.checks.errors import IllegalMove, unknown
+from envs.checks.errors import BadInput, IllegalMove, unknown
+from envs.checks.textfiles import fold_keys
 from envs.core.view import View
 from envs.games.registry import get_game
 from envs.kernels import features
-from envs.kernels.arrays import Generators, Int8Array, Int64Array
+from envs.kernels.arrays import Generators, Int8Array, Int64Array, State
 from envs.kernels.rng import streams
 from envs.kernels.state import OVER, PHASE, SCORE, TURN
-from envs.records.deals import record_of
+from envs.records.deal_files import Deal, checked
+from envs.records.deals import record_of, state_of
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 FIRST_ROW = np.zeros(1, np.int64)
+
+
+def reset_options(options: Mapping[str, Any] | None) -> dict[str, Any]:
+    """With their keys in lower case."""
+    return fold_keys((options or {}).items())
 
 
 def spaces_for(
@@ -77,12 +84,7 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
         generator = self._generator
         if seed is not None or generator is None:
             generator = streams(seed, 1)
-        bits = self.game.option_bits(self.rules)
-        if options and options.get("hands") is not None:
-            setup = {key: options.get(key) for key in ("hands", *self.game.reset_keys)}
-            state = self.game.start(bits, setup)
-        else:
-            state = self.game.deal(bits, generator)
+        state = self._first_state(reset_options(options), generator)
         self._generator, self._deal = generator, state
         if seed is not None:
             for seat, agent in enumerate(self.possible_agents):
@@ -97,6 +99,30 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
         self.agent_selection = self.agents[state[TURN]]
         if self.render_mode == "human":
             self.render()
+
+    def _first_state(self, options: dict[str, Any], generator: Generators) -> State:
+        game, bits = self.game, self.game.option_bits(self.rules)
+        if options.get("start_from") is not None:
+            return self._state_after(options["start_from"])
+        if options.get("hands") is None:
+            return game.deal(game.bits_for_shuffle(bits, options), generator)
+        return game.start(bits, options)
+
+    def _state_after(self, deal: Deal) -> State:
+        defaults = {"game": self.game.name}
+        record = checked(
+            {**defaults, **fold_keys(deal.items())} if isinstance(deal, Mapping) else deal
+        )
+        record["rules"] = {**self.rules, **record["rules"]}
+        if (
+            get_game(record["game"]) is not self.game
+            or self.game.rules(record["rules"]) != self.rules
+        ):
+            raise BadInput("start_from needs a deal of this environment's game and rules")
+        state = state_of(record)[1]
+        if state[PHASE] == OVER:
+            raise BadInput("start_from needs a deal that is not over")
+        return state
 
     def step(self, action: Any) -> None:
         state = self.deal_state()

@@ -1,6 +1,7 @@
 """The errors that a user's input can cause."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from numbers import Integral
 
 
@@ -14,6 +15,28 @@ class IllegalMove(BadInput):
 
 class NewerFormat(BadInput):
     """A file from a later Kkota. It is not damaged, so nothing may fall back past it."""
+
+
+class TooLarge(BadInput, MemoryError):
+    """More memory was asked for than there is."""
+
+
+def lacks_memory(error: BaseException) -> bool:
+    """Torch and oneDNN have no class of their own for it."""
+    signs = ("allocate memory", "out of memory", "bad_alloc", "not enough memory")
+    return isinstance(error, MemoryError) or (
+        isinstance(error, RuntimeError | OSError) and any(sign in str(error) for sign in signs)
+    )
+
+
+@contextmanager
+def within_memory(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not lacks_memory(error):
+            raise
+        raise TooLarge(f"there is not enough memory for {what}") from None
 
 
 def brief(value: object, limit: int = 80) -> str:

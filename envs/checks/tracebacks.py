@@ -8,15 +8,21 @@ from pathlib import Path
 _PACKAGES = Path(__file__).resolve().parents[2]
 _NOT_THE_USERS = (
     *(str(_PACKAGES / name) + os.sep for name in ("envs", "agents", "kkota")),
-    *(sysconfig.get_path(name) + os.sep for name in ("stdlib", "purelib")),
+    sysconfig.get_path("stdlib") + os.sep,
     "<frozen",
 )
+
+
+def is_users(file: str) -> bool:
+    """Whether it is neither ours, nor Python's, nor an installed package's."""
+    installed = {"site-packages", "dist-packages"}.intersection(Path(file).parts)
+    return not installed and not file.startswith(_NOT_THE_USERS)
 
 
 def _frames(error: BaseException) -> tuple[list[traceback.FrameSummary], list[int]]:
     """All of them, and which are the user's. If none is, the last one stands in."""
     frames = list(traceback.extract_tb(error.__traceback__))
-    own = [n for n, frame in enumerate(frames) if not frame.filename.startswith(_NOT_THE_USERS)]
+    own = [n for n, frame in enumerate(frames) if is_users(frame.filename)]
     return frames, own or list(range(len(frames)))[-1:]
 
 

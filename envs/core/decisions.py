@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from envs.checks.errors import BadInput
+from envs.checks.errors import BadInput, TooLarge
 from envs.core.game import Game
 from envs.core.view import View
 from envs.kernels import features, runner
 from envs.kernels.arrays import Int8Array, Int64Array, State
-from envs.kernels.state import MOST_LEGAL_MOVES, PHASE, STEPS, TURN, VIEWER
+from envs.kernels.state import HAND, MOST_LEGAL_MOVES, PHASE, PLAYED, STEPS, TURN, VIEWER
 
 
 def frozen(array: Int64Array) -> Int64Array:
-    """A view that refuses writes, since the kernels trust what the array holds."""
+    """A view that refuses plain writes."""
     view = array.view()
     view.flags.writeable = False
     return view
@@ -28,8 +29,12 @@ class Decisions:
 
     def __init__(self, game: Game, owns: Int64Array, deals: Int64Array) -> None:
         self.game = game
-        self._owns = owns
-        self.deals = frozen(deals)
+        # The kernels trust these and `_legal`. NumPy can write past the flag, so users get copies.
+        self._owns, self._deals = owns, deals
+        self.deals = frozen(deals.copy())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_deals": state["deals"].copy(), **state})
 
     @classmethod
     def from_views(cls, game: Game, views: Sequence[View]) -> "Decisions":
@@ -43,7 +48,10 @@ class Decisions:
         cls, game: Game, states: Int64Array, rows: Int64Array, viewers: Int64Array
     ) -> "Decisions":
         """Internal: it trusts its arguments."""
-        owns = np.zeros((len(rows), game.state_size), np.int64)
+        try:
+            owns = np.zeros((len(rows), game.state_size), np.int64)
+        except MemoryError:
+            raise TooLarge(f"there is not enough memory for {len(rows):,} decisions") from None
         runner.copy_own(game.tables, states, rows, viewers, owns)
         return cls(game, owns, rows)
 
@@ -55,9 +63,9 @@ class Decisions:
     def __len__(self) -> int:
         return len(self._owns)
 
-    @property
+    @cached_property
     def own_copies(self) -> Int64Array:
-        return frozen(self._owns)
+        return frozen(self._owns.copy())
 
     @property
     def seats(self) -> Int64Array:
@@ -83,7 +91,7 @@ class Decisions:
     def history(self) -> Int8Array:
         """By decision and step, oldest first, laid out as `game.history_layout`. Zeros pad it."""
         rows = np.arange(len(self))
-        return self.game.histories(self.own_copies, rows, self.history_lengths, self.seats)
+        return self.game.histories(self._owns, rows, self.history_lengths, self.seats)
 
     @cached_property
     def _legal(self) -> tuple[Int64Array, Int64Array]:
@@ -93,25 +101,30 @@ class Decisions:
             moves = np.empty(4 * len(moves), np.int64)
         return moves[: starts[-1]], starts
 
-    @property
+    @cached_property
     def moves(self) -> Int64Array:
-        return frozen(self._legal[0])
+        return frozen(self._legal[0].copy())
 
-    @property
+    @cached_property
     def starts(self) -> Int64Array:
-        return frozen(self._legal[1])
+        return frozen(self._legal[1].copy())
 
     @property
     def rows(self) -> Int64Array:
         """For each entry of `moves`, the decision that it belongs to."""
-        return np.repeat(np.arange(len(self)), np.diff(self.starts))
+        return np.repeat(np.arange(len(self)), np.diff(self._legal[1]))
 
     @cached_property
     def move_features(self) -> Int8Array:
         """A row for each entry of `moves`, laid out as `game.move_layout`."""
-        out = np.zeros((len(self.moves), self.game.move_layout.size), np.int8)
+        out = np.zeros((len(self._legal[0]), self.game.move_layout.size), np.int8)
         features.describe_moves(self.game.tables, self._owns, *self._legal, out)
         return out
+
+    def unseen(self) -> Int64Array:
+        """By decision and letter: how many cards are neither played nor in the hand."""
+        seen = self._owns[:, PLAYED : PLAYED + 4].sum(1) + self._owns[:, HAND : HAND + 4].sum(1)
+        return (self.game.tables.deck - seen)[:, None] >> 4 * np.arange(self.game.tables.slots) & 15
 
     def views(self) -> list[View]:
         return [self.game.view(own, own[VIEWER]) for own in self._owns]

@@ -1,14 +1,14 @@
 """A game as one object. Nothing outside a game's own folder asks which game it is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from envs.checks.errors import BadInput, IllegalMove, brief, whole_number
-from envs.core.notation import Card, normalise, read_cards, refuse_repeats
+from envs.core.notation import Card, as_text, readings, refuse_repeats, word_of
 from envs.core.options import Option, Rules, pack_options, unpack_options
 from envs.core.view import Step, View
 from envs.kernels import features, history, runner
@@ -43,6 +43,12 @@ def known(value: int) -> int | None:
     return None if value == NONE else int(value)
 
 
+@cache
+def instance_of(game: type["Game"]) -> "Game":
+    """The only one, so that games compare by identity, in copies and pickles too."""
+    return game()
+
+
 class Game(ABC):
     name: str
     title: str
@@ -56,12 +62,14 @@ class Game(ABC):
     roles: tuple[str, ...]
     options: tuple[Option, ...]
     hand_size: int
+    has_jokers = False
+    needs_suits = False  # in a hand as dealt
+    setup_bits = 0  # those of the state's options that hold a set-up, and are no house rule
     longest_deal: int
     observation_layout: Layout
     secret_layout: Layout
     view_class: type[View]
     setup_keys: tuple[str, ...]  # a deal file's keys for what the hands and moves do not show
-    reset_keys: tuple[str, ...] = ()  # those that whole hands leave open, which `reset` takes
     spoken_phases: tuple[str, ...] = ("play",)  # in which people say a pass aloud
     side_slot: int | None = None  # where sides are secret: the letter whose holders are one side
 
@@ -77,14 +85,8 @@ class Game(ABC):
         self._names = dict(enumerate(self.words))
         self._ids = {word: move for move, word in enumerate(self.words)}
 
-    @classmethod
-    @cache
-    def instance(cls) -> "Game":
-        """The only one, so that games compare by identity, in copies and pickles too."""
-        return cls()
-
-    def __reduce__(self) -> tuple[Any, tuple[()]]:
-        return self.instance, ()
+    def __reduce__(self) -> tuple[Any, tuple[type["Game"]]]:
+        return instance_of, (type(self),)
 
     # What each game adds.
 
@@ -161,6 +163,21 @@ class Game(ABC):
         """Cards to which a partial set-up has given no place."""
         return int(self.tables.deck - state[DEALT:GAME_SETUP].sum())
 
+    def start_keys(self, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Those of a deal's keys that whole hands leave open. `reset` ignores the others."""
+        return {"hands": given["hands"]}
+
+    def implied_rules(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Options that a deal's other keys show, where its rules do not name them."""
+        return {}
+
+    def bits_for_shuffle(self, bits: int, given: Mapping[str, Any]) -> int:
+        """`bits`, with what `given` asks of a random deal."""
+        return bits
+
+    def check_outcome(self, state: State, given: Mapping[str, Any]) -> None:  # noqa: B027
+        """Refuse a deal whose keys and moves disagree."""
+
     def missing_knowledge(self, state: State, seat: int) -> str | None:
         """What `seat` would know by now that a partial set-up left out."""
         return None
@@ -190,6 +207,34 @@ class Game(ABC):
             packed += count << 4 * slot
         return packed
 
+    def read_cards(self, text: object, check: Callable[[list[Card]], Any] = len) -> list[Card]:
+        """The one reading that this deck allows, and for which `check` raises nothing."""
+        fitting, failures = dict[int, list[Card]](), []
+        for cards in readings(as_text(text), self.has_jokers):
+            try:
+                refuse_repeats(cards)
+                packed = self.pack(cards)
+                check(cards)
+                fitting.setdefault(packed, cards)
+            except BadInput as error:
+                failures.append(error)
+        if len(fitting) > 1:
+            both = " or as ".join(map(self.spell, fitting))
+            raise BadInput(f"it can be read as {both}: write the one that you mean")
+        if not fitting:
+            raise failures[0]
+        return next(iter(fitting.values()))
+
+    def read_pile(self, what: str, text: object, *sizes: int) -> list[Card]:
+        def check(cards: list[Card]) -> None:
+            if len(cards) not in sizes:
+                raise BadInput(f"it has {len(cards)} cards, not {' or '.join(map(str, sizes))}")
+
+        try:
+            return self.read_cards(text, check)
+        except BadInput as error:
+            raise BadInput(f"{what} {brief(text)}: {error}") from None
+
     @cached_property
     def _ids_by_cards(self) -> dict[int, int]:
         return {cards: move for move, cards in enumerate(self.move_cards.tolist()) if cards}
@@ -205,18 +250,19 @@ class Game(ABC):
     def action_id(self, text: str) -> int:
         if isinstance(text, str) and text in self._ids:
             return self._ids[text]
-        word = normalise(text).replace(" ", "").lower()
+        word = word_of(text)
         if word in self.words:
             return self.words.index(word)
-        try:
-            cards = read_cards(text)
-            refuse_repeats(cards)
+
+        def move_of(cards: list[Card]) -> int:
+            if self.pack(cards) not in self._ids_by_cards:
+                raise BadInput("the cards make no combination" if cards else "it is empty")
             return self._ids_by_cards[self.pack(cards)]
-        except KeyError:
-            cause = "the cards make no combination" if word else "it is empty"
+
+        try:
+            return move_of(self.read_cards(text, move_of))
         except BadInput as error:
-            cause = str(error)
-        raise BadInput(f"{brief(text)} is no move in {self.title}: {cause}")
+            raise BadInput(f"{brief(text)} is no move in {self.title}: {error}") from None
 
     def to_action(self, move: Any) -> int:
         """An action id from an id or notation."""
@@ -243,7 +289,7 @@ class Game(ABC):
         dealt = state[DEALT:GAME_SETUP].tolist()
         hands, deck = dealt[: self.seats], self.tables.deck
         return (
-            not state[OPTIONS] & ~sum(option.bit for option in self.options)
+            not state[OPTIONS] & ~(self.setup_bits | sum(option.bit for option in self.options))
             and not any(dealt[self.seats :])
             and all(0 <= hand <= deck and not hand & GUARD and holds(deck, hand) for hand in hands)
             and all(total(hand) == self.hand_size for hand in hands)
@@ -254,20 +300,29 @@ class Game(ABC):
     def hands_given(self, given: Mapping[str, Any]) -> Sequence[Any]:
         hands = given.get("hands")
         if not isinstance(hands, list | tuple) or len(hands) != self.seats:
-            raise BadInput(f"hands must be a list of {self.seats} strings, one for each seat")
+            raise BadInput(f"hands must be a list of {self.seats} hands, one for each seat")
         return hands
 
-    def hands_of(self, given: Mapping[str, Any]) -> list[list[Card] | None]:
-        cards = [None if hand is None else read_cards(hand) for hand in self.hands_given(given)]
-        everything = [card for hand in cards for card in hand or ()]
-        refuse_repeats(everything)
-        self.pack(everything)
-        return cards
+    def hands_of(self, given: Mapping[str, Any], *other_sizes: int) -> list[list[Card] | None]:
+        hands, so_far = list[list[Card] | None](), list[Card]()
+        for seat, text in enumerate(self.hands_given(given)):
+            what, sizes = f"seat {seat}'s hand", (self.hand_size, *other_sizes)
+            hands.append(None if text is None else self.read_pile(what, text, *sizes))
+            so_far += hands[-1] or ()
+            if self.needs_suits and not all(card.suit for card in so_far):
+                raise BadInput(f"each card in {what} needs its suit, as in '3H 10D TS QC'")
+            try:
+                refuse_repeats(so_far)
+                self.pack(so_far)
+            except BadInput as error:
+                raise BadInput(f"with {what}, {error}") from None
+        return hands
 
     def start(self, bits: int, given: Mapping[str, Any]) -> Int64Array:
         """A deal with the given hands, before its first move."""
-        if None in self.hands_of(given):
+        if None in self.hands_given(given):
             raise BadInput("every hand must be given to play a deal")
+        given = self.start_keys(given)
         state = next(self.setups(bits, given))
         runner.replay(self.tables, state, np.empty(0, np.int64))
         return state
@@ -360,7 +415,7 @@ class Game(ABC):
         seat = whole_number("the view's seat", view.seat, 0, self.seats - 1)
         moves = [self.action_id(move) for _, _, move in view.history]
         held = [0] * self.seats
-        held[seat] = self.pack(read_cards(view.hand))
+        held[seat] = self.pack(self.read_cards(view.hand))
         for (player, _, _), move in zip(view.history, moves, strict=True):
             held[whole_number("a seat", player, 0, self.seats - 1)] += int(self.move_cards[move])
             if not holds(self.tables.deck, sum(held)):

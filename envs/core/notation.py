@@ -1,7 +1,12 @@
-"""Card text as people type it."""
+"""Card text as people and other programs write it.
+
+Some text can be read in two ways. All readings are given, and the game keeps those that fit.
+"""
 
 import re
 import unicodedata
+from itertools import product
+from numbers import Integral
 from typing import NamedTuple
 
 from envs.checks import limits
@@ -9,15 +14,56 @@ from envs.checks.errors import BadInput, brief
 
 SUITS = "HDSC"
 RED_SUITS = "HD"
-_SUIT_SIGNS = str.maketrans("♥♡❤♦♢♠♤♣♧", "HHHDDSSCC", "\ufe0e\ufe0f")
-_RANK = r"(?P<rank>10|[2-9TJQKABR])"
-_RANK_FIRST = re.compile(rf"{_RANK}(?: ?(?P<suit>[{SUITS}]))? ?")
-_SUIT_FIRST = re.compile(rf"(?P<suit>[{SUITS}]) ?{_RANK} ?")
+SIGNS = dict(zip("♥♦♠♣", SUITS, strict=True))
+SPELLINGS = {
+    "♥": ("♡", "❤", "红桃", "紅桃", "红心", "紅心", "하트"),
+    "♦": ("♢", "方块", "方塊", "方片", "다이아몬드", "다이아"),
+    "♠": ("♤", "黑桃", "스페이드"),
+    "♣": ("♧", "梅花", "草花", "클로버", "클럽"),
+    "": ("\ufe0e", "\ufe0f"),
+}
+JOKER_SPELLINGS = {
+    " B R ": ("王炸", "火箭", "双王", "雙王"),
+    " B ": ("小王", "(BWJ)", "BWJ", "X"),
+    " R ": ("大王", "(CJ)"),
+}
+WORDS = {
+    "pass": ("不出", "过", "過", "不要", "要不起", "不叫", "패스", "통과", "پاس"),
+    "bid1": ("1分", "一分", "叫1分", "叫一分"),
+    "bid2": ("2分", "二分", "两分", "兩分", "叫2分", "叫二分", "叫两分"),
+    "bid3": ("3分", "三分", "叫3分", "叫三分"),
+}
+NUMBERED = {11: "J", 12: "Q", 13: "K", 14: "A", 17: "2", 20: "B", 30: "R"}  # as DouZero's lists
+_TOKEN = re.compile(r"( ?)(10|[2-9TJQKABR]|[HDSC♥♦♠♣])")
+_JOKER_WORDS = re.compile(r"(?<![^ ])(?:[BR]J)+(?![^ ])")
+_WORD_OF = {spelling: word for word, spellings in WORDS.items() for spelling in spellings}
 
 
 class Card(NamedTuple):
     rank: str  # a letter of the notation, or "10"
     suit: str | None
+
+
+class _Token(NamedTuple):
+    text: str
+    apart: bool  # from the one before
+
+    @property
+    def is_suit(self) -> bool:
+        return self.text in SIGNS or self.text in SUITS
+
+
+def as_text(cards: object) -> str:
+    """Cards may also be a number, or a list of cards and numbers."""
+    if isinstance(cards, list | tuple) and len(cards) <= limits.CARD_TEXT_LENGTH:
+        if any(isinstance(card, list | tuple) for card in cards):
+            raise BadInput(f"a list of cards cannot hold a list, as {brief(cards)} does")
+        return " ".join(map(as_text, cards))
+    if isinstance(cards, Integral) and not isinstance(cards, bool) and 0 <= int(cards) < 10**20:
+        return NUMBERED.get(int(cards), str(cards))
+    if not isinstance(cards, str):
+        raise BadInput(f"cards must be text, or a list of cards, not {brief(cards)}")
+    return cards
 
 
 def _plain(character: str) -> str:
@@ -30,27 +76,101 @@ def _plain(character: str) -> str:
     return "" if category == "Cf" else character
 
 
-def normalise(text: object) -> str:
-    """Upper case, ASCII digits and suit letters, and one space for each run of separators."""
+def normalise(text: object, jokers: bool = False) -> str:
+    """Upper case, ASCII digits, one sign a suit, and one space for each run of separators."""
     if not isinstance(text, str):
         raise BadInput(f"cards must be text, not {brief(text)}")
     if len(text) > limits.CARD_TEXT_LENGTH:
         raise BadInput(f"card text is limited to {limits.CARD_TEXT_LENGTH:,} characters")
-    folded = unicodedata.normalize("NFKC", text).upper().translate(_SUIT_SIGNS)
+    folded = unicodedata.normalize("NFKC", text).upper()
+    for ours, spellings in (SPELLINGS | (JOKER_SPELLINGS if jokers else {})).items():
+        for spelling in spellings:
+            folded = folded.replace(spelling, ours)
     return " ".join("".join(map(_plain, folded)).split())
 
 
-def read_cards(text: object) -> list[Card]:
-    plain = normalise(text)
-    pattern = _SUIT_FIRST if plain.startswith(tuple(SUITS)) else _RANK_FIRST
-    cards, position = [], 0
+def word_of(text: str) -> str:
+    """As a move without cards is written in the notation."""
+    word = normalise(text).replace(" ", "").lower()
+    return _WORD_OF.get(word, word)
+
+
+def readings(text: object, jokers: bool) -> list[list[Card]]:
+    """`jokers` says whether the deck has them."""
+    plain = normalise(text, jokers)
+    texts = [plain]
+    if jokers and _JOKER_WORDS.search(plain):
+        # Beside cards that are run together, as in `3333 BJ`, it may also be a joker and a jack.
+        grouped = re.search(r"[2-9TJQKA]{2}", _JOKER_WORDS.sub("", plain))
+        texts = [_JOKER_WORDS.sub(lambda word: word[0].replace("J", ""), plain)]
+        texts += [plain] if grouped else []
+    found = [
+        cards
+        for one, side in product(texts, (-1, 1))
+        if (cards := _cards(_tokens(text, one), side, jokers)) is not None
+    ]
+    if not found:
+        raise BadInput(f"cannot read {brief(text)}: a suit in it belongs to no card")
+    # A suit matters for a ten's colour, so whoever wrote only some suits meant that one.
+    return [c for c in found if all(card.suit for card in c if card.rank in ("10", "T"))] or found
+
+
+def _tokens(text: object, plain: str) -> list[_Token]:
+    tokens, position = [], 0
     while position < len(plain):
-        found = pattern.match(plain, position)
-        if found is None:
-            raise BadInput(f"cannot read {brief(text)}: no card at {brief(plain[position:], 12)}")
-        cards.append(Card(found["rank"], found["suit"]))
+        if not (found := _TOKEN.match(plain, position)):
+            rest = brief(plain[position:].strip(), 12)
+            raise BadInput(f"cannot read {brief(text)}: no card at {rest}")
+        tokens.append(_Token(found[2], bool(found[1]) or not position))
         position = found.end()
-    return cards
+    return tokens
+
+
+def _cards(tokens: list[_Token], side: int, jokers: bool) -> list[Card] | None:
+    """A suit belongs to the rank that it touches. In doubt, to the one on this `side` of it."""
+
+    def takes_suit(at: int, suit: str) -> bool:
+        is_rank = 0 <= at < len(tokens) and not tokens[at].is_suit
+        return is_rank and not (jokers and suit == "D" and tokens[at].text in "BR")
+
+    def touches(at: int, step: int) -> bool:
+        return takes_suit(at + step, tokens[at].text) and not tokens[max(at, at + step)].apart
+
+    def owner(at: int) -> int | None:
+        touched = [step for step in (-1, 1) if touches(at, step)]
+        step = touched[0] if len(touched) == 1 else side
+        return at + step if takes_suit(at + step, tokens[at].text) else None
+
+    owners = {at: owner(at) for at, token in enumerate(tokens) if token.is_suit}
+    red_jokers = _red_jokers(tokens, owners) if jokers else set()
+    suits = {
+        owners[at]: SIGNS.get(tokens[at].text, tokens[at].text) for at in owners.keys() - red_jokers
+    }
+    if None in suits or len(suits) < len(owners) - len(red_jokers):
+        return None
+    return [
+        Card("R", None) if at in red_jokers else Card(token.text, suits.get(at))
+        for at, token in enumerate(tokens)
+        if at in red_jokers or not token.is_suit
+    ]
+
+
+def _red_jokers(tokens: list[_Token], owners: dict[int, int | None]) -> set[int]:
+    """DouZero writes the red joker `D`. It is diamonds only where the text is one of suits."""
+    letters = [at for at in owners if tokens[at].text == "D"]
+    ranks = {at for at, token in enumerate(tokens) if not token.is_suit and token.text not in "BR"}
+    all_suited, other_suits = ranks <= set(owners.values()), len(owners) > len(letters)
+
+    def is_diamonds(at: int) -> bool:
+        if (rank := owners[at]) is None:
+            return False
+        first, last = sorted((at, rank))
+        alone = tokens[first].apart and (last + 1 == len(tokens) or tokens[last + 1].apart)
+        if tokens[last].apart:
+            return all_suited and list(owners.values()).count(rank) == 1
+        return all_suited or other_suits or alone
+
+    return {at for at in letters if not is_diamonds(at)}
 
 
 def refuse_repeats(cards: list[Card]) -> None:

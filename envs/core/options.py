@@ -8,6 +8,10 @@ import numpy as np
 from envs.checks.errors import BadInput, brief, unknown
 
 
+class UnknownOption(BadInput, TypeError):
+    """No option of this game."""
+
+
 class Option(NamedTuple):
     name: str
     bit: int
@@ -37,7 +41,9 @@ def pack_options(options: tuple[Option, ...], given: Mapping[str, object]) -> in
     bits = 0
     for name, value in given.items():
         if name not in by_name:
-            raise unknown("option", name, by_name)
+            # Python's own words too, since TorchRL tries keywords and reads the error for them.
+            python = f"(unexpected keyword argument {brief(name)})"
+            raise UnknownOption(f"{unknown('option', name, by_name)} {python}")
         option = by_name[name]
         if isinstance(value, str):
             value = value.strip().lower()

@@ -47,15 +47,35 @@ def _cache_folder(home: Path) -> Path | None:
 
 
 class _SharedCache(FunctionCache):
-    """Locked, since two processes that compile for different games would pick one file name."""
+    """Locked, since two processes that compile for different games would pick one file name.
+
+    It keeps a checksum too: Numba would run damaged machine code.
+    """
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with suppress(OSError), FileLock(Path(self.cache_path) / "lock"):
+            self._drop_if_damaged()
             return super().load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError), FileLock(Path(self.cache_path) / "lock"):
+            self._drop_if_damaged()
             super().save_overload(sig, data)
+            self._seal().write_bytes(self._checksum())
+
+    def _seal(self) -> Path:
+        return Path(self.cache_path, f"{self._impl.filename_base}.sha256")
+
+    def _files(self) -> list[Path]:
+        return sorted(Path(self.cache_path).glob(f"{self._impl.filename_base}.*nb[ic]"))
+
+    def _checksum(self) -> bytes:
+        return hashlib.sha256(b"".join(map(Path.read_bytes, self._files()))).digest()
+
+    def _drop_if_damaged(self) -> None:
+        if not self._seal().exists() or self._seal().read_bytes() != self._checksum():
+            for file in self._files():
+                file.unlink()
 
 
 class _CompileNotice(event.Listener):

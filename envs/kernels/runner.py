@@ -13,6 +13,7 @@ from envs.kernels.state import (
     LONGEST_LOG,
     MOST_LEGAL_MOVES,
     NONE,
+    OPTIONS,
     OVER,
     PHASE,
     STEPS,
@@ -180,6 +181,7 @@ def list_moves(tables: Tables, owns: Int64Array, moves: Int64Array, starts: Int6
 def play_random(
     tables: Tables,
     states: Int64Array,
+    options: Int64Array,
     generators: Generators,
     rounds: int,
     own: State,
@@ -191,6 +193,7 @@ def play_random(
         state, observation = states[row], seen[row]
         for _ in range(rounds):
             if state[PHASE] == OVER:
+                state[OPTIONS] = options[row]
                 deal_anew(tables, state, generators, row)
             conceal(tables, state, state[TURN], own)
             observation[:] = 0

@@ -1,14 +1,16 @@
 """The deal file's format, and reading it."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
-from itertools import count
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from envs.checks import limits
 from envs.checks.errors import BadInput, brief, unknown
-from envs.checks.textfiles import check_format, fold_keys, open_text, parse_json, read_text
+from envs.checks.textfiles import check_format, fold_keys, read_json_values
+from envs.core.notation import as_text
 from envs.games.registry import GAMES, get_game
 
 FORMAT = 1
@@ -22,69 +24,84 @@ def _setup_keys() -> list[str]:
     return [key for name in GAMES for key in get_game(name).setup_keys]
 
 
-def _check_move(number: int, move: object) -> None:
-    parts = move if isinstance(move, list | tuple) else (0, move)
-    if len(parts) != 2 or not isinstance(parts[1], str):
-        raise BadInput(
-            f'move {number} must be text, as "34567", or [seat, text], not {brief(move)}'
-        )
+class PlacedDeal(dict[str, Any]):
+    """A deal that knows where in which file it stood."""
+
+    place = ""
 
 
-def checked(deal: object) -> dict[str, Any]:
-    """A deal with its shape checked and its defaults added. Playing it checks the rest."""
-    if isinstance(deal, str | Path):
-        return read_deal(deal)
-    if not isinstance(deal, Mapping):
-        raise BadInput(f"a deal must be a JSON object, not {brief(deal)}")
-    record = {"format": FORMAT, "rules": {}, "moves": [], **fold_keys(deal.items())}
-    check_format("the deal", record["format"], FORMAT)
-    for key in record:
-        if key not in KEYS and key not in (own := _setup_keys()):
-            raise unknown("key in a deal", key, (*KEYS, *own))
-    for key in ("game", "hands"):
-        if key not in record:
-            raise BadInput(f'a deal needs the key "{key}"')
-    if not isinstance(record["rules"], Mapping):
-        raise BadInput(f"rules must be an object of options, not {brief(record['rules'])}")
-    moves = record["moves"]
+@contextmanager
+def placed(deal: object) -> Iterator[None]:
+    """An error in a deal from a file says where it is."""
+    try:
+        yield
+    except BadInput as error:
+        place = getattr(deal, "place", "")
+        if not place or str(error).startswith(place):
+            raise
+        raise type(error)(f"{place}: {error}") from None
+
+
+def _is_tagged(move: object, seats: int) -> bool:
+    is_pair = isinstance(move, list | tuple) and len(move) == 2 and not isinstance(move[0], str)
+    return is_pair and not (move[0] == move[1] and move[0] not in range(seats))  # type: ignore[index]
+
+
+def _checked_moves(moves: object, seats: int) -> list[Any]:
+    """Each as text, or as a seat and text."""
     if not isinstance(moves, list | tuple) or len(moves) > limits.MOVES_IN_A_DEAL:
         raise BadInput(f"moves must be a list of at most {limits.MOVES_IN_A_DEAL:,} moves")
+    as_lists = any(isinstance(move, list | tuple) and not _is_tagged(move, seats) for move in moves)
+    result = []
     for number, move in enumerate(moves, 1):
-        _check_move(number, move)
-    return {**record, "rules": fold_keys(record["rules"].items())}
+        tagged = _is_tagged(move, seats)
+        try:
+            if tagged and as_lists and move[0] == move[1]:
+                raise BadInput(f"it is a pair, or seat {move[0]}'s single: write the cards as text")
+            cards = move[1] if tagged else move
+            text = "pass" if isinstance(cards, list | tuple) and not cards else as_text(cards)
+        except BadInput as error:
+            raise BadInput(f"move {number}, {brief(move)}: {error}") from None
+        result.append([move[0], text] if tagged else text)
+    return result
 
 
-def _parse(text: str, source: str) -> dict[str, Any]:
-    try:
-        deal = parse_json(text)
-        if not isinstance(deal, dict):
+def checked(deal: object, place: str = "") -> PlacedDeal:
+    """A deal with its shape checked and its defaults added. Playing it checks the rest."""
+    if isinstance(deal, str | Path) and not place:
+        return read_deal(deal)
+    record = PlacedDeal(format=FORMAT, rules={}, moves=[])
+    record.place = place or getattr(deal, "place", "")
+    with placed(record):
+        if not isinstance(deal, Mapping):
             raise BadInput(f"a deal must be a JSON object, not {brief(deal)}")
-        return checked(deal)
-    except BadInput as error:
-        raise BadInput(f"{source}: {error}") from None
+        record.update(fold_keys(deal.items()))
+        check_format("the deal", record["format"], FORMAT)
+        for key in record:
+            if key not in KEYS and key not in (own := _setup_keys()):
+                raise unknown("key in a deal", key, (*KEYS, *own))
+        for key in ("game", "hands"):
+            if key not in record:
+                raise BadInput(f'a deal needs the key "{key}"')
+        if not isinstance(record["rules"], Mapping):
+            raise BadInput(f"rules must be an object of options, not {brief(record['rules'])}")
+        record["rules"] = fold_keys(record["rules"].items())
+        record["moves"] = _checked_moves(record["moves"], get_game(record["game"]).seats)
+    return record
 
 
-def read_deal(path: str | Path) -> dict[str, Any]:
-    return _parse(read_text(path), str(path))
+def read_deal(path: str | Path) -> PlacedDeal:
+    first, *others = islice(read_deals(path), 2)
+    if others:
+        raise BadInput(f"{path} holds several deals: take one from envs.read_deals")
+    return first
 
 
-def read_deals(path: str | Path) -> Iterator[dict[str, Any]]:
-    """Each deal of a file that has one a line, or the one deal of a `.json` file."""
-    return (deal for _, deal in placed_deals(path))
-
-
-def placed_deals(path: str | Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each with its place, for a message."""
-    if Path(path).suffix.lower() == ".json":
-        yield str(path), read_deal(path)
-        return
-    with open_text(path) as file:
-        for number in count(1):
-            line = file.readline(limits.FILE_BYTES + 1)
-            if not line:
-                return
-            if len(line) > limits.FILE_BYTES:
-                raise BadInput(f"{path}, line {number}: longer than {limits.FILE_BYTES:,} bytes")
-            if line.strip("\ufeff \t\n"):
-                place = f"{path}, line {number}"
-                yield place, _parse(line.lstrip("\ufeff"), place)
+def read_deals(path: str | Path) -> Iterator[PlacedDeal]:
+    """Each deal of a file that has one on each line, or one in all, or an array of them."""
+    empty = True
+    for place, value in read_json_values(path):
+        empty = False
+        yield checked(value, place)
+    if empty:
+        raise BadInput(f"{path} holds no deals")

@@ -1,7 +1,7 @@
 """Deals on file to and from states, also where one person's knowledge leaves gaps."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,21 @@ from envs.games.registry import get_game
 from envs.kernels import runner
 from envs.kernels.arrays import Int64Array, State
 from envs.kernels.cards import holds, total, without
-from envs.kernels.state import DEALT, HAND, LEFT, OPTIONS, OVER, PASS, PHASE, PLAY, SCORE, TURN
-from envs.records.deal_files import FORMAT, Deal, checked
+from envs.kernels.state import (
+    DEALT,
+    HAND,
+    LEFT,
+    NONE,
+    OPTIONS,
+    OVER,
+    PASS,
+    PHASE,
+    PLAY,
+    SCORE,
+    TOP,
+    TURN,
+)
+from envs.records.deal_files import FORMAT, Deal, checked, placed
 
 NO_MOVES = np.empty(0, np.int64)
 
@@ -39,7 +52,8 @@ class _Reconstruction:
         self.moves_done = 0
         runner.replay(game.tables, setup, NO_MOVES)
 
-    def follow(self, moves: list[Any]) -> None:
+    def follow(self, moves: list[Any], literally: bool) -> None:
+        """Unless `literally`, a `[seat, move]` leaves out the passes before it."""
         if not any(self.hidden) and self._plays_as_written(moves):
             return
         for number, written in enumerate(moves, 1):
@@ -48,7 +62,12 @@ class _Reconstruction:
                     self._play(self.game.to_action(written))
                 else:
                     seat = whole_number("its seat", written[0], 0, self.game.seats - 1)
-                    self._play_when_able(seat, self.game.to_action(written[1]))
+                    if not literally:
+                        self._play_when_able(seat, self.game.to_action(written[1]))
+                    elif seat == self.state[TURN]:
+                        self._play(self.game.to_action(written[1]))
+                    else:
+                        raise IllegalMove(f"seat {self.state[TURN]} is on turn")
             except BadInput as error:
                 raise IllegalMove(f"move {number}, {brief(written)}: {error}") from None
             self.moves_done = number
@@ -94,7 +113,10 @@ class _Reconstruction:
         while self.state[PHASE] != OVER:
             # A person who writes a pass means a turn or a real choice, not a forced "no claim".
             meant = self.state[TURN] == seat and (
-                move != PASS or self.state[PHASE] == PLAY or self._might_choose()
+                move != PASS
+                or self.state[PHASE] == PLAY
+                or self.state[TOP] == NONE
+                or self._might_choose()
             )
             if meant:
                 try:
@@ -117,29 +139,41 @@ class _Reconstruction:
         return bool(np.count_nonzero(self.game.look(trial, seat)[2]) > 1)
 
 
-def _fitting(record: Mapping[str, Any]) -> tuple[Game, list[_Reconstruction]]:
+class _Fit(NamedTuple):
+    game: Game
+    attempts: list[_Reconstruction]  # one for each set-up that the moves allow
+    literal: bool  # whether every step is written out
+
+
+def _fitting(record: Mapping[str, Any]) -> _Fit:
     game = get_game(record["game"])
-    setups = list(game.setups(game.option_bits(record["rules"]), record))
+    bits = game.option_bits(game.implied_rules(record) | record["rules"])
+    setups = list(game.setups(bits, record))
     hidden = [hand is None for hand in record["hands"]]
-    fitting, failures = [], []
-    for setup in setups:
-        attempt = _Reconstruction(game, setup, hidden)
-        try:
-            attempt.follow(record["moves"])
-            fitting.append(attempt)
-        except IllegalMove as error:
-            failures.append((attempt.moves_done, error))
-    if not fitting:
-        raise max(failures, key=lambda failure: failure[0])[1]
-    return game, fitting
+    tagged = [not isinstance(move, str) for move in record["moves"]]
+    failures = []
+    for literally in (True, False) if all(tagged) else (False, True) if any(tagged) else (True,):
+        fitting = []
+        for setup in setups:
+            attempt = _Reconstruction(game, setup.copy(), hidden)
+            try:
+                attempt.follow(record["moves"], literally)
+                fitting.append(attempt)
+            except IllegalMove as error:
+                failures.append(((attempt.moves_done, not literally), error))
+        if fitting:
+            game.check_outcome(fitting[0].state, record)
+            return _Fit(game, fitting, literally)
+    raise max(failures, key=lambda failure: failure[0])[1]
 
 
 def state_of(deal: Deal) -> tuple[Game, Int64Array]:
     """The state after a deal's moves. Every hand must be known."""
     record = checked(deal)
-    game, fitting = _fitting(record)
-    if None in record["hands"]:
-        raise BadInput("every hand must be given to play a deal")
+    with placed(record):
+        game, fitting, _ = _fitting(record)
+        if None in record["hands"]:
+            raise BadInput("every hand must be given to play a deal")
     return game, fitting[0].state
 
 
@@ -148,7 +182,7 @@ def state_known_to(record: Mapping[str, Any], seats: Sequence[int]) -> State:
 
     A hand that is not given holds only the cards that it must.
     """
-    game, fitting = _fitting(record)
+    game, fitting, _ = _fitting(record)
     states = [attempt.state for attempt in fitting]
     for seat in seats if None in record["hands"] else ():
         _agreed_view(game, states, seat)
@@ -187,25 +221,23 @@ def _agreed_view(game: Game, states: list[Int64Array], seat: int) -> View:
 def view_from(deal: Deal) -> View:
     """One seat's view after a deal's moves, from that seat's knowledge alone.
 
-    With a hidden hand or a `[seat, move]`, it is the view of the seat's next real choice.
+    With a hidden hand, or passes left out, it is the view of the seat's next real choice.
     """
-    record = checked(deal)
-    hands = record["hands"]
-    hidden = isinstance(hands, list | tuple) and None in hands
-    return _view(record, hidden or not all(isinstance(move, str) for move in record["moves"]))
+    return _view(checked(deal), at_choice=False)
 
 
 def view_at_choice(deal: Deal) -> View:
     """As `view_from`, but always of the seat's next real choice."""
-    return _view(checked(deal), True)
+    return _view(checked(deal), at_choice=True)
 
 
 def _view(record: Mapping[str, Any], at_choice: bool) -> View:
-    game, fitting = _fitting(record)
-    seat = _viewer(game, record, fitting[0].state)
-    for attempt in fitting if at_choice else ():
-        attempt.pass_until_choice(seat)
-    return _agreed_view(game, [attempt.state for attempt in fitting], seat)
+    with placed(record):
+        game, fitting, literal = _fitting(record)
+        seat = _viewer(game, record, fitting[0].state)
+        for attempt in fitting if at_choice or not literal or None in record["hands"] else ():
+            attempt.pass_until_choice(seat)
+        return _agreed_view(game, [attempt.state for attempt in fitting], seat)
 
 
 def replay(deal: Deal) -> Iterator[tuple[View, str]]:
@@ -214,14 +246,15 @@ def replay(deal: Deal) -> Iterator[tuple[View, str]]:
     Steps of a seat whose hand is not given are left out.
     """
     record = checked(deal)
-    game, fitting = _fitting(record)
-    moves = game.moves_of(fitting[0].state).tolist()
-    states = [attempt.state.copy() for attempt in fitting]
-    for state in states:
-        runner.replay(game.tables, state, NO_MOVES)
-    for move in moves:
-        seat = int(states[0][TURN])
-        if record["hands"][seat] is not None:
-            yield _agreed_view(game, states, seat), game.action_name(move)
+    with placed(record):
+        game, fitting, _ = _fitting(record)
+        moves = game.moves_of(fitting[0].state).tolist()
+        states = [attempt.state.copy() for attempt in fitting]
         for state in states:
-            game.play(state, move)
+            runner.replay(game.tables, state, NO_MOVES)
+        for move in moves:
+            seat = int(states[0][TURN])
+            if record["hands"][seat] is not None:
+                yield _agreed_view(game, states, seat), game.action_name(move)
+            for state in states:
+                game.play(state, move)

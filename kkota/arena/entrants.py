@@ -1,5 +1,7 @@
 """Who takes part, and under what conditions. All of it is checked before any play."""
 
+import hashlib
+import inspect
 import os
 import platform
 from collections import Counter
@@ -7,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,6 +43,14 @@ class Entrant(NamedTuple):
     name: str  # the label, numbered if it is shared
     source: str
     player: Player
+    fingerprint: object  # changes when the agent does, as far as can be seen
+
+    def is_same_as(self, other: "Entrant") -> bool:
+        """Whether both were named alike, and so are one agent."""
+        both_named = (
+            not isinstance(self.fingerprint, tuple) and self.fingerprint == other.fingerprint
+        )
+        return both_named and names.parse(self.source)[1:] == names.parse(other.source)[1:]
 
     def describe(self) -> "Entry":
         return Entry(self.name, self.label, self.source, self.player.digest)
@@ -113,14 +124,35 @@ def enter(
             f"move_seconds must be above 0 and at most 1,000,000, not {brief(move_seconds)}"
         )
     uses, entrants = Counter(label for label, *_ in labelled), list[Entrant]()
+    taken = {label for label in uses if uses[label] == 1}
     for label, text, source in labelled:
         player = as_player(source, conditions.game, move_seconds)
         player.check_rules(conditions.game.rules(conditions.rules))
-        number = 1 + sum(entrant.label == label for entrant in entrants)
-        entrants.append(
-            Entrant(label, f"{label} #{number}" if uses[label] > 1 else label, text, player)
-        )
+        numbered = (f"{label} #{number}" for number in count(1))
+        name = label if uses[label] == 1 else next(one for one in numbered if one not in taken)
+        taken.add(name)
+        named = isinstance(source, str | os.PathLike)
+        fingerprint = player.digest if named else (player.digest, _seen_of(source))
+        entrants.append(Entrant(label, name, text, player, fingerprint))
     return entrants
+
+
+def _seen_of(agent: object) -> object:
+    """An object's code, and the settings and weights of ours. Its other state may be a tally."""
+    methods = [
+        v for kind in type(agent).__mro__ for v in vars(kind).values() if inspect.isfunction(v)
+    ]
+    digest = hashlib.sha256()
+    for method in methods:
+        constants = [c for c in method.__code__.co_consts if isinstance(c, str | int | float)]
+        digest.update(
+            method.__code__.co_code + ascii((constants, method.__code__.co_names)).encode()
+        )
+    network: Any = getattr(agent, "network", None)
+    for tensor in network.state_dict().values() if hasattr(network, "state_dict") else ():
+        digest.update(tensor.detach().cpu().double().numpy().tobytes())
+    settings = [getattr(agent, key, None) for key in ("temperature", "samples")]
+    return digest.hexdigest(), [value for value in settings if isinstance(value, int | float)]
 
 
 def provenance(conditions: Conditions, deals: int, entrants: Sequence[Entrant]) -> Facts:

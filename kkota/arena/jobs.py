@@ -1,12 +1,12 @@
 """The one driver of every job that plays deals: it plans, plays, keeps, resumes and reports."""
 
 import json
-import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import chain
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from kkota import cores, files, terminal
@@ -61,10 +61,11 @@ class Job(ABC, Generic[Chunk, Outcome]):
     def facts(self) -> Facts:
         return provenance(self.conditions, self.deals, self.entrants)
 
-    def tasks(self) -> list[list[Task]]:
-        """By chunk, then line-up."""
-        lineups, sizes = self.lineups(), enumerate(chunk_sizes(self.deals))
-        return [[Task(lineup, chunk, size) for lineup in lineups] for chunk, size in sizes]
+    def tasks(self) -> Iterator[list[Task]]:
+        """By chunk, then line-up. The largest plan has millions, so they are made as needed."""
+        lineups = self.lineups()
+        for chunk, size in enumerate(chunk_sizes(self.deals)):
+            yield [Task(lineup, chunk, size) for lineup in lineups]
 
 
 def run(job: Job[Any, Any], out: store.Out, workers: Workers, verbose: bool) -> Results:
@@ -88,8 +89,8 @@ def run(job: Job[Any, Any], out: store.Out, workers: Workers, verbose: bool) -> 
 
 
 def _key(job: Job[Any, Any], task: Task) -> object:
-    """It names the agents' files by hash, so a chunk of an agent that has changed is not reused."""
-    return task, [job.entrants[index].player.digest for index in task.entrants]
+    """It has the agents' fingerprints, so a chunk of an agent that has changed is not reused."""
+    return task, [job.entrants[index].fingerprint for index in task.entrants]
 
 
 def _play(job: Job[Chunk, Any], task: Task) -> Chunk | AgentFailure:
@@ -106,21 +107,30 @@ def _play(job: Job[Chunk, Any], task: Task) -> Chunk | AgentFailure:
 
 def _complete(job: Job[Any, Any], kept: Store, workers: Workers, verbose: bool) -> None:
     """Play each task that the store lacks."""
-    tasks = [task for chunk in job.tasks() for task in chunk]
-    missing = [task for task in tasks if not kept.has(_key(job, task), job.chunk_class)]
-    if verbose and len(missing) < len(tasks):
-        terminal.say(f"Going on: {len(tasks) - len(missing)} of {len(tasks)} chunks were finished.")
+    total, done = len(job.lineups()) * len(chunk_sizes(job.deals)), 0
+
+    def missing() -> Iterator[Task]:
+        nonlocal done
+        for task in chain.from_iterable(job.tasks()):
+            if kept.has(_key(job, task), job.chunk_class):
+                done += 1
+            else:
+                yield task
+
+    if verbose and kept.count():
+        terminal.say(f"Going on from {kept.count():,} finished chunks, of {total:,}.")
     portable = all(entrant.player.portable for entrant in job.entrants)
-    finishing = workers.spread(partial(_play, job), missing, portable)
+    finishing = workers.spread(partial(_play, job), missing(), total - kept.count(), portable)
     try:
         with terminal.progress(verbose) as show, closing(finishing):
-            for done, (task, result) in enumerate(finishing, len(tasks) - len(missing) + 1):
+            for task, result in finishing:
                 if isinstance(result, AgentFailure):
                     raise _with_deal_saved(result, kept) from result.__cause__
                 kept.put(_key(job, task), result)
-                show(done / len(tasks), f"{done:,} of {len(tasks):,} chunks of deals")
+                done += 1
+                show(done / total, f"{done:,} of {total:,} chunks of deals")
     except KeyboardInterrupt:
-        hint = f" To go on, repeat the command with --out {shlex.quote(str(kept.folder))}"
+        hint = f" To go on, repeat the command with --out {terminal.quoted(kept.folder)}"
         raise KeyboardInterrupt("Interrupted." + hint * kept.kept) from None
 
 
@@ -131,5 +141,5 @@ def _with_deal_saved(failure: AgentFailure, store: Store) -> AgentFailure:
     files.write_atomically(
         path, json.dumps(failure.record | {"note": str(failure)}, indent=1) + "\n"
     )
-    message = f"{failure}. See the deal with: kkota replay {shlex.quote(str(path))}"
+    message = f"{failure}. See the deal with: kkota replay {terminal.quoted(path)}"
     return AgentFailure(message, failure.controller, failure.record)

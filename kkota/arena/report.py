@@ -43,7 +43,8 @@ def tables_of(results: Standings) -> list[Table]:
         Table(
             "groups",
             "Agents that share a label",
-            "The intervals are across the group's agents. The spread is their standard deviation.",
+            "The intervals allow for the luck of every group's agents, and of the deals."
+            " The spread is the standard deviation of this group's agents.",
             [
                 Column("label"),
                 Column("measure"),

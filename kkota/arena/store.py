@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import os
 import shutil
 import tempfile
 import zipfile
@@ -10,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -24,7 +25,20 @@ LARGEST_RESULTS = 64 << 20
 
 Chunk = TypeVar("Chunk")
 Results = dict[str, Any]  # as in results.json
-Out = str | Path | bool | None  # a folder; True for a new one in results/; None to keep nothing
+
+
+class NewFolder(NamedTuple):
+    parent: Path
+
+
+Out = str | Path | NewFolder | bool | None  # True for a new one in results/; None to keep nothing
+
+
+def anchored(out: Out) -> Out:
+    """Call it before any agent is loaded, since one may change the working folder."""
+    if isinstance(out, str | os.PathLike):
+        return Path(out).absolute()
+    return NewFolder(Path("results").absolute()) if out is True else out
 
 
 class Store:
@@ -43,6 +57,9 @@ class Store:
                 return set(archive.namelist()) == names and archive.testzip() is None
         except Exception:  # a damaged archive can raise nearly anything
             return False
+
+    def count(self) -> int:
+        return sum(1 for _ in os.scandir(self.folder / UNFINISHED))
 
     def put(self, key: object, chunk: Any) -> None:
         content = io.BytesIO()
@@ -87,7 +104,8 @@ def opened(out: Out, plan: Mapping[str, Any]) -> Iterator[Store]:
             Path(temporary, UNFINISHED).mkdir()
             yield Store(Path(temporary), kept=False)
         return
-    folder = files.new_folder("results", plan["game"]) if out is True else Path(out)
+    assert not isinstance(out, str | bool), "the caller anchors it"
+    folder = files.new_folder(out.parent, plan["game"]) if isinstance(out, NewFolder) else out
     _check_usable(folder, plan)
     with files.owning(folder):
         _check_usable(folder, plan)  # another process may have come and gone in between

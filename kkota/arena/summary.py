@@ -1,6 +1,7 @@
 """From a round robin's chunks to its results."""
 
 from collections.abc import Iterable, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -11,7 +12,17 @@ from kkota.arena import ratings
 from kkota.arena.duplicate import WIDEST_KEPT, MatchChunk, from_bytes, points_of
 from kkota.arena.entrants import Entrant, Facts
 from kkota.arena.results import AgentInterval, Choice, Group, Match, Rivalry, Role, Standings, Swing
-from kkota.reports.statistics import GroupInterval, Tally, across, deals_to_decide
+from kkota.reports.statistics import (
+    FEWEST_DEALS,
+    RATE,
+    GroupInterval,
+    Interval,
+    Tally,
+    between,
+    deals_to_decide,
+)
+
+TOO_FEW = f"With fewer than {FEWEST_DEALS} deals, no honest interval can be given for points."
 
 
 def _behaviour(game: Game, chunk: MatchChunk, controller: int) -> dict[str, Float64Array]:
@@ -39,7 +50,11 @@ class Summary:
         self, game: Game, entrants: Sequence[Entrant], pairs: Sequence[ratings.Pair]
     ) -> None:
         self.game, self.entrants, self.pairs = game, entrants, pairs
-        self.points, self.wins, self.ratings, self.single_games = Tally(), Tally(), Tally(), Tally()
+        self.points, self.ratings, self.single_games = Tally(), Tally(), Tally()
+        self.wins, self.group_points, self.group_ratings = Tally(RATE), Tally(), Tally()
+        self.labels = list(dict.fromkeys(entrant.label for entrant in entrants))
+        belongs = np.array([[one.label == label for one in entrants] for label in self.labels])
+        self.shares = belongs / belongs.sum(1, keepdims=True)  # by label and agent
         self.behaviour: list[dict[str, Tally]] = [{} for _ in entrants]
         self.widest: list[Swing] = []
         self.deals = self.games_a_deal = 0
@@ -61,10 +76,16 @@ class Summary:
         self.points.add(points)
         self.wins.add(wins)
         self.single_games.add(by_game)
-        self.ratings.add(points @ ratings.rating_weights(len(self.entrants), self.pairs))
+        rated = points @ ratings.rating_weights(len(self.entrants), self.pairs)
+        self.ratings.add(rated)
+        if len(self.labels) < len(self.entrants):
+            self.group_ratings.add(rated @ self.shares.T)
+            self.group_points.add(self.shares @ self._by_agents(points) @ self.shares.T)
         for tallies, agent_sums in zip(self.behaviour, sums, strict=True):
             for name, (values, counts) in agent_sums.items():
-                tallies.setdefault(name, Tally()).add(values, counts)
+                tallies.setdefault(
+                    name, Tally(RATE if name in ("role_wins", "rate") else None)
+                ).add(values, counts)
 
     def standings(self, facts: Facts, seating: str) -> Standings:
         matches = [self._match(index) for index in range(len(self.pairs))]
@@ -80,14 +101,17 @@ class Summary:
             seating=seating,
             matches=matches,
             ratings=[
-                AgentInterval(**vars(self.ratings.interval(index)), agent=name)
+                AgentInterval(
+                    **vars(self.ratings.interval(index, typical=self._typical())), agent=name
+                )
                 for index, name in enumerate(names)
             ],
             cycles=cycles,
             warnings=[
                 f"The results form a cycle that the ratings hide: {' beats '.join([*c, c[0]])}."
                 for c in cycles
-            ],
+            ]
+            + [TOO_FEW] * (self.deals < FEWEST_DEALS),
             groups=self._groups(),
             roles=[row for agent in range(len(names)) for row in self._roles(agent)],
             choices=[row for agent in range(len(names)) for row in self._choices(agent)],
@@ -95,7 +119,10 @@ class Summary:
         )
 
     def _match(self, index: int) -> Match:
-        (a, b), points = self.pairs[index], self.points.interval(index)
+        (a, b), wins = self.pairs[index], self.wins.interval(index)
+        points = self.points.interval(index, typical=self._typical(index))
+        if not self.points.size(index) and self.entrants[a].is_same_as(self.entrants[b]):
+            points, wins = Interval(0.0, 0.0, 0.0), Interval(0.5, 0.5, 0.5)  # by symmetry
         error, games = self.points.error(index) or 0.0, range(self.games_a_deal)
         unpaired = (
             sum((self.single_games.error(g, index) or 0) ** 2 for g in games) / len(games) ** 2
@@ -107,37 +134,60 @@ class Summary:
             a_index=a,
             b_index=b,
             points=points,
-            win_rate=self.wins.interval(index).clipped(),
+            win_rate=wins,
             decided=points.decided,
             deals_to_decide=needed,
             duplicate_gain=unpaired / error**2 if error else None,
         )
 
-    def _points(self, a: int, b: int) -> float:
-        mean = self.points.interval(self.pairs.index((min(a, b), max(a, b)))).centre
-        return mean if a < b else -mean
+    def _typical(self, *matches: int) -> float:
+        """The size of one game's result: what a deal that these missed might be worth."""
+        cells = product(range(self.games_a_deal), matches or range(len(self.pairs)))
+        return max(1.0, *(self.single_games.size(*cell) for cell in cells))
+
+    def _by_agents(self, by_match: Float64Array) -> Float64Array:
+        """The last axis becomes two: the points of one agent against another."""
+        matrix = np.zeros((*by_match.shape[:-1], len(self.entrants), len(self.entrants)))
+        a, b = np.transpose(self.pairs)
+        matrix[..., a, b], matrix[..., b, a] = by_match, -by_match
+        return matrix
 
     def _groups(self) -> list[Group]:
-        members: dict[str, list[int]] = {}
-        for index, entrant in enumerate(self.entrants):
-            members.setdefault(entrant.label, []).append(index)
+        members, typical = list(map(np.flatnonzero, self.shares)), self._typical()
+        means = [self.points.interval(index).centre for index in range(len(self.pairs))]
+        points, everyone = self._by_agents(np.array(means)), len(self.entrants)
+        rated = points.mean(1)
+
+        def rating(own: int) -> GroupInterval:
+            """Ratings average zero, so the luck of every group is in each one's."""
+            weights = [
+                (index == own) - len(group) / everyone for index, group in enumerate(members)
+            ]
+            values = [
+                (w * rated[group]).tolist() for w, group in zip(weights, members, strict=True)
+            ]
+            over_deals = self.group_ratings.interval(own, typical=typical)
+            interval = between(values, over_deals)
+            return GroupInterval(**vars(interval), spread=float(rated[members[own]].std(ddof=1)))
+
+        def rivalry(own: int, other: int) -> Rivalry:
+            block = points[np.ix_(members[own], members[other])]
+            over_deals = self.group_points.interval(own, other, typical=typical)
+            values = block.mean(1).tolist(), block.mean(0).tolist()
+            spread = float(block.mean(1).std(ddof=1))
+            interval = between(values, over_deals)
+            return Rivalry(**vars(interval), spread=spread, label=self.labels[other])
+
         return [
             Group(
                 label=label,
-                agents=[self.entrants[agent].name for agent in group],
-                rating=across([self.ratings.interval(agent).centre for agent in group]),
-                against=[
-                    Rivalry(**vars(self._between(group, rivals)), label=other)
-                    for other, rivals in members.items()
-                    if other != label
-                ],
+                agents=[self.entrants[agent].name for agent in members[own].tolist()],
+                rating=rating(own),
+                against=[rivalry(own, other) for other in range(len(members)) if other != own],
             )
-            for label, group in members.items()
-            if len(group) > 1
+            for own, label in enumerate(self.labels)
+            if len(members[own]) > 1
         ]
-
-    def _between(self, group: list[int], rivals: list[int]) -> GroupInterval:
-        return across([float(np.mean([self._points(a, b) for b in rivals])) for a in group])
 
     def _roles(self, agent: int) -> list[Role]:
         points, wins = self.behaviour[agent]["role_points"], self.behaviour[agent]["role_wins"]
@@ -147,7 +197,7 @@ class Summary:
                 role=role,
                 seats=points.count(index),
                 points=points.interval(index),
-                win_rate=wins.interval(index).clipped(),
+                win_rate=wins.interval(index),
             )
             for index, role in enumerate(self.game.roles)
             if points.count(index)
@@ -160,7 +210,7 @@ class Summary:
                 agent=self.entrants[agent].name,
                 choice=phase,
                 chances=tallies["rate"].count(index),
-                rate=tallies["rate"].interval(index).clipped(),
+                rate=tallies["rate"].interval(index),
                 points_when_made=tallies["points_when_made"].interval(index),
                 points_when_declined=tallies["points_when_declined"].interval(index),
             )

@@ -49,7 +49,8 @@ class Tournament(jobs.Job[MatchChunk, Standings]):
 
         files = files_of(results)
         if self.save_deals:
-            by_match = (task for tasks in zip(*self.tasks(), strict=True) for task in tasks)
+            chunks = list(enumerate(duplicate.chunk_sizes(self.deals)))
+            by_match = (Task(pair, *chunk) for pair in self.lineups() for chunk in chunks)
             files["games.jsonl"] = (played(task).games.tobytes() for task in by_match)
         return files
 
@@ -94,6 +95,7 @@ def evaluate(
 
     Agents are names or objects, in a list or in a dict by label. Without `out`, nothing is written.
     """
+    out = store.anchored(out)
     conditions, deals = checked_conditions(game, rules, seed), checked_deals(deals)
     seating = checked_seating(conditions, seating)
     if save_deals and not out:

@@ -7,8 +7,8 @@ import numpy as np
 
 from agents.outside.adapter import OutsideAgent
 from agents.outside.checking import Misplay
-from agents.player import Player
-from envs import Batch, Decisions, Game, States
+from agents.player import Player, latest_defined
+from envs import Batch, Decisions, Game
 from envs.checks.errors import brief
 from envs.checks.tracebacks import describe_exception
 from envs.kernels.arrays import BoolArray, Float32Array, Float64Array
@@ -31,7 +31,7 @@ def has_belief(player: Player, game: Game) -> bool:
 
 
 def _ask(player: Any, decisions: Decisions) -> Float64Array:
-    if hasattr(player, "beliefs"):
+    if latest_defined(player, "beliefs", "belief") == "beliefs":
         return np.asarray(player.beliefs(decisions))
     seats, answers = decisions.game.seats, []
     for view, deal in zip(decisions.views(), decisions.deals.tolist(), strict=True):
@@ -70,14 +70,14 @@ class Sums:
 
 def count(batch: Batch, player: Player, decisions: Decisions, sums: Sums) -> None:
     """Score the belief about each other seat whose side the cards have not yet settled."""
-    game, owns = batch.game, decisions.own_copies
+    game, owns = batch.game, decisions._owns
     counted = game.count_sides(owns)
     rows, seats = np.nonzero((counted > 0) & (counted < 1))
     if not len(rows):
         return
     probs = np.stack([_ask(player, decisions)[rows, seats], counted[rows, seats]], 1)
     deals = decisions.deals[rows]
-    states = States(game, batch.states[deals])
+    states = batch.states_of(deals)
     truth = states.sides[np.arange(len(rows)), seats, None]
     played = total(game.tables.deck) - states.cards_left.sum(1)
     cell = deals, played // CARDS_A_STAGE

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from envs import Batch, Decisions, States
+from envs import Batch, Decisions
 from envs.kernels.arrays import BoolArray, Int16Array, Int64Array
 from envs.kernels.state import NONE, PASS, PLAY
 from kkota.lab.exits import mark_exits
@@ -18,7 +18,7 @@ def count(
 ) -> None:
     """Add these decisions to arrays by deal, measure, stage, and partner or opponent."""
     game, deals, seats = batch.game, decisions.deals, decisions.seats
-    states, rows = States(game, batch.states[deals]), np.arange(len(deals))
+    states, rows = batch.states_of(deals), np.arange(len(deals))
     sides, stages = states.sides, game.sides_shown(states.rows).astype(int)
     opposes = sides != sides[rows, seats, None]
 

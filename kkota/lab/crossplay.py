@@ -23,6 +23,7 @@ class PairChunk:
     """A pair's chunk of deals. Arrays are by deal; the measures, by partner and then deal."""
 
     points: Float64Array
+    typical: Float64Array  # one number: the root mean square of the team's total in a game
     team_of_two: BoolArray
     done: Int16Array
     chances: Int16Array
@@ -52,7 +53,7 @@ def play_pair(
 
     # An agent and its own copy have only one order.
     orders = (0,) if task.entrants[0] == task.entrants[1] else (0, 1)
-    scores, games = np.zeros(deals), np.zeros(deals)
+    scores, squares, games = np.zeros((3, deals))
     for number, team in enumerate((sides, ~sides)):
         playable = team.sum(1) >= 2
         for order in orders if playable.any() else ():
@@ -62,9 +63,11 @@ def play_pair(
             batch.controllers[~playable] = PAUSED
             play_out(batch, players, conditions.seeds(task.chunk, number, order), watch)
             scores += (batch.scores * team).sum(1)
+            squares += (batch.scores * team).sum(1) ** 2
             games += playable
     return PairChunk(
         points=scores / games,
+        typical=np.sqrt(squares.sum() / games.sum()),
         team_of_two=(sides.sum(1) == 2) | ((~sides).sum(1) == 2),
         done=done,
         chances=chances,

@@ -81,6 +81,7 @@ def partnership(
     verbose: bool = False,
 ) -> dict[str, Any]:
     """Return what the study's `results.json` holds. Without `out`, nothing is written."""
+    out = store.anchored(out)
     needed = get_game(game).fixed_sides
     conditions = checked_conditions(game, {**needed, **(rules or {})}, seed)
     if not needed.items() <= conditions.rules.items():

@@ -1,6 +1,5 @@
 """From cross-play's chunks to a study's results."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from envs import Game
 from envs.kernels.arrays import Float64Array
 from kkota.arena.entrants import Entry, Facts
 from kkota.arena.results import AgentInterval
+from kkota.arena.summary import TOO_FEW
 from kkota.lab import beliefs, cooperation
 from kkota.lab.cooperation import OPPONENT, PARTNER
 from kkota.lab.crossplay import PairChunk
@@ -23,7 +23,7 @@ from kkota.lab.results import (
     Findings,
     Matrix,
 )
-from kkota.reports.statistics import Tally
+from kkota.reports.statistics import FEWEST_DEALS, RATE, Tally
 
 PER_AGENT = ("done", "chances", "belief_scores", "belief_counts", "calibration")
 
@@ -32,7 +32,10 @@ class Summary:
     def __init__(self, game: Game, names: Sequence[str], believers: Sequence[bool]) -> None:
         self.game, self.names, self.believers = game, names, believers
         self.pairs, self.threes, self.gaps = Tally(), Tally(), Tally()
-        self.tallies: list[dict[str, Tally]] = [defaultdict(Tally) for _ in names]
+        self.typical = 1.0  # the size of one game's result
+        self.tallies: list[dict[str, Tally]] = [
+            {"rates": Tally(RATE), "calibration": Tally(RATE), "scores": Tally()} for _ in names
+        ]
 
     def add(self, chunks: Iterable[tuple[Sequence[int], PairChunk]]) -> None:
         """One chunk of deals, as played by each pair."""
@@ -40,7 +43,7 @@ class Summary:
         sums: list[dict[str, Any]] = [dict.fromkeys(PER_AGENT, 0.0) for _ in self.names]
         for (first, second, *_), chunk in chunks:
             by_pair[first, second] = by_pair[second, first] = chunk.points
-            of_two = chunk.team_of_two
+            of_two, self.typical = chunk.team_of_two, max(self.typical, float(chunk.typical))
             for number, agent in enumerate((first, second)):
                 for name in PER_AGENT:
                     sums[agent][name] = sums[agent][name] + getattr(chunk, name)[number]
@@ -61,7 +64,7 @@ class Summary:
         several = len(self.names) > 1
 
         def matrix(tally: Tally) -> Matrix:
-            return [[tally.interval(i, j) for j in agents] for i in agents]
+            return [[tally.interval(i, j, typical=self.typical) for j in agents] for i in agents]
 
         return Findings(
             **vars(facts),
@@ -69,9 +72,11 @@ class Summary:
             cross_play=matrix(self.pairs),
             cross_play_against_lone=matrix(self.threes) if self.threes.count(0, 0) else None,
             deals_with_pairs=self.pairs.count(0, 0),
-            gap=self.gaps.interval(len(self.names)) if several else None,
+            gap=self.gaps.interval(len(self.names), typical=self.typical) if several else None,
             gaps=[
-                AgentInterval(**vars(self.gaps.interval(agent)), agent=self.names[agent])
+                AgentInterval(
+                    **vars(self.gaps.interval(agent, typical=self.typical)), agent=self.names[agent]
+                )
                 for agent in agents
                 if several
             ],
@@ -81,7 +86,8 @@ class Summary:
                 f"{name} has no belief(view), so it is left out of finding the partner."
                 for name, believes in zip(self.names, self.believers, strict=True)
                 if not believes and self.game.side_slot is not None
-            ],
+            ]
+            + [TOO_FEW] * (self.pairs.count(0, 0) < FEWEST_DEALS),
         )
 
     def _cooperation(self, agent: int) -> list[Cooperation]:
@@ -91,9 +97,9 @@ class Summary:
                 agent=self.names[agent],
                 measure=measure,
                 stage=stage,
-                partner=rates.interval(m, s, PARTNER).clipped(),
+                partner=rates.interval(m, s, PARTNER),
                 partner_chances=rates.count(m, s, PARTNER),
-                opponent=rates.interval(m, s, OPPONENT).clipped(),
+                opponent=rates.interval(m, s, OPPONENT),
                 opponent_chances=rates.count(m, s, OPPONENT),
             )
             for m, measure in enumerate(cooperation.MEASURES)
@@ -124,7 +130,7 @@ class Summary:
                 source: [
                     CalibrationBin(
                         said=calibration.interval(s, b, 0).centre,
-                        true=calibration.interval(s, b, 1).clipped(),
+                        true=calibration.interval(s, b, 1),
                         judgements=calibration.count(s, b, 0),
                     )
                     for b in range(beliefs.BINS)

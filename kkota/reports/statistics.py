@@ -10,6 +10,8 @@ from scipy.special import ndtri, stdtrit
 from envs.kernels.arrays import NumberArray
 
 CONFIDENCE = 0.95
+FEWEST_DEALS = 10  # for an interval of points, which have no bounds
+RATE = (0.0, 1.0)
 POWER = 0.8  # of the estimate of how many deals would decide a match
 
 
@@ -41,9 +43,9 @@ class Interval:
     def __neg__(self) -> "Interval":
         return Interval(*(None if v is None else 0 - v for v in (self.mean, self.high, self.low)))
 
-    def clipped(self) -> "Interval":
-        """For a rate, which cannot leave 0 to 1."""
-        return Interval(*(v and min(1.0, max(0.0, v)) for v in (self.mean, self.low, self.high)))
+    def clipped(self, least: float = 0.0, most: float = 1.0) -> "Interval":
+        ends = self.mean, self.low, self.high
+        return Interval(*(None if v is None else min(most, max(least, v)) for v in ends))
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,13 @@ class GroupInterval(Interval):
 class Tally:
     """The ratio of two sums over deals, for each cell of an array, in constant memory.
 
-    With a count of 1 in every deal it is a plain mean with Student's interval. Otherwise the error
-    is the delta method's.
+    Student's interval is too narrow where a rare deal decides the mean, as between near-twins. So
+    each end is a quantile of the Bayesian bootstrap (Rubin, 1981) after one more deal is put on
+    that side, as in Gaffke's bound (2005). Three moments give the quantile.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, bounds: tuple[float, float] | None = None) -> None:
+        self.bounds = bounds
         self._sums: Any = 0
 
     def add(self, values: NumberArray, counts: NumberArray | None = None) -> None:
@@ -66,25 +70,65 @@ class Tally:
         values = np.asarray(values, np.float64)
         counts = np.ones_like(values) if counts is None else np.asarray(counts, np.float64)
         counts = np.broadcast_to(counts, values.shape)
-        terms = values, counts, values * values, values * counts, counts * counts, counts > 0
-        self._sums = self._sums + np.stack([term.sum(0) for term in terms])
+        # Entry [i, j] sums values^i * counts^j, over the deals that count.
+        powers = [
+            np.stack([counts > 0, part, part * part, part * part * part])
+            for part in (values, counts)
+        ]
+        self._sums = self._sums + np.einsum("id...,jd...->...ij", *powers)
 
     def count(self, *cell: int) -> int:
-        return round(self._sums[(1, *cell)])
+        return round(self._sums[(*cell, 0, 1)])
+
+    def _moments(self, *cell: int) -> tuple[int, float, float, float]:
+        """The deals, the mean, and the summed squares and cubes of each deal's effect on it."""
+        s = self._sums[cell]
+        deals, mean = round(s[0, 0]), s[1, 0] / s[0, 1]
+        squares = s[2, 0] - 2 * mean * s[1, 1] + mean**2 * s[0, 2]
+        cubes = s[3, 0] - 3 * mean * s[2, 1] + 3 * mean**2 * s[1, 2] - mean**3 * s[0, 3]
+        size = s[0, 1] / deals
+        return deals, float(mean), max(0.0, squares) / size**2, cubes / size**3
 
     def error(self, *cell: int) -> float | None:
         """The standard error."""
-        total, count, squares, cross, count_squares, deals = self._sums[(slice(None), *cell)]
-        if deals < 2:
+        if self._sums[(*cell, 0, 0)] < 2:
             return None
-        mean = total / count
-        residual = max(0.0, squares - 2 * mean * cross + mean * mean * count_squares)
-        return float(np.sqrt(residual * deals / (deals - 1)) / count)
+        deals, _, squares, _ = self._moments(*cell)
+        return float(np.sqrt(squares / deals / (deals - 1)))
 
-    def interval(self, *cell: int) -> Interval:
-        total, count, *_, deals = self._sums[(slice(None), *cell)]
-        mean = float(total / count) if count else None
-        return around(mean, self.error(*cell), deals)
+    def size(self, *cell: int) -> float:
+        """The root mean square of a deal's value."""
+        return float(np.sqrt(self._sums[(*cell, 2, 0)] / max(1, self._sums[(*cell, 0, 2)])))
+
+    def interval(self, *cell: int, typical: float = 1.0) -> Interval:
+        """Without bounds, the added deal lies one `typical` result from the mean."""
+        if not self._sums[(*cell, 0, 1)]:
+            return Interval(None)
+        deals, mean, squares, cubes = self._moments(*cell)
+        if deals < (2 if self.bounds else FEWEST_DEALS):
+            return Interval(mean)
+        reach = max(typical, self.size(*cell))
+        low, high = self.bounds or (mean - reach, mean + reach)
+        below = _upper_margin(deals, squares, -cubes, mean - low)
+        above = _upper_margin(deals, squares, cubes, high - mean)
+        interval = Interval(mean, mean - below, mean + above)
+        return interval.clipped(*self.bounds) if self.bounds else interval
+
+
+def _upper_margin(deals: int, squares: float, cubes: float, added: float) -> float:
+    """From the deals' sums about their mean, and the added deal's distance from it."""
+    count = deals + 1
+    shift = added / count
+    second = (squares + added**2) / count - shift**2
+    third = (cubes + added**3) / count - 3 * shift * second - shift**3
+    if second < 1e-18:
+        return max(0.0, shift)
+    deviation = np.sqrt(second / (count + 1))
+    skew = 2 * third / ((count + 1) * (count + 2)) / deviation**3
+    # Wilson and Hilferty's quantile of a gamma distribution with these moments.
+    z, k = ndtri((1 + CONFIDENCE) / 2), skew / 6
+    quantile = z if abs(k) < 1e-6 else ((1 + k * z - k * k) ** 3 - 1) / (3 * k)
+    return max(0.0, float(shift + deviation * quantile))
 
 
 def around(mean: float | None, error: float | None, samples: float) -> Interval:
@@ -99,7 +143,7 @@ def deals_to_decide(mean: float, error: float, deals: int) -> int | None:
     if abs(mean) < 1e-12:
         return None
     needed = deals * ((ndtri((1 + CONFIDENCE) / 2) + ndtri(POWER)) * error / mean) ** 2
-    return int(float(f"{needed:.2g}"))
+    return int(float(f"{needed if needed > deals else 2 * deals:.2g}"))
 
 
 def across(values: Sequence[float]) -> GroupInterval:
@@ -107,3 +151,16 @@ def across(values: Sequence[float]) -> GroupInterval:
     spread = float(np.std(values, ddof=1))
     interval = around(float(np.mean(values)), spread / len(values) ** 0.5, len(values))
     return GroupInterval(**vars(interval), spread=spread)
+
+
+def between(groups: Sequence[Sequence[float]], over_deals: Interval) -> Interval:
+    """For a sum of groups' means, given each agent's value, with the luck of the deals added.
+
+    The margins add in squares (Banerjee, 1960), which holds however the groups' spreads differ.
+    """
+    mean = over_deals.centre
+    if over_deals.margin is None:
+        return Interval(mean)
+    margins = [across(values).margin or 0 for values in groups if len(values) > 1]
+    margin = float(np.linalg.norm([*margins, over_deals.margin]))
+    return Interval(mean, mean - margin, mean + margin)

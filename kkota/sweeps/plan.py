@@ -13,12 +13,13 @@ from envs.checks.textfiles import check_format, parse_json, read_text
 from kkota import files
 from kkota.sweeps.grid import Setting
 from kkota.training import start
+from kkota.training.config import BUDGET, FREE_ON_RESUME
 from kkota.training.folder import CONFIG_FILE, RunFolder
 from kkota.training.objects import Objects
 
 FORMAT = 1
 PLAN = "sweep.json"
-FREE = tuple(key for key in start.FREE_ON_RESUME if key not in start.BUDGET)
+FREE = tuple(key for key in FREE_ON_RESUME if key not in BUDGET)
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def verdict(results: Comparison) -> str:
         return "There is one setting, so nothing to compare. Add --vary KEY=A,B."
     best = max(results.settings, key=lambda setting: setting.rating.centre).label
     if len(results.seeds) < 2:
-        return f"{best} is rated highest, but one seed cannot show a difference. Add --seeds 3."
+        return f"{best} is rated highest, but one seed cannot show a difference. Add --seeds 5."
     clear, unclear = list[str](), list[str]()
     for match in results.matches:
         if best in (match.a, match.b):
@@ -37,12 +37,18 @@ def verdict(results: Comparison) -> str:
             (clear if ahead else unclear).append(f"{rival} ({shown(points, 'points')})")
     sentences = [f"Over {len(results.seeds)} seeds, {best} is rated highest."]
     sentences += [f"In points a deal, it is clearly ahead of {'; '.join(clear)}."] * bool(clear)
-    sentences += [f"It is not clearly ahead of {'; '.join(unclear)}."] * bool(unclear)
+    sentences += [f"In points, it is not clearly ahead of {'; '.join(unclear)}."] * bool(unclear)
     return " ".join(sentences)
 
 
 def _outcome(match: SweepMatch) -> str:
-    return f"{'a' if match.points.centre > 0 else 'b'} wins" if match.decided else "not told apart"
+    if match.decided:
+        return f"{'a' if match.points.centre > 0 else 'b'} is better"
+    # Points vary far more between seeds, since a weak agent may or may not raise the stakes.
+    low, high = match.win_rate.low, match.win_rate.high
+    if low is not None and high is not None and not low <= 0.5 <= high:
+        return f"{'a' if low > 0.5 else 'b'} wins more often; its points need more seeds"
+    return "not told apart"
 
 
 def tables_of(results: Comparison) -> list[Table]:

@@ -1,6 +1,5 @@
 """`kkota.sweep`: train every run, then compare the settings."""
 
-import shlex
 import signal
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, chdir, closing, nullcontext
@@ -28,7 +27,7 @@ from kkota.training.run import train_run
 from kkota.training.stopping import Stopped
 from kkota.workers import Workers, hired
 
-SEEDS, DEALS = 3, 2000
+SEEDS, DEALS = 5, 2000
 
 
 def sweep(
@@ -116,7 +115,9 @@ def _try_out(run: Run) -> None:
 def _train_all(
     folder: Path, runs: Sequence[Run], team: Workers, threads: int, verbose: bool
 ) -> None:
-    finishing = team.spread(partial(_train, folder.resolve(), Path.cwd()), runs, cores_each=threads)
+    finishing = team.spread(
+        partial(_train, folder.resolve(), Path.cwd()), runs, len(runs), cores_each=threads
+    )
     try:
         with terminal.progress(verbose) as show, closing(finishing):
             show(0, f"0 of {len(runs)} runs, {team.count} at a time, in {folder}")
@@ -125,7 +126,7 @@ def _train_all(
                     raise failure
                 show(done / len(runs), f"{done} of {len(runs)} runs")
     except KeyboardInterrupt as stop:
-        message = f"Interrupted. To go on, repeat the command with --out {shlex.quote(str(folder))}"
+        message = f"Interrupted. To go on, repeat the command with --out {terminal.quoted(folder)}"
         raise Stopped(message, getattr(stop, "signal_number", signal.SIGINT)) from None
 
 

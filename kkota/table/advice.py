@@ -24,7 +24,8 @@ def _load(file: str, index: int, rules: Mapping[str, Any]) -> dict[str, Any]:
     deal = next(islice(read_deals(file), index, None), None)
     if deal is None:
         raise BadInput(f"{file} has no deal number {index}; they count from 0")
-    return deal | {"rules": {**deal["rules"], **rules}}
+    deal["rules"] |= rules
+    return deal
 
 
 def _show(view: View) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 import agents
 from agents.naming.loading import seat_opponents
 from agents.outside.checking import choice_of
+from agents.outside.seeding import seeded_for
 from envs import BadInput, Batch, Decisions, IllegalMove, View, get_game
 from envs.kernels.rng import streams
 from envs.records.deals import record_of
@@ -50,7 +51,7 @@ class Sitting:
         players = self._players[: len(names)]
         self._adviser = agents.load("pretrained", self.game.name)
         self._generator = streams(seed, 1)
-        self._random = np.random.default_rng(seed)
+        self._random, self._global_seeds = np.random.default_rng(seed), np.random.SeedSequence(seed)
         for player in players:
             player.reseed(int(self._random.integers(2**62)))
         for player in (*players, self._adviser):  # compile now, not at the first move
@@ -140,7 +141,8 @@ class Sitting:
             else:
                 player = self._players[(turn - self.seat) % self.game.seats - 1]
                 name = f"the agent {self.name_of(turn)!r}"
-                self._apply(int(choice_of(name, player, decision)[0]))
+                with seeded_for(player, self._global_seeds):
+                    self._apply(int(choice_of(name, player, decision)[0]))
         for seat, score in enumerate(self.view.scores or ()):
             self.totals[(seat - self.seat) % self.game.seats] += score
         self._save()

@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import reduce
 from operator import and_
 from pathlib import Path
@@ -19,7 +20,7 @@ from envs.checks.errors import brief
 from envs.kernels import runner
 from envs.kernels.arrays import BoolArray, State
 from envs.kernels.state import DEALT, GAME_SETUP, LOG, OPTIONS, SETUP_SIZE, STEPS
-from envs.records.deal_files import placed_deals
+from envs.records.deal_files import placed, read_deals
 from envs.records.deals import state_known_to
 from kkota import files, terminal
 from kkota.training.config import Config
@@ -74,24 +75,22 @@ class Archive:
         """The options that every deal has."""
         return self.game.changed_rules(reduce(and_, self._option_bits))
 
-    def sample(self, count: int, random: np.random.Generator) -> Demonstrations:
+    def sample(self, count: int, random: np.random.Generator, drawn: int = 0) -> Demonstrations:
+        """`drawn` is how many deals the run has learned from."""
         records = []
         for index in random.integers(self.size, size=count).tolist():
             self._scratch.seek(index * self._record.itemsize)
             records.append(self._scratch.read(self._record.itemsize))
-        return self._unpacked(records)
+        return replace(self._unpacked(records), passes=drawn / self.size)
 
     def _packed(self, player: str | None) -> Iterator[tuple[int, bytes]]:
         """Each deal with a choice to learn from: a hash of its cards, and its record."""
-        names, deals, useful = dict[str, None](), 0, 0
+        names, useful = dict[str, None](), 0
         before = np.empty((self.game.longest_deal, self.game.state_size), np.int64)
         made = np.empty((len(before), 2), np.int64)
-        for place, deal in placed_deals(self.path):
-            try:
+        for deal in read_deals(self.path):
+            with placed(deal):
                 seats, state = self._read(deal, player)
-            except BadInput as error:
-                raise BadInput(f"{place}: {error}") from None
-            deals += 1
             if player is not None and len(names) < MOST_NAMES:
                 names |= dict.fromkeys(map(str, deal.get("players") or ()))
             if runner.replay_choices(self.game.tables, state[None], seats[None], before, made):
@@ -101,8 +100,6 @@ class Archive:
                 record = state[:SETUP_SIZE], state[STEPS], state[LOG:], seats, open_hands
                 cards = hashlib.sha256(state[DEALT:GAME_SETUP].tobytes()).digest()[:8]
                 yield int.from_bytes(cards), np.array(record, self._record).tobytes()
-        if not deals:
-            raise BadInput(f"{self.path} holds no deals")
         if not useful and player is not None:
             known = ", ".join(map(brief, names)) or 'no "players" at all'
             raise BadInput(f"{self.path} has no choice by {brief(player)}; it names {known}")

@@ -18,10 +18,13 @@ from agents.naming.keywords import read_value
 from envs import BadInput, get_game
 from envs.checks import limits
 from envs.checks.errors import brief, unknown
-from envs.checks.textfiles import check_format, check_nesting, fold_keys, read_text
+from envs.checks.textfiles import check_format, check_nesting, fold_keys, read_text, without_text
 
 FORMAT = 2
+BACKSLASH = ". A backslash in double quotes starts an escape: use / or single quotes"
 DEFAULT_MINUTES = 10.0
+BUDGET = ("minutes", "steps")
+FREE_ON_RESUME = (*BUDGET, "threads", "device", "precision", "checkpoint_seconds", "curve_steps")
 KEEP_CASE = ("start_from", "pool", "imitate")  # they hold paths; other text is one of a few choices
 # The keys that may name a user's code, by its role, and the choices that do not.
 PART_KEYS = {
@@ -46,6 +49,12 @@ class Config(Recipe):
     threads: int = Field(default=0, ge=0, le=256)  # 0 suits the machine at hand
     start_from: str | None = None
     imitate: str | None = None
+
+    def fixed_keys(self) -> dict[str, Any]:
+        """Those that a run keeps to its end. The files of its parts may move."""
+        values = self.model_dump(exclude={"format", *FREE_ON_RESUME})
+        names = {PART_KEYS[r][0]: parts.bare(r, name) for r, name in self.users_parts().items()}
+        return changed(values, names)
 
     def users_parts(self) -> dict[str, str]:
         """The names of the user's code, by role."""
@@ -73,14 +82,7 @@ def _folded(value: Any, depth: int = 0) -> Any:
 def _parse_toml(text: str) -> dict[str, Any]:
     check_nesting(text)
     # The parser's time grows with the square of a dotted key's length.
-    if (
-        any(
-            line.partition("=")[0].count(".") > limits.NESTING
-            for line in text.splitlines()
-            if not line.lstrip().startswith("#")
-        )
-        or text.count(".") > 10_000
-    ):
+    if any(key.count(".") > limits.NESTING for key in re.split(r"[=,\n]", without_text(text))):
         raise BadInput(f"keys are nested deeper than the limit of {limits.NESTING}")
     try:
         values: dict[str, Any] = _folded(
@@ -89,8 +91,20 @@ def _parse_toml(text: str) -> dict[str, Any]:
     except BadInput:
         raise
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"not valid TOML: {error}") from None
+        hint = BACKSLASH if "\\" in text else ""
+        raise BadInput(f"not valid TOML: {error}{hint}") from None
+    _refuse_escapes(values)
     return values
+
+
+def _refuse_escapes(value: Any, key: str = "") -> None:
+    """In TOML, `"runs\\first"` is valid, and has a form feed in it."""
+    if isinstance(value, str) and re.search(r"[\b\t\n\f\r]", value.strip(" ")):
+        raise BadInput(f"{key} reads as {brief(value)}{BACKSLASH}")
+    for name, item in value.items() if isinstance(value, dict) else ():
+        _refuse_escapes(item, name)
+    for item in value if isinstance(value, list) else ():
+        _refuse_escapes(item, key)
 
 
 def read_setting(text: str) -> Any:
@@ -183,7 +197,7 @@ def resolve(values: Mapping[str, Any]) -> Config:
                 f"pool.partners needs sides that are dealt: set rules {game.fixed_sides}"
             )
     _check_parts(config)
-    return config.model_copy(update={"format": FORMAT})
+    return config.model_copy(update={"format": FORMAT, "game": game.name})
 
 
 def _check_parts(config: Config) -> None:

@@ -1,12 +1,16 @@
 """A run's folder: its config, its agents and its checkpoints."""
 
-import shlex
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+import copy
+import json
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from torch import Tensor
 
 from agents.learning import optimiser
@@ -17,7 +21,8 @@ from agents.model.part import Part, PartFailure
 from agents.naming import parts
 from agents.naming.kinds import AGENT_FILE
 from envs import BadInput
-from envs.checks.errors import NewerFormat
+from envs.checks.errors import NewerFormat, brief
+from kkota import terminal
 from kkota.files import PARTIAL, write_atomically, writing
 from kkota.training.config import Config, read_values, resolve
 
@@ -43,24 +48,54 @@ class Checkpoint:
     network: Network
     state: dict[str, Tensor]  # the optimiser's and the algorithm's; empty before the first update
     counters: Counters
+    config: dict[str, Any] = field(default_factory=dict)  # its fixed keys, once it has been saved
+
+    def agent(self) -> Network:
+        averages = {k.removesuffix("/average"): v for k, v in self.state.items() if "/average" in k}
+        return with_tensors(self.network, averages)
+
+
+def with_tensors(network: Network, tensors: Mapping[str, Tensor]) -> Network:
+    """A copy on the CPU, with these parameters and buffers replaced."""
+    network = copy.deepcopy(network).cpu()
+    for name, value in (*network.named_parameters(), *network.named_buffers()):
+        if name in tensors:
+            value.detach().copy_(tensors[name])
+    return network
+
+
+def _naming_release_1(config: Config) -> Config:
+    """A run of release 1 goes on with the `pretrained` that it began with."""
+
+    def pinned(name: str) -> str:
+        return re.sub(r"(?i)^((?:[^,=]*=)?(?:search:)?pretrained)(?=,|$)", r"\1-1", name)
+
+    lists = {key: list(map(pinned, getattr(config.pool, key))) for key in ("partners", "opponents")}
+    start_from = config.start_from and pinned(config.start_from)
+    return config.model_copy(
+        update={"pool": config.pool.model_copy(update=lists), "start_from": start_from}
+    )
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.agent_file = path / AGENT_FILE
+        self.name = path  # as it was given, for messages
+        self.path = path.absolute()  # a user's code may change the working folder
+        self.agent_file = self.path / AGENT_FILE
 
     def read_config(self) -> Config:
         if not (self.path / CONFIG_FILE).is_file():
             raise BadInput(f"{self.path} is not a run: it holds no {CONFIG_FILE}")
-        return resolve(read_values(self.path / CONFIG_FILE))
+        values = read_values(self.path / CONFIG_FILE)
+        config = resolve(values)
+        return _naming_release_1(config) if values.get("format") == 1 else config
 
     def write_config(self, config: Config) -> None:
         write_atomically(self.path / CONFIG_FILE, config.to_toml())
 
     def resume_command(self, config: Config) -> str:
-        name = parts.joined(str(self.path), config.users_parts())
-        return f"kkota train --resume {shlex.quote(name)}"
+        name = parts.joined(str(self.name), config.users_parts())
+        return f"kkota train --resume {terminal.quoted(name)}"
 
     def earlier_agents(self) -> dict[int, Path]:
         """By steps, oldest first."""
@@ -102,9 +137,33 @@ class RunFolder:
         self.save_agent(config, agent, checkpoint.counters)
         frozen = dict(checkpoint.network.named_parameters()).keys() - trained(checkpoint.network)
         facts = {"counters": asdict(checkpoint.counters), "frozen": sorted(frozen)}
+        facts["config"] = config.fixed_keys()
         content = weights.to_bytes(checkpoint.network, facts, checkpoint.state)
         newest, previous = (self.path / name for name in CHECKPOINTS)
         write_atomically(newest, content, keep_old_as=previous)
+
+    def has_agent_of(self, steps: int) -> bool:
+        with suppress(BadInput):
+            return bool(weights.read(self.agent_file).facts.get("steps") == steps)
+        return False
+
+    def _facts_of_agent(self) -> dict[str, Any]:
+        """All that a run of release 1 recorded of its config."""
+        with suppress(BadInput):
+            return weights.read(self.agent_file).facts
+        return {}
+
+    def _refuse_edits(self, config: Config, trained_with: Mapping[str, Any]) -> None:
+        now = json.loads(json.dumps(config.fixed_keys() | {"rule_sets": config.rule_sets}))
+        for key in sorted(now.keys() & trained_with.keys() - {"network"}):
+            then = trained_with[key]
+            is_section = isinstance(getattr(config, key), BaseModel) and isinstance(then, dict)
+            # A later release may add keys to a section.
+            if (now[key] | then if is_section else then) != now[key]:
+                raise BadInput(
+                    f"a resumed run keeps its {key}, and {self.name / CONFIG_FILE} was edited:"
+                    f" it was {brief(then, 300)}. Put that back, or use --start-from for a new run"
+                )
 
     def load(
         self, config: Config, warn: Callable[[str], None], part: Part | None = None
@@ -122,6 +181,7 @@ class RunFolder:
             network = checkpoint.network
             if (network.game.name, network.settings) != (config.game, config.network):
                 raise BadInput(f"{file} is not of the game and network in the run's {CONFIG_FILE}")
+            self._refuse_edits(config, checkpoint.config or self._facts_of_agent())
             for damaged, failure in failures:
                 warn(f"{failure}. Falling back to the previous checkpoint, {file.name}.")
                 # Set aside, or the next save would keep it in place of the good one.
@@ -138,6 +198,7 @@ def _read(file: Path, part: Part | None) -> Checkpoint:
     saved = weights.read(file)
     try:
         counters = TypeAdapter(Counters).validate_python(saved.facts.get("counters"))
+        config = TypeAdapter(dict[str, Any]).validate_python(saved.facts.get("config", {}))
         frozen = TypeAdapter(list[str]).validate_python(saved.facts.get("frozen", []))
     except ValidationError:
         raise BadInput(f"cannot load {file}: it is no checkpoint") from None
@@ -154,4 +215,4 @@ def _read(file: Path, part: Part | None) -> Checkpoint:
         counters.updates and not expected.items() <= shapes.items()
     ):
         raise BadInput(f"cannot load {file}: its state does not fit its network")
-    return Checkpoint(network, saved.extra if counters.updates else {}, counters)
+    return Checkpoint(network, saved.extra if counters.updates else {}, counters, config)

@@ -16,7 +16,7 @@ from agents.learning.optimiser import averaging_share
 from agents.learning.worker import FEWEST_DEALS, Assignment, Report, Setup, Worker
 from agents.model.network import Network
 from kkota.training.archive import Archive
-from kkota.training.folder import Checkpoint, Counters
+from kkota.training.folder import Checkpoint, Counters, with_tensors
 
 DEMONSTRATIONS_STREAM = 5
 
@@ -46,7 +46,10 @@ class Group(ABC):
         deals = max(FEWEST_DEALS, -(-deals // self.size))
         seed = np.random.SeedSequence(self.recipe.seed, spawn_key=(DEMONSTRATIONS_STREAM, update))
         random, archive = np.random.default_rng(seed), self._archive
-        samples = [archive.sample(deals, random) if archive else None for _ in range(self.size)]
+        drawn = update * deals * self.size
+        samples = [
+            archive.sample(deals, random, drawn) if archive else None for _ in range(self.size)
+        ]
         return [Assignment(update, progress, deals, self._buffers.latest, s) for s in samples]
 
     def _trials(self) -> list[Assignment]:
@@ -62,21 +65,14 @@ class Group(ABC):
 
     def agent(self) -> Network:
         """The network with its weights averaged, which plays better than the latest."""
-        return self._with(self._gathered("averages") | self._buffers.averages)
+        return with_tensors(self._network, self._gathered("averages") | self._buffers.averages)
 
     def checkpoint(self, counters: Counters) -> Checkpoint:
-        network = self._with(self._gathered("weights") | self._buffers.latest)
+        network = with_tensors(self._network, self._gathered("weights") | self._buffers.latest)
         return Checkpoint(network, self._gathered("state") | self._buffers.state(), counters)
 
     def _gathered(self, method: str) -> Tensors:
         return {name: value for share in self._ask(method) for name, value in share.items()}
-
-    def _with(self, tensors: Tensors) -> Network:
-        network = copy.deepcopy(self._network).cpu()
-        for name, value in (*network.named_parameters(), *network.named_buffers()):
-            if name in tensors:
-                value.detach().copy_(tensors[name])
-        return network
 
 
 def prepare_thread() -> None:

@@ -91,6 +91,7 @@ def ladder(
     model: parts.Source | None = None,
 ) -> Results:
     """A tournament's results, and under `"ladder"` each earlier agent's steps and rating."""
+    out = store.anchored(out)
     run, named = with_parts(run)
     named |= {"trunk": trunk} if trunk else {"model": model} if model else {}
     folder = RunFolder(Path(run))

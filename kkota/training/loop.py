@@ -40,7 +40,7 @@ class Stretch:
     def run(
         self, checkpoint: Checkpoint, make_group: Callable[[Checkpoint], Group]
     ) -> tuple[Counters, dict[str, float]]:
-        kept = f"The last good checkpoint of {self.folder.path} is kept"
+        kept = f"The last good checkpoint of {self.folder.name} is kept"
         while True:
             try:
                 with closing(make_group(checkpoint)) as group:

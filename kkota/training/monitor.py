@@ -1,7 +1,7 @@
 """What a run shows of itself: curves, and a line of progress. None of it affects the weights."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -25,6 +25,12 @@ GAMES = 600  # against `rule`, for each point of that curve
 def last_mark(steps: int, gap: int) -> int:
     """The marks are `gap` apart, and further from the twentieth on, so that they stay few."""
     return steps - steps % (gap << (steps // (20 * gap)).bit_length())
+
+
+def marks_between(after: int, steps: int, gap: int) -> Iterator[int]:
+    while (steps := last_mark(steps, gap)) > after:
+        yield steps
+        steps -= 1
 
 
 class Monitor:
@@ -66,18 +72,18 @@ class Monitor:
         self, reports: list[Report], counters: Counters, agent: Callable[[], Network], last: bool
     ) -> None:
         self._reports += reports
-        mark = last_mark(counters.steps, self.config.curve_steps)
-        if last:
-            mark = min(counters.steps, self.config.steps or counters.steps)
-        judged, seconds = mark > self._logged_steps, counters.seconds - self._logged_at
-        if not judged and seconds < counters.seconds / 500:
+        end = min(counters.steps, self.config.steps or counters.steps)
+        marks = {*marks_between(self._logged_steps, end, self.config.curve_steps), *[end] * last}
+        seconds = counters.seconds - self._logged_at
+        if not marks and seconds < counters.seconds / 500:
             return
         numbers = _averaged(self._reports)
         steps = counters.steps - self._logged_steps
         numbers["speed/steps_per_second"] = steps / max(seconds, 1e-9)
         numbers["speed/minutes"] = counters.seconds / 60
-        numbers |= self.judge(agent()) if judged else {}
-        self.curves.add(mark if judged else counters.steps, numbers)
+        numbers |= self.judge(agent()) if marks else {}
+        for step in sorted(marks or [counters.steps]):
+            self.curves.add(step, numbers)
         self.latest |= numbers
         self._reports, self._logged_steps, self._logged_at = [], counters.steps, counters.seconds
 

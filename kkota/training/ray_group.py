@@ -5,6 +5,7 @@ as much time as a second worker saves.
 """
 
 import socket
+import sys
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
@@ -16,11 +17,16 @@ from agents.learning.buffers import Tensors
 from agents.learning.worker import Assignment, Report, Setup, Worker
 from agents.model.network import Network
 from envs import BadInput
+from kkota import cluster
 from kkota.training.archive import Archive
 from kkota.training.folder import Checkpoint
 from kkota.training.group import Group, WorkerLost, prepare_thread
 
 PATIENCE = timedelta(minutes=30)  # for the slowest worker's rollout
+
+
+def _store_at(address: tuple[str, int], **options: Any) -> Any:
+    return distributed.TCPStore(*address, use_libuv=sys.platform != "win32", **options)
 
 
 class Replica:
@@ -38,18 +44,25 @@ class Replica:
         """The socket is ours, since the store's own would listen on every interface."""
         listener = socket.create_server((self._host, 0))
         address = self._host, listener.getsockname()[1]
-        self._store = distributed.TCPStore(
-            *address, is_master=True, wait_for_workers=False, master_listen_fd=listener.detach()
-        )
+        options: dict[str, Any] = {"is_master": True, "wait_for_workers": False}
+        if sys.platform == "win32":  # whose store cannot take over a socket
+            listener.close()
+        else:
+            options["master_listen_fd"] = listener.detach()
+        self._store = _store_at(address, **options)
         return address
 
     def prepare(self, address: tuple[str, int], state: Tensors, trial: Assignment) -> None:
         self.worker.prepare(state, trial, alone=True)
+        self._store = self._store or _store_at(address)
         gloo: Any = distributed.ProcessGroupGloo
-        options = gloo._Options()
-        options._devices, options._timeout = [gloo.create_device(hostname=self._host)], PATIENCE
-        self._store = self._store or distributed.TCPStore(*address)
-        self._peers = gloo(self._store, self.worker.index, self.worker.count, options)
+        place = self._store, self.worker.index, self.worker.count
+        try:  # these private options keep it to the node's own address
+            options = gloo._Options()
+            options._devices, options._timeout = [gloo.create_device(hostname=self._host)], PATIENCE
+        except AttributeError:
+            options = PATIENCE
+        self._peers = gloo(*place, options)
 
     def _summed(self, flat: Tensor) -> Tensor:
         try:
@@ -89,6 +102,8 @@ class RayGroup(Group):
     ) -> None:
         super().__init__(setup, start, size, archive)
         self._ray, gpus = ray, 1 if self.recipe.device.startswith("cuda") else 0
+        self._needs = {"CPU": size, "GPU": size * gpus}
+        cluster.require(ray, self._needs)
         replica = ray.remote(num_cpus=1, num_gpus=gpus)(Replica)
         self._actors = [replica.remote(setup, start.network, index, size) for index in range(size)]
         try:
@@ -104,7 +119,8 @@ class RayGroup(Group):
         errors, running = self._ray.exceptions, references
         try:
             while running:  # in the order that they end, since the others wait for one that failed
-                done, running = self._ray.wait(running)
+                done = cluster.next_done(self._ray, running, self._needs)
+                running = [reference for reference in running if reference != done]
                 self._ray.get(done)
             return list(self._ray.get(references))
         except errors.RayError as error:

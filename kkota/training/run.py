@@ -6,9 +6,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from agents.model.hardware import checked_device, uses_bfloat16
+from agents.naming.kinds import AGENT_FILE
 from envs import BadInput
-from envs.checks.errors import whole_number
+from envs.checks.errors import whole_number, within_memory
 from kkota import cluster, cores, files, terminal
 from kkota.training import start
 from kkota.training.archive import opened_archive, with_rules_of
@@ -20,6 +23,8 @@ from kkota.training.objects import Objects
 from kkota.training.ray_group import RayGroup
 from kkota.training.stopping import Stopped, held_signals
 
+COPIES_OF_WEIGHTS = 8  # with the gradient, the optimiser's state and a checkpoint, at the least
+LEAST_BYTES_A_DEAL = 30_000
 MOST_DEFAULT_THREADS = 4  # past this they mostly wait for the GIL; Ray's processes do not
 
 
@@ -74,15 +79,24 @@ def train_run(
 ) -> dict[str, Any]:
     device = checked_device(config.device if ray is None else "cpu")
     workers = workers or config.threads or min(cores.available(), MOST_DEFAULT_THREADS)
+    if config.device.startswith("mps"):
+        workers = 1  # its threads are not safe
     say = terminal.say if verbose else lambda text: None
 
     with ExitStack() as stack:
+        sizes = ", ".join(f"network.{k}={getattr(config.network, k)}" for k in ("width", "layers"))
+        stack.enter_context(
+            within_memory(f"update.deals={config.update.deals} with {sizes}: lower them")
+        )
         stack.enter_context(cores.one_torch_thread())
         ingredients = start.load_ingredients(config, objects)
         setup, part, archive = ingredients.setup, ingredients.network_part, None
         first = cache(partial(start.first_checkpoint, config, objects, part))
         if not resume:
-            first()  # a fault in it shows before anything is written
+            # A fault in the network, or a size that cannot fit, shows before anything is written.
+            weights = sum(value.nbytes for value in first().network.parameters())
+            least = COPIES_OF_WEIGHTS * weights + LEAST_BYTES_A_DEAL * config.update.deals
+            np.empty(0 if ray else least, np.uint8)
         if config.imitate is not None:
             archive = stack.enter_context(opened_archive(config, verbose))
             config = with_rules_of(archive, config)
@@ -93,20 +107,27 @@ def train_run(
         run = _open_folder(stack, config, out, resume)
         checkpoint = run.load(config, terminal.warn, part)
         digest = archive.digest if archive else None
+        scale = float(getattr(setup.algorithm.code, "logit_scale", 1))
+        if checkpoint is not None:
+            checkpoint.network.logit_scale = scale
         if checkpoint is None:
             checkpoint = first()
             checkpoint.counters.imitated = digest
+            checkpoint.network.logit_scale = scale
             run.write_config(config)
             run.save(config, checkpoint, checkpoint.network)
         elif checkpoint.counters.imitated != digest:
             raise BadInput(f"the deals of {config.imitate} have changed: use --start-from {out}")
         elif progress_of(config, checkpoint.counters) == 1:
-            say(f"{run.path} has already finished. --minutes or --steps sets a new total.")
+            if not run.has_agent_of(checkpoint.counters.steps):
+                terminal.warn(f"{run.name / AGENT_FILE} was missing or damaged, and is made again.")
+                run.save_agent(config, checkpoint.agent(), checkpoint.counters)
+            say(f"{run.name} has already finished. --minutes or --steps sets a new total.")
             return _summary(run, config, checkpoint.counters, {})
         else:
             run.write_config(config)  # its budget may be new
         number_format = "bfloat16" if uses_bfloat16(config.precision, device) else "float32"
-        say(f"Training {config.game} in {run.path} (workers: {workers}, {number_format}).")
+        say(f"Training {config.game} in {run.name} (workers: {workers}, {number_format}).")
         show = stack.enter_context(terminal.progress(verbose))
         stretch = Stretch(run, config, archive, signals, show)
         counters, latest = stretch.run(
@@ -115,7 +136,7 @@ def train_run(
     if progress_of(config, counters) < 1:
         command = run.resume_command(config)
         raise Stopped(f"Saved at {counters.steps:,} steps. Go on with: {command}", signals[0])
-    say(f"Finished after {counters.steps:,} steps. The agent is {run.agent_file}.")
+    say(f"Finished after {counters.steps:,} steps. The agent is {run.name / AGENT_FILE}.")
     return _summary(run, config, counters, latest)
 
 
@@ -138,8 +159,8 @@ def _summary(
     run: RunFolder, config: Config, counters: Counters, latest: dict[str, float]
 ) -> dict[str, Any]:
     return {
-        "out": str(run.path),
-        "agent": str(run.agent_file),
+        "out": str(run.name),
+        "agent": str(run.name / AGENT_FILE),
         "game": config.game,
         "steps": counters.steps,
         "updates": counters.updates,

@@ -25,12 +25,18 @@ from agents.outside.seeding import seeded_globals
 from agents.player import Player
 from envs import BadInput, get_game
 from envs.checks.errors import brief, unknown
-from kkota.training.config import PART_KEYS, Config, changed, find, read_values, resolve
+from kkota.training.config import (
+    FREE_ON_RESUME,
+    PART_KEYS,
+    Config,
+    changed,
+    find,
+    read_values,
+    resolve,
+)
 from kkota.training.folder import Checkpoint, Counters
 from kkota.training.objects import Objects
 
-BUDGET = ("minutes", "steps")
-FREE_ON_RESUME = (*BUDGET, "threads", "device", "precision", "checkpoint_seconds", "curve_steps")
 # The defaults are for a start from scratch, and would first undo what a trained agent knows.
 FINE_TUNING = {"update": {"learning_rate": 2e-4}, "ppo": {"entropy": 0.02}}
 
@@ -75,7 +81,7 @@ def _named_again(what: object, role: str, saved: str, given: str | None) -> str:
     if given is None:
         raise parts.unnamed(what, role, saved)
     (old, keywords), (new, changes) = parts.split(role, saved), parts.split(role, given)
-    if old.rpartition(":")[2] != new.rpartition(":")[2] or keywords | changes != keywords:
+    if parts.bare(role, old) != parts.bare(role, new) or keywords | changes != keywords:
         raise BadInput(f"{what} keeps its {role}, {saved}, and cannot take {given}")
     return parts.joined(new, keywords)
 

@@ -7,10 +7,12 @@ import agents
 import envs
 import kkota
 from agents.naming.names import parse
+from envs.games.doudizhu.rules import BID
 from envs.kernels import worlds
+from envs.kernels.cards import pack
 from envs.kernels.rng import streams
-from envs.kernels.state import HAND
-from tests.helpers import ROOT, completed, env_after, steered_deals
+from envs.kernels.state import HAND, LEFT, PHASE, PLAYED, TOP, TOP_SEAT
+from tests.helpers import ROOT, TINY, completed, env_after, steered_deals
 
 EXAMPLE = f"{ROOT / 'examples' / 'my_agent.py'}:Shedder"
 
@@ -45,6 +47,45 @@ def test_belief_is_exact_where_the_cards_settle_it():
         assert all(0 <= chance <= 1 for chance in belief)
         assert all(belief[seat] == 1 for seat in view.red_team)
         assert not view.teams_known or sum(belief) == len(view.red_team)
+        if not view.red_team:
+            assert 1 - 1e-6 < sum(belief) < 2 + 1e-6
+        assert sum(belief) < 2 + 1e-6
+
+
+def test_one_unseen_red_ten_is_somewhere():
+    view = envs.view_from(ROOT / "examples" / "at_the_table.json")
+    belief = agents.load("pretrained", "sasaki").belief(view)
+    assert sum(belief) - belief[view.seat] == pytest.approx(1)
+
+
+def leading_with(hand, gone, top=None):
+    """A landlord's lead from `hand`, once the peasants have played all of `gone`."""
+    game = envs.get_game("doudizhu")
+    state = game.blank_state(game.option_bits({"bidding": False}))
+    state[[PHASE, TOP, TOP_SEAT, BID]] = 1, game.action_id(top) if top else -1, 2 if top else -1, 1
+    cards = pack(hand, game.letters), pack(gone, game.letters)
+    state[[HAND, PLAYED + 1, LEFT, LEFT + 1, LEFT + 2]] = *cards, len(hand), 9, 9
+    return game.action_name(agents.load("rule").choose(envs.Decisions.of_turn(game, state))[0])
+
+
+NO_BOMBS = "3456789TJQKA2BR"
+
+
+@pytest.mark.parametrize(
+    ("hand", "gone", "top", "moves"),
+    [
+        ("KBR", "", None, ["BR"]),
+        ("KBR", "", "5", ["BR"]),
+        ("KK2222", "BR", None, ["2222"]),
+        ("KK2222", "BR", "55", ["2222"]),
+        ("TTTTJ", NO_BOMBS.replace("T", ""), None, ["TTTT"]),
+        ("33334444", NO_BOMBS[2:], None, ["3333", "4444"]),
+        ("35555R", "346789TJQKA2B", None, ["5555"]),
+        ("KK2222", "", None, ["KK2222"]),  # the rocket may be out there
+    ],
+)
+def test_rule_takes_a_sure_doubling(hand, gone, top, moves):
+    assert leading_with(hand, gone, top) in moves
 
 
 def test_a_temperature_samples_and_a_seed_repeats():
@@ -120,6 +161,19 @@ def test_search_repeats_and_changes_some_moves(game):
         agents.load("search:pretrained,samples=16", game, seed=s).act_batch(views) for s in (0, 1)
     )
     assert first == second != agents.load("pretrained", game).act_batch(views)
+
+
+def test_search_beats_its_own_network():
+    names, rules = ["search:pretrained-1,samples=8", "pretrained-1"], {"bidding": False}
+    match = kkota.evaluate("doudizhu", names, rules=rules, deals=400, workers=1)["matches"][0]
+    assert match["points"]["low"] > 0
+
+
+def test_a_dmc_agents_values_are_scaled_to_logits(tmp_path):
+    kkota.train("sasaki", algorithm="dmc", steps=1, out=tmp_path, settings=TINY)
+    agent, decisions = agents.load(tmp_path), envs.make_batch("sasaki", 3, seed=0).pending()
+    values = agent.network(agents.Inputs.of(decisions)).move_scores().detach().numpy()
+    assert agent.scores(decisions) == pytest.approx(20 * values, abs=1e-5)
 
 
 def test_names(tmp_path, runs):

@@ -33,8 +33,9 @@ def test_under_make_vec_with_masks(name, options):
     over = np.zeros(3, bool)
     for _ in range(150):
         masks = np.stack(vector.call("action_masks"))
-        assert (masks.sum(1)[~over] > 1).all()
+        assert (masks.sum(1)[~over] > 1).all() and masks[over, 0].all()
         _, rewards, over, _, infos = vector.step((masks * random.random(masks.shape)).argmax(1))
+        assert np.array_equal(infos["action_mask"], np.stack(vector.call("action_masks")))
         assert not rewards[~over].any()
         ends += over.sum()
         seats |= set(infos["seat"])
@@ -94,3 +95,20 @@ def test_an_opponent_that_fails_is_named():
     )
     with pytest.raises(envs.BadInput, match="agent in seat 0 raised ZeroDivisionError"):
         env.reset(seed=0)
+
+
+def test_a_seed_repeats_against_a_class_that_draws():
+    env, histories = gymnasium.make("kkota/SasakiSeat-v0", opponents="tests.bad_agents:Dice"), []
+    for seed in (5, 5, 6):
+        info, over = env.reset(seed=seed)[1], False
+        env.action_space.seed(0)
+        while not over:
+            *_, over, _, info = env.step(env.action_space.sample(info["action_mask"]))
+        histories.append(env.unwrapped.view().history)
+    assert histories[0] == histories[1] != histories[2]
+
+
+def test_torchrl_makes_it():
+    from torchrl.envs import GymEnv
+
+    assert GymEnv("kkota/SasakiSeat-v0").reset()["observation"].any()

@@ -132,3 +132,35 @@ def test_a_state_with_any_field_changed_is_refused(game, value):
         states[0, field] = value
         with pytest.raises(ValueError, match="no state"):
             batch.set_states(states)
+
+
+def test_a_given_deals_rules_end_with_it():
+    record = next(steered_deals("doudizhu", 1)) | {"rules": {}, "moves": []}
+    for finish in (
+        lambda b: b.play_random(400),
+        lambda b: [b.step(b.pending().moves[-1:]) for _ in range(200)],
+    ):
+        batch = envs.make_batch("doudizhu", 1, seed=0, bidding=False)
+        batch.set_deals([record])
+        assert batch.view(0).phase == "bid"
+        finish(batch)
+        assert batch.view(0).rules == batch.rules
+
+
+def test_saved_states_are_restored(game):
+    batch = envs.make_batch(game, 4, seed=0)
+    saved, before = batch.states, batch.pending().views()
+    batch.step(agents.load("greedy").choose(batch.pending()))
+    assert batch.pending().views() != before
+    batch.set_states(saved)
+    assert batch.pending().views() == before
+
+
+@pytest.mark.parametrize("name", ["moves", "starts", "deals", "own_copies"])
+def test_writing_into_a_decisions_array_reaches_no_kernel(game, name):
+    batch = envs.make_batch(game, 4, seed=0)
+    clean, decisions = batch.pending(), batch.pending()
+    getattr(decisions, name).base[...] = 10**9
+    for array in ("move_features", "observations", "history", "rows"):
+        assert np.array_equal(getattr(decisions, array), getattr(clean, array))
+    assert np.array_equal(*map(agents.load("rule").choose, (decisions, clean)))

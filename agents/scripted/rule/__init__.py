@@ -14,7 +14,7 @@ __all__ = ["RuleAgent", "doudizhu", "sasaki"]  # importing the games registers t
 class RuleAgent(Player):
     def choose(self, decisions: Decisions) -> Int64Array:
         moves, merits = np.empty(len(decisions), np.int64), np.empty(MOST_LEGAL_MOVES)
-        choosing.choose_moves(decisions.game.tables, decisions.own_copies, merits, moves)
+        choosing.choose_moves(decisions.game.tables, decisions._owns, merits, moves)
         return moves
 
     @staticmethod

@@ -5,6 +5,7 @@ lead back. It makes the move that leaves the best split, unless the position cal
 """
 
 from agents.scripted.rule.choosing import judge
+from agents.scripted.rule.doubling import bombs_in, sure_bombs
 from agents.scripted.rule.odds import chance_unbeaten
 from envs.games.doudizhu.analysis import outlook, threats
 from envs.games.doudizhu.moves import (
@@ -204,3 +205,7 @@ def judge_moves(tables: DoudizhuTables, own: State, moves: Int64Array, out: Floa
                 out[index] += lead_merit(tables, own, move, unseen)
             else:
                 out[index] += follow_merit(tables, own, move, unseen, after)
+        if tables.moves[move].cards and bombs_in(hand):
+            doublings = sure_bombs(tables, own, move, unseen)
+            if doublings:  # above going out at once, and the bomb first
+                out[index] = (4 + doublings) * CERTAIN + (tables.moves[move].kind >= BOMB)

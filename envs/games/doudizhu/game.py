@@ -1,14 +1,14 @@
 """Dou Dizhu as a `Game`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from envs.checks.errors import BadInput, brief, whole_number
+from envs.checks.errors import BadInput, whole_number
 from envs.core.game import Game, known
-from envs.core.notation import Card, read_cards
+from envs.core.notation import Card, word_of
 from envs.core.options import Option
 from envs.core.view import View
 from envs.games.doudizhu import moves, rules
@@ -19,6 +19,8 @@ from envs.games.doudizhu.rules import BID, BOMBS, FACE_UP, FIRST_BIDDER, KITTY, 
 from envs.kernels.arrays import BoolArray, Int64Array, State
 from envs.kernels.cards import holds, one, without
 from envs.kernels.state import DEALT, NONE, OPTIONS, PHASE
+
+LANDLORDS_HAND_SIZE = HAND_SIZE + KITTY_SIZE
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,13 @@ class Doudizhu(Game):
     phases = rules.PHASES
     roles = ("landlord", "peasant after the landlord", "peasant before the landlord", "no bid")
     hand_size = HAND_SIZE
+    has_jokers = True
+    setup_bits = 3 << rules.LANDLORD_SHIFT
     longest_deal = rules.LONGEST_DEAL
     observation_layout = OBSERVATION
     secret_layout = HIDDEN
     view_class = DoudizhuView
-    setup_keys = ("first_bidder", "face_up", "kitty")
-    reset_keys = ("first_bidder", "face_up")
+    setup_keys = ("first_bidder", "face_up", "kitty", "landlord")
     spoken_phases = ("play", "bid")
     options = (
         Option("bidding", NO_BIDDING, True, False, "seat 0 is the landlord, at a bid of 1"),
@@ -73,19 +76,64 @@ class Doudizhu(Game):
         return "T" if card.rank == "10" else card.rank
 
     def _cards(self, name: str, text: object, count: int) -> int:
-        cards = read_cards(text)
-        if len(cards) != count:
-            raise BadInput(f"{name} {brief(text)} has {len(cards)} cards, not {count}")
-        return self.pack(cards)
+        return self.pack(self.read_pile(name, text, count))
+
+    def start_keys(self, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        whole = any(
+            len(hand or ()) > HAND_SIZE for hand in self.hands_of(given, LANDLORDS_HAND_SIZE)
+        )
+        return {key: value for key, value in given.items() if key != "kitty" or whole}
+
+    def implied_rules(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        hands = self.hands_of(given, LANDLORDS_HAND_SIZE)
+        said = (move if isinstance(move, str) else move[1] for move in given["moves"])
+        auction = any(word_of(text) in self.words[1:] for text in said)
+        return {} if auction or self._landlord(given, hands) is None else {"bidding": False}
+
+    def bits_for_shuffle(self, bits: int, given: Mapping[str, Any]) -> int:
+        return self._with_landlord(bits, self._landlord(given, []), auction_follows=False)
+
+    def _landlord(self, given: Mapping[str, Any], hands: Sequence[list[Card] | None]) -> int | None:
+        """From its key, or from the hand that holds the kitty."""
+        seats = {seat for seat, hand in enumerate(hands) if hand and len(hand) > HAND_SIZE}
+        if given.get("landlord") is not None:
+            seats.add(whole_number("landlord", given["landlord"], 0, SEATS - 1))
+        if len(seats) > 1:
+            named = " and ".join(f"seat {seat}" for seat in sorted(seats))
+            raise BadInput(f"there is one landlord, with 20 cards, and the deal has {named} as it")
+        return min(seats, default=None)
+
+    def _with_landlord(self, bits: int, landlord: int | None, auction_follows: bool) -> int:
+        if landlord is None or (auction_follows and not bits & NO_BIDDING):
+            return bits
+        if not bits & NO_BIDDING:
+            raise BadInput("the auction decides the landlord: to name one, set bidding=False")
+        return bits | landlord << rules.LANDLORD_SHIFT
+
+    def check_outcome(self, state: State, given: Mapping[str, Any]) -> None:
+        landlord = self._landlord(given, self.hands_of(given, LANDLORDS_HAND_SIZE))
+        if landlord is not None and state[LANDLORD] not in (NONE, landlord):
+            raise BadInput(
+                f"the bids make seat {state[LANDLORD]} the landlord, not seat {landlord}"
+            )
 
     def setups(self, bits: int, given: Mapping[str, Any]) -> Iterator[Int64Array]:
-        hands, state = self.hands_of(given), self.blank_state(bits)
+        hands = self.hands_of(given, LANDLORDS_HAND_SIZE)
+        landlord = self._landlord(given, hands)
+        state = self.blank_state(self._with_landlord(bits, landlord, bool(given.get("moves"))))
         if given.get("kitty") is not None:
             state[KITTY] = self._cards("the kitty", given["kitty"], KITTY_SIZE)
         for seat, hand in enumerate(hands):
-            if hand is not None:
-                text = given["hands"][seat]
-                state[DEALT + seat] = self._cards(f"seat {seat}'s hand", text, HAND_SIZE)
+            state[DEALT + seat] = self.pack(hand or ())
+            if hand and len(hand) > HAND_SIZE:
+                if not state[KITTY] and bits & moves.SHOW_KITTY:
+                    raise BadInput(
+                        f'the kitty is shown: add which of seat {seat}\'s cards are "kitty"'
+                    )
+                state[KITTY] = state[KITTY] or self.pack(hand[HAND_SIZE:])
+                if not holds(int(state[DEALT + seat]), int(state[KITTY])):
+                    raise BadInput(f"seat {seat}'s hand lacks the kitty {self.spell(state[KITTY])}")
+                state[DEALT + seat] -= state[KITTY]
         undealt = DECK - sum(state[DEALT : DEALT + SEATS].tolist())
         if not holds(undealt, int(state[KITTY])):
             raise BadInput(f"the kitty {self.spell(state[KITTY])} holds cards that were dealt")
@@ -113,6 +161,8 @@ class Doudizhu(Game):
 
     def describe_setup(self, state: State) -> dict[str, Any]:
         setup: dict[str, Any] = {"hands": [self.spell(state[DEALT + s]) for s in range(SEATS)]}
+        if landlord := rules.named_landlord(state):
+            setup["landlord"] = int(landlord)
         if state[FIRST_BIDDER] != NONE:
             setup["first_bidder"] = int(state[FIRST_BIDDER])
         if state[FACE_UP] != NONE:
@@ -124,16 +174,19 @@ class Doudizhu(Game):
         if state[KITTY] != DECK - state[DEALT : DEALT + SEATS].sum():
             return False
         if state[OPTIONS] & NO_BIDDING:
-            return first == face_up == NONE
-        in_range = 0 <= first < SEATS and 0 <= face_up < moves.RANKS
+            return bool(first == face_up == NONE and rules.named_landlord(state) < SEATS)
+        in_range = (
+            not rules.named_landlord(state) and 0 <= first < SEATS and 0 <= face_up < moves.RANKS
+        )
         return in_range and holds(int(state[DEALT + first]), one(face_up))
 
     def setup_seen_in(self, view: DoudizhuView, held: list[int]) -> Int64Array:
-        state = self.blank_state(self.option_bits(view.rules))
+        landlord = self._landlord(vars(view), [])
+        state = self.blank_state(self._with_landlord(self.option_bits(view.rules), landlord, True))
         state[DEALT : DEALT + SEATS] = held
         self._set_auction(state, view.first_bidder, view.face_up)
         if view.kitty is not None:
-            landlord = whole_number("landlord", view.landlord, 0, SEATS - 1)
+            landlord = whole_number("landlord", landlord, 0, SEATS - 1)
             state[KITTY] = kitty = self._cards("the kitty", view.kitty, KITTY_SIZE)
             state[DEALT + landlord] = without(held[landlord], kitty)
         return state

@@ -51,6 +51,7 @@ BIDDING = 2
 KITTY, FIRST_BIDDER, FACE_UP = range(GAME_SETUP, GAME_SETUP + 3)
 LANDLORD, BID, BIDDER, BOMBS, LANDLORD_PLAYS, PEASANT_PLAYS = range(GAME_FIELDS, GAME_FIELDS + 6)
 
+LANDLORD_SHIFT = 8  # without an auction, the options hold the landlord's seat from this bit on
 HIGHEST_BID = 3
 KITTY_SIZE = 3
 LONGEST_DEAL = 9 + 3 * DECK_SIZE  # the auction, then two passes for each card
@@ -59,6 +60,11 @@ LONGEST_DEAL = 9 + 3 * DECK_SIZE  # the auction, then two passes for each card
 @inner
 def rank_of_card(card: int) -> int:
     return card // 4 if card < 4 * BLACK_JOKER else card - 3 * BLACK_JOKER
+
+
+@inner
+def named_landlord(state: State) -> int:
+    return state[OPTIONS] >> LANDLORD_SHIFT
 
 
 @inner
@@ -89,7 +95,7 @@ def begin(tables: DoudizhuTables, state: State) -> None:
         state[HAND + seat], state[LEFT + seat] = state[DEALT + seat], HAND_SIZE
     state[LANDLORD] = state[BIDDER] = NONE
     if state[OPTIONS] & NO_BIDDING:
-        state[BID], state[BIDDER] = 1, 0
+        state[BID], state[BIDDER] = 1, named_landlord(state)
         take_kitty(state)
     else:
         state[PHASE], state[TURN] = BIDDING, state[FIRST_BIDDER]

@@ -54,6 +54,7 @@ class Sasaki(Game):
     phases = rules.PHASES
     roles = ("red pair", "against a red pair", "lone red", "against a lone red")
     hand_size = moves.HAND_SIZE
+    needs_suits = True
     longest_deal = rules.LONGEST_DEAL
     observation_layout = OBSERVATION
     secret_layout = HIDDEN

@@ -7,7 +7,7 @@ from typing import Any
 from envs.checks.errors import BadInput, brief, whole_number
 from envs.core.game import Game
 from envs.core.notation import RED_SUITS, SUITS, Card
-from envs.games.sasaki.moves import EVENING, HAND_SIZE, LETTERS, RED_TEN, SEATS, THREE, red_tens_in
+from envs.games.sasaki.moves import EVENING, LETTERS, RED_TEN, SEATS, THREE, red_tens_in
 from envs.games.sasaki.rules import OPENER, OPENING_THREES
 from envs.kernels.arrays import Int64Array, State
 from envs.kernels.cards import count_of
@@ -25,20 +25,12 @@ def seat_list(name: str, seats: object) -> set[int]:
     return {whole_number(f"a seat in {name}", seat, 0, SEATS - 1) for seat in seats}
 
 
-def _check_hand(seat: int, hand: list[Card]) -> None:
-    if len(hand) != HAND_SIZE:
-        raise BadInput(f"seat {seat}'s hand has {len(hand)} cards, not {HAND_SIZE}")
-    if any(card.suit is None for card in hand):
-        raise BadInput(f"each card in seat {seat}'s hand needs its suit, as in '3H 10D TS QC'")
-
-
 def setups(game: Game, bits: int, given: Mapping[str, Any]) -> Iterator[Int64Array]:
     """One set-up for each way to place the unseen opening threes and red tens."""
     hands = game.hands_of(given)
     base = game.blank_state(bits)
     for seat, hand in enumerate(hands):
         if hand is not None:
-            _check_hand(seat, hand)
             base[DEALT + seat] = game.pack(hand)
     hidden = [seat for seat in range(SEATS) if hands[seat] is None]
     openers, others = (

@@ -13,7 +13,7 @@ from agents.learning import optimiser, ppo, selfplay
 from agents.learning.algorithm import log_softmax_of_each
 from agents.learning.settings import PoolSettings, Recipe, UpdateSettings
 from agents.model import belief, weights
-from agents.model.hardware import uses_bfloat16
+from agents.model.hardware import cpu_has, uses_bfloat16
 from agents.model.inputs import Inputs
 from agents.model.move_kernels import can_score
 from agents.model.network import Network
@@ -181,3 +181,9 @@ def test_the_number_format_follows_the_cpu(monkeypatch, has_instructions):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_instructions})
     assert uses_bfloat16("auto", torch.device("cpu")) == has_instructions
     assert not uses_bfloat16("float32", torch.device("cpu"))
+
+
+def test_a_torch_that_does_not_list_the_cpus_instructions(monkeypatch):
+    listed = [cpu_has(name) for name in ("avx512_vl", "avx512_bf16")]
+    monkeypatch.delattr(torch.cpu, "get_capabilities")
+    assert cpu_has("avx512_vl") == listed[0] and cpu_has("avx512_bf16") <= listed[1]

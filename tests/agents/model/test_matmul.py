@@ -62,3 +62,31 @@ def test_bfloat16_is_close_to_float32(game, learning):
     for rough, exact in zip(lowered, heads(network, batch), strict=True):
         assert rough.shape == exact.shape and not torch.equal(rough, exact)
         assert np.linalg.norm((rough - exact).detach()) < 0.03 * np.linalg.norm(exact.detach())
+
+
+class Scores(torch.nn.Module):
+    def __init__(self, network):
+        super().__init__()
+        self.network = network
+
+    def forward(self, observations, moves, starts):
+        return self.network(Inputs(observations, moves, starts)).move_scores()
+
+
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore::DeprecationWarning")
+@pytest.mark.parametrize("way", ["trace", "export"])
+def test_a_traced_network_reads_its_inputs(route, way):
+    def tensors(size):
+        inputs = Inputs.of(envs.make_batch("doudizhu", size, seed=size, bidding=False).pending())
+        return inputs.int8_observations, inputs.int8_moves, inputs.starts
+
+    module, first = Scores(agents.load("pretrained", "doudizhu").network), tensors(33)
+    other = tensors(5) if way == "trace" else (first[0].flip(0), first[1].flip(0), first[2])
+    with torch.no_grad():
+        is_trace = way == "trace"
+        graph = (
+            torch.jit.trace(module, first)
+            if is_trace
+            else torch.export.export(module, first).module()
+        )
+        torch.testing.assert_close(graph(*other), module(*other), atol=1e-3, rtol=1e-4)

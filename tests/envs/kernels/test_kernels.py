@@ -36,7 +36,7 @@ def test_the_caches_key_covers_all_that_a_kernel_imports(package):
             assert file is None or file in hashed or file.stem in NO_CONSTANTS, (path, name)
 
 
-def test_a_change_in_another_file_is_never_served_from_the_cache(tmp_path):
+def test_the_cache_serves_neither_damaged_nor_outdated_code(tmp_path):
     shutil.copytree(ROOT / "envs", tmp_path / "envs")
     code = (
         "import envs; env = envs.make('doudizhu'); env.reset(seed=0); print(env.deal_state()[20])"
@@ -52,6 +52,16 @@ def test_a_change_in_another_file_is_never_served_from_the_cache(tmp_path):
 
     first = run(tmp_path / "cache")
     assert "Compiling" in first and first.split()[-1] == "17"
+    assert run(tmp_path / "cache").split() == ["17"]
+    kept = sorted((tmp_path / "cache").rglob("runner.deal*"))
+    damages = (
+        lambda old: b"",
+        lambda old: old[:-99],
+        lambda old: old[:999] + bytes(999) + old[1998:],
+    )
+    for file, damage in zip(kept, reversed(damages), strict=True):  # its code, index and checksum
+        file.write_bytes(damage(file.read_bytes()))
+        assert run(tmp_path / "cache").split()[-1] == "17"
     assert run(tmp_path / "cache").split() == ["17"]
     rules = tmp_path / "envs" / "games" / "doudizhu" / "rules.py"
     source = rules.read_text(encoding="utf-8")

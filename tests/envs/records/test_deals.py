@@ -161,7 +161,20 @@ JSON = st.recursive(
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(), inner, max_size=2),
     max_leaves=8,
 )
-KEYS = "format game rules hands moves seat opener red_team first_bidder face_up kitty".split()  # noqa: SIM905
+KEYS = [
+    "format",
+    "game",
+    "rules",
+    "hands",
+    "moves",
+    "seat",
+    "opener",
+    "red_team",
+    "first_bidder",
+    "face_up",
+    "kitty",
+    "landlord",
+]
 WHOLE = {"game": "doudizhu", "hands": completed("doudizhu")}
 
 

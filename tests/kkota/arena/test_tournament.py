@@ -110,7 +110,8 @@ def test_objects_take_part_and_act_batch_is_used():
     match = kkota.evaluate("sasaki", {"mine": mine, "ours": agents.load("greedy")}, deals=30)[
         "matches"
     ][0]
-    assert (match["a"], match["b"], match["points"]["high"]) == ("mine", "ours", 0)
+    assert (match["a"], match["b"], match["points"]["mean"]) == ("mine", "ours", 0)
+    assert match["points"]["high"] > 0  # thirty level deals do not show that they are one agent
     assert mine.largest > 1
 
 
@@ -178,6 +179,21 @@ def test_agents_with_one_label_form_a_group():
     assert group["agents"] == ["x #1", "x #2"]
     assert group["against"][0]["mean"] == pytest.approx(np.mean(against))
     assert group["against"][0]["spread"] == pytest.approx(np.std(against, ddof=1))
+
+
+def test_two_groups_have_one_interval_between_them():
+    entrants = ["a=greedy", "a=random", "b=rule", "b=pretrained"]
+    a, b = (group["against"][0] for group in kkota.evaluate("sasaki", entrants, deals=40)["groups"])
+    assert (a["low"], a["mean"], a["high"]) == pytest.approx((-b["high"], -b["mean"], -b["low"]))
+    each = [12.706 * group["spread"] / 2**0.5 for group in (a, b)]
+    assert np.hypot(*each) < a["high"] - a["mean"] < np.hypot(*each) + 1
+
+
+def test_a_lopsided_or_tiny_match_claims_no_certainty():
+    options = {"agents": ["rule", "random"], "rules": NO_BIDDING}
+    assert kkota.evaluate("doudizhu", deals=12, **options)["matches"][0]["win_rate"]["low"] < 0.8
+    tiny = kkota.evaluate("doudizhu", deals=4, **options)
+    assert tiny["matches"][0]["points"]["low"] is None and "no honest" in tiny["warnings"][0]
 
 
 def test_a_cycle_is_warned_of_and_an_undecided_match_says_how_many_deals():

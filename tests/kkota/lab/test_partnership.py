@@ -92,7 +92,7 @@ def test_a_study_from_the_command_line(cli, tmp_path):
     status, output = cli("partnership", *flags)
     assert (status, "rule has no belief" in output) == (0, True)
     results = json.loads((tmp_path / "p" / "results.json").read_text())
-    assert results["cross_play"][1][1] == {"mean": 0, "low": 0, "high": 0}
+    assert results["cross_play"][1][1]["mean"] == 0
     assert 130 < results["deals_with_pairs"] < 175
     assert results["cross_play_against_lone"][0][0]["low"] is not None
     assert [belief["agent"] for belief in results["beliefs"]] == ["<b>net"]

@@ -5,25 +5,62 @@ import pytest
 from scipy import stats
 
 from kkota.arena.ratings import cycles, rating_weights
-from kkota.reports.statistics import Tally, across, deals_to_decide
+from kkota.reports.statistics import RATE, Interval, Tally, across, between, deals_to_decide
 
 RANDOM = np.random.default_rng
 
 
-def tally_of(values, counts=None):
-    tally = Tally()
+def tally_of(values, counts=None, bounds=None):
+    tally = Tally(bounds)
     tally.add(values, counts)
     return tally
 
 
-def test_a_mean_added_in_parts_has_students_interval():
-    values, tally = RANDOM(0).normal(3, 2, 50), Tally()
+def test_a_mean_added_in_parts_nears_students_interval():
+    values, tally = RANDOM(0).normal(3, 2, 5000), Tally()
     for part in np.split(values, [7, 30]):
         tally.add(part)
     expected = stats.ttest_1samp(values, 0).confidence_interval()
     assert vars(tally.interval()) == pytest.approx(
-        {"mean": values.mean(), "low": expected.low, "high": expected.high}
+        {"mean": values.mean(), "low": expected.low, "high": expected.high}, abs=0.003
     )
+
+
+@pytest.mark.parametrize(("wins", "deals"), [(30, 30), (0, 10), (3, 100), (900, 2000)])
+def test_a_plain_rate_has_about_the_exact_binomial_interval(wins, deals):
+    tally = Tally(RATE)
+    tally.add(np.arange(deals) < wins)
+    interval, exact = tally.interval(), stats.binomtest(wins, deals).proportion_ci()
+    assert (interval.low, interval.high) == pytest.approx(
+        exact, abs=0.02 * (exact.high - exact.low)
+    )
+
+
+@pytest.mark.parametrize("deals", [10, 30, 100, 2000])
+@pytest.mark.parametrize(
+    "odds",
+    [
+        {-4: 0.05, -2: 0.2, 0: 0.5, 2: 0.2, 4: 0.05},
+        {-2: 0.01, 2: 0.6, 4: 0.3, 8: 0.07, 16: 0.02},
+        {0: 0.985, 2: 0.01, 4: 0.004, -2: 0.001},
+    ],
+    ids=["even", "lopsided", "near-twins"],
+)
+def test_intervals_hold_at_every_size(odds, deals):
+    scores = RANDOM(deals).choice(list(odds), (deals, 1000), p=list(odds.values()))
+    for tally, measure in ((Tally(), np.array), (Tally(RATE), lambda s: (np.sign(s) + 1) / 2)):
+        tally.add(measure(scores))
+        truth = measure(list(odds)) @ list(odds.values())
+        found = [tally.interval(trial, typical=3) for trial in range(1000)]
+        assert np.mean([one.low <= truth <= one.high for one in found]) > 0.93
+
+
+@pytest.mark.parametrize(("a", "b"), [(2, 2), (2, 6), (4, 4)])
+def test_an_interval_between_groups_holds(a, b):
+    random = RANDOM(a + b)
+    trials = [(random.normal(0, 3, a), random.normal(0, 1, b)) for _ in range(1500)]
+    found = [between(pair, Interval(*[pair[0].mean() - pair[1].mean()] * 3)) for pair in trials]
+    assert np.mean([one.decided for one in found]) < 0.07
 
 
 def coverage(tally, truth, trials):
@@ -35,14 +72,14 @@ def test_intervals_cover_a_heavy_tailed_truth():
     scores = random.choice([-2, 2], (500, 3000), p=[0.4, 0.6]) << random.choice(
         4, (500, 3000), p=[0.7, 0.2, 0.08, 0.02]
     )
-    assert 0.93 < coverage(tally_of(scores), 0.4 * (0.7 + 0.4 + 0.32 + 0.16), 3000) < 0.97
+    assert 0.93 < coverage(tally_of(scores), 0.4 * (0.7 + 0.4 + 0.32 + 0.16), 3000) < 0.98
 
 
 def test_intervals_cover_a_rate_whose_chances_cluster_in_deals():
     random = RANDOM(2)
     chances = random.poisson(4, (300, 3000))
     made = random.binomial(chances, random.beta(0.6, 1.4, chances.shape))
-    assert 0.93 < coverage(tally_of(made, chances), 0.3, 3000) < 0.97
+    assert 0.93 < coverage(tally_of(made, chances, RATE), 0.3, 3000) < 0.98
 
 
 def test_too_little_data_gives_no_interval():

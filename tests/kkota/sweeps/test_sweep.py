@@ -25,7 +25,9 @@ PLAIN = f"{ROOT / 'examples' / 'my_parts.py'}:Plain"
 def test_it_tells_a_useless_setting_apart_and_not_equal_ones(cli, tmp_path):
     flags = "--game", "doudizhu", "--rule", "bidding=false", "--steps", 30_000, "--deals", 200
     vary = "--vary", "update.learning_rate=0.01,0.0100001,1e-9", "--set", "curve_steps=15000"
-    status, output = cli("sweep", *flags, *vary, *TINY_FLAGS, "--workers", 1, "--out", "s")
+    status, output = cli(
+        "sweep", *flags, *vary, *TINY_FLAGS, "--seeds", 3, "--workers", 1, "--out", "s"
+    )
     assert status == 0 and "clearly ahead of update.learning_rate=1e-09" in output, output
     results = kkota.read_results("s")
     assert [match["decided"] for match in results["matches"]] == [False, True, True]

@@ -45,6 +45,8 @@ def test_a_config_as_people_save_it(tmp_path, encoding):
         ("game = 'doudizhu'\n[pool]\npartners = ['rule']", "bidding"),
         ("format = 9\nnew_key = 1", "newer"),
         ("game = ", "not valid TOML"),
+        ('start_from = "runs\\first"', "start_from.*backslash"),
+        ('start_from = "runs\\a"', "backslash"),
         ("x = " + "[" * 100_000, "nested"),
         ("a." * 200_000 + "a = 1", "nested"),
         ("#" * 2_000_000, "larger"),
@@ -54,6 +56,13 @@ def test_a_config_as_people_save_it(tmp_path, encoding):
 def test_a_bad_config_names_the_cause(tmp_path, text, cause):
     with pytest.raises(envs.BadInput, match=cause):
         read(tmp_path / "c.toml", text.encode())
+
+
+def test_dots_in_text_and_comments_are_no_keys(tmp_path):
+    paths = [f"./runs/{number}.safetensors" for number in range(40)]
+    text = f"game = 'Dou Dizhu'  # {'.' * 40}\n[pool]\nopponents = [\n{str(paths)[1:-1]}\n]"
+    resolved = read(tmp_path / "c.toml", text.encode())
+    assert (resolved.game, resolved.pool.opponents) == ("doudizhu", paths)
 
 
 KEYS = st.sampled_from(

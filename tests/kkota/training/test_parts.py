@@ -18,7 +18,7 @@ from agents.model import weights
 from agents.model.network import Network
 from agents.model.settings import NetworkSettings
 from agents.naming import parts
-from agents.outside.user_classes import UserFile
+from agents.outside.scopes import Scope
 from examples import my_parts
 from kkota.table.sitting import Sitting
 from kkota.training.curves import read_curves
@@ -181,7 +181,7 @@ def test_another_process_plays_the_same(recurrent):
     ],
 )
 def test_opening_a_file_runs_no_code(cli, recurrent, monkeypatch, command):
-    monkeypatch.setattr(UserFile, "module", None)
+    monkeypatch.setattr(Scope, "module", None)
     status, output = cli(*command.replace("RUN", str(recurrent)).split())
     assert (status, len(output.splitlines()), os.listdir()) == (2, 1, [])
     assert f"add ,trunk={RECURRENT} after" in output

@@ -6,6 +6,7 @@ import random
 import shutil
 import signal
 import time
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -16,7 +17,7 @@ import kkota
 from agents.learning.worker import Worker
 from agents.model import weights
 from examples.my_agent import Shedder
-from kkota import files
+from kkota import files, terminal
 from kkota.training.folder import MOST_EARLIER_AGENTS
 from kkota.training.monitor import last_mark
 from kkota.training.objects import Objects
@@ -128,6 +129,48 @@ def test_a_damaged_checkpoint_falls_back_to_the_same_result(cli, run):
     assert (status, "Falling back" in output) == (0, True)
     assert contents(run)["agent.safetensors"] == whole
     assert all(steps == sorted(set(steps)) for steps in curves(run).values())
+
+
+@pytest.mark.parametrize("damage", [os.remove, lambda file: os.truncate(file, 999)])
+def test_a_finished_runs_lost_agent_is_made_again(cli, run, damage):
+    whole = (run / "agent.safetensors").read_bytes()
+    damage(run / "agent.safetensors")
+    assert cli("train", "--resume", run)[0] == 0
+    assert (run / "agent.safetensors").read_bytes() == whole
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "key"),
+    [
+        ('"ppo"', '"dmc"', "algorithm"),
+        ("seed = 0", "seed = 1", "seed"),
+        ("[rules]", "[rules]\nown_jata = false", "rule"),
+        ("clip = 0.2", "clip = 0.3", "ppo"),
+    ],
+)
+def test_an_edited_config_is_refused_as_a_flag_is(cli, run, old, new, key):
+    (run / "config.toml").write_text((run / "config.toml").read_text().replace(old, new))
+    status, output = cli("train", "--resume", run, "--steps", 20_000)
+    assert (status, f"keeps its {key}" in output) == (2, True)
+
+
+def test_a_file_that_a_reader_holds_is_replaced_once_it_lets_go(tmp_path, monkeypatch):
+    real, refusals = os.replace, iter([True, True])
+
+    def replace(*paths):
+        if next(refusals, False):
+            raise PermissionError
+        real(*paths)
+
+    monkeypatch.setattr(os, "replace", replace)
+    files.write_atomically(tmp_path / "a", "new")
+    assert (tmp_path / "a").read_text() == "new"
+
+
+def test_commands_are_quoted_for_the_platform(monkeypatch):
+    assert terminal.quoted("my run") == "'my run'"
+    monkeypatch.setattr(terminal, "sys", SimpleNamespace(platform="win32"))
+    assert [terminal.quoted(text) for text in ("my run", r"runs\a")] == ['"my run"', r"runs\a"]
 
 
 def test_with_no_whole_checkpoint_nothing_is_touched(cli, run):
