@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 from agents.naming.loading import load
+from agents.outside.text import TextAgent
 from agents.player import Agent, Player
 from envs import GAMES
 
@@ -32,6 +33,7 @@ __all__ = [
     "Rollout",
     "Step",
     "Targets",
+    "TextAgent",
     "load",
 ]
 

@@ -30,6 +30,7 @@ class Player(ABC):
     digest: str | None = None  # the SHA-256 of the files that it was loaded from
     seeded = False
     portable = False  # whether a copy in another process is surely the same agent
+    move_seconds: float | None = None  # the time limit, for a player that can keep one
 
     def __init__(self, seed: Seed = None) -> None:
         self.reseed(seed)
@@ -41,6 +42,9 @@ class Player(ABC):
 
     def check_rules(self, rules: Mapping[str, Any]) -> None:  # noqa: B027
         """Refuse rules under which it cannot play."""
+
+    def close(self) -> None:  # noqa: B027
+        """Stop any process that it started. It may be asked again later."""
 
     @abstractmethod
     def choose(self, decisions: Decisions) -> Int64Array:

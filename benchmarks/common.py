@@ -41,3 +41,27 @@ def play_match(game: str, a: Any, b: Any, deals: int, seed: int, **options: Any)
 def match(game: str, a: Any, b: Any, deals: int, seed: int, **options: Any) -> str:
     result = play_match(game, a, b, deals, seed, **options)
     return f"points {interval(result['points'])}, win rate {interval(result['win_rate'], '')}"
+
+
+def trained(out: Path, game: str, steps: int, settings: dict[str, Any], **keys: Any) -> str:
+    """The folder of a finished run on one core. It goes on with one that it finds there."""
+    import kkota
+
+    if out.exists():
+        run = kkota.train(resume=out, reward=keys.get("reward"))
+    else:
+        keys = {"threads": 1, "curve_steps": steps, **keys}
+        run = kkota.train(game, steps=steps, settings=settings, out=out, **keys)
+    against_rule = run["latest"].get("against_rule/points", "")
+    print(f"{out}: {run['minutes']:.1f} minutes", against_rule, flush=True)
+    return str(out)
+
+
+def fine_tuned(out: Path, game: str, steps: int, changes: dict[str, Any], **keys: Any) -> str:
+    """From `pretrained-1`, with its last config at a lower rate, and without an auction."""
+    gentle = {"update.learning_rate": 6e-4, "ppo.entropy": 0.025, "ppo.final_entropy": 0.5}
+    keys = {"rule_mix": [NO_BIDDING if game == "doudizhu" else {}], **keys}
+    config = f"pretrained-{game}-2"
+    return trained(
+        out, game, steps, gentle | changes, config=config, start_from="pretrained-1", **keys
+    )

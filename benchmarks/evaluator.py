@@ -19,6 +19,7 @@ import agents
 import envs
 import kkota
 from kkota.arena.duplicate import Conditions, default_seating, play_chunk, points_of
+from kkota.arena.schedule import Schedule
 from kkota.reports.statistics import RATE, Interval, Tally, between
 
 CORES, TRIALS = 2, 2000
@@ -112,7 +113,10 @@ def _real_matches() -> dict[str, np.ndarray]:
         conditions = Conditions(envs.get_game(game), rules, 0)
         seating = default_seating(conditions.game, rules)
         for name, players in pairs.items():
-            chunks = [play_chunk(conditions, seating, players, n, 500).results for n in range(8)]
+            chunks = [
+                play_chunk(conditions, seating, players, span).results
+                for span in Schedule(4000).spans()
+            ]
             matches[f"{game} {rules or ''} {name}"] = np.concatenate(chunks)
     return matches
 

@@ -1,100 +1,185 @@
-"""The runs and studies behind docs/findings.md. It goes on from the runs that it finds."""
+"""The runs, studies and pictures of docs/findings.md. It goes on from the runs that it finds."""
 
 import argparse
 from pathlib import Path
 from typing import Any
 
-from common import TEST_SEED, interval, play_match
+import numpy as np
+from common import ROOT, TEST_SEED, fine_tuned, interval, play_match
 
+import agents
+import envs
 import kkota
-from kkota.training.folder import RunFolder
+from envs.games.sasaki.moves import OPEN_TEAMS, RED_SLOT, SEATS
+from envs.kernels.state import HAND, OPTIONS, SHOWN
+from kkota.lab import zoo
+from kkota.reports import pages
+from kkota.reports.statistics import Interval, Tally, across, between
 
-FOLDER = Path("runs", "findings")
-STEPS = 5_000_000
-OPEN = {"open_teams": True}
+FOLDER, PICTURES = Path("runs", "findings"), ROOT / "docs" / "findings"
+AGENT = "pretrained-1"
+SEEDS = (1, 2, 3)
+STEPS = {"sasaki": 8_000_000, "doudizhu": 5_000_000}
+ATTACK_STEPS = 330_000_000
 
-
-def trained(name: str, steps: int = STEPS, **options: Any) -> str:
-    out = FOLDER / name
-    if out.exists():
-        return str(kkota.train(resume=out)["out"])
-    return str(kkota.train("sasaki", steps=steps, threads=1, out=out, **options)["out"])
-
-
-def seeds() -> dict[str, str]:
-    return {f"seed {seed}": trained(f"seed{seed}", seed=seed) for seed in (1, 2, 3, 4)}
+Rows = dict[str, dict[str, Any]]  # intervals, by label
 
 
-def show_cross_play(results: dict[str, Any]) -> None:
-    for agent, row in zip(results["agents"], results["cross_play"], strict=True):
-        print(f"{agent['name']:10}", *map(interval, row), sep="   ")
-    print("gap:", interval(results["gap"]))
+def show(name: str, axis: str, panels: dict[str, Rows]) -> None:
+    """Print the rows, and draw them."""
+    height = 1.2 + 0.26 * max(map(len, panels.values()))
+    figure, plots = pages.new_plot(3.5 + 3 * len(panels), height, len(panels))
+    for axes, (title, rows) in zip(plots, panels.items(), strict=True):
+        print(title, *(f"  {label}: {interval(row)}" for label, row in rows.items()), sep="\n")
+        values = [Interval(row["mean"], row["low"], row["high"]) for row in rows.values()]
+        axes.axvline(0, color="#777777", linewidth=1)
+        axes.errorbar(
+            pages.means_of(values), list(rows), xerr=pages.margins(values), fmt="o", capsize=3
+        )
+        axes.set(title=title, xlabel=axis, ylim=(len(rows) - 0.4, -0.6))
+    PICTURES.mkdir(exist_ok=True)
+    (PICTURES / f"{name}.png").write_bytes(pages.png(figure))
+
+
+def study(game: str, entrants: Any, deals: int, **options: Any) -> dict[str, Any]:
+    return kkota.partnership(game, entrants, opponent=AGENT, deals=deals, seed=TEST_SEED, **options)
 
 
 def strangers(deals: int) -> None:
-    show_cross_play(kkota.partnership("sasaki", seeds(), deals=deals, seed=TEST_SEED))
+    panels = {}
+    for game in map(envs.get_game, envs.GAMES):
+        results = study(game.name, [AGENT], deals, partners="zoo-v1")
+        (row,) = results["ad_hoc"]
+        print(game.title, "with its own copy", interval(results["cross_play"][0][0]))
+        print("  with the zoo", interval(row["score"]), "reference", interval(row["reference"]))
+        by_partner = {part["partner"]: part["shortfall"] for part in row["by_partner"]}
+        panels[game.title] = by_partner | {"all": row["shortfall"]}
+    show("strangers", "points a deal behind the reference", panels)
 
 
-def co_play(deals: int) -> None:
-    """It partners seeds 1 to 3 at three stages of their training, and never meets seed 4."""
-    runs, partners = seeds(), []
-    for run in list(runs.values())[:3]:
-        earlier = RunFolder(Path(run)).earlier_agents()
-        for share in (0.25, 0.5, 1):
-            partners.append(
-                str(earlier[min(earlier, key=lambda steps: abs(steps - share * STEPS))])
+def ways_of_training(game: str) -> dict[str, list[str]]:
+    pools = {"self-play": [], "population": zoo.members("zoo-train", envs.get_game(game))}
+    return {
+        way: [
+            fine_tuned(
+                FOLDER / f"{game}-{way}-{seed}",
+                game,
+                STEPS[game],
+                {"pool.partners": pool},
+                seed=seed,
             )
-    settings = {"pool.partners": partners}
-    agent = trained("co-play", config="fictitious-co-play", seed=5, settings=settings)
-    pair = {"co-play": agent, "seed 4": runs["seed 4"]}
-    show_cross_play(kkota.partnership("sasaki", pair, deals=2 * deals, seed=TEST_SEED))
+            for seed in SEEDS
+        ]
+        for way, pool in pools.items()
+    }
 
 
-def finding(deals: int) -> None:
-    results = kkota.partnership(
-        "sasaki", ["pretrained"], opponent="pretrained", deals=deals, seed=TEST_SEED
+def population(deals: int) -> None:
+    """Each interval allows for the seeds of both ways, and for the deals as if unpaired."""
+    panels = {}
+    for game in envs.GAMES:
+        scores: dict[str, list[list[dict[str, Any]]]] = {"with zoo-v1": [], "with its own copy": []}
+        for runs in ways_of_training(game).values():
+            studies = [study(game, [run], deals, partners="zoo-v1") for run in runs]
+            scores["with zoo-v1"].append([one["ad_hoc"][0]["score"] for one in studies])
+            scores["with its own copy"].append([one["cross_play"][0][0] for one in studies])
+        panels[envs.get_game(game).title] = {key: gain(*both) for key, both in scores.items()}
+    show("population", "a population's gain over self-play", panels)
+
+
+def gain(without: list[dict[str, Any]], with_it: list[dict[str, Any]]) -> dict[str, Any]:
+    means = [[score["mean"] for score in way] for way in (without, with_it)]
+    print(*(interval(vars(across(way))) for way in means), sep=" to ")
+    mean = float(np.mean(means[1]) - np.mean(means[0]))
+    margin = float(
+        np.hypot(*(np.mean([s["high"] - s["mean"] for s in way]) for way in (without, with_it)))
     )
-    for stage in (*results["beliefs"][0]["by_cards_played"], results["beliefs"][0]["overall"]):
-        accuracy = stage["accuracy"]
-        print(
-            f"from {stage.get('cards_played', 'any')} cards: {stage['judgements']:,} judgements,"
-            f" accuracy {accuracy['agent']['mean']:.3f},"
-            f" counting {accuracy['counting']['mean']:.3f},"
-            f" difference {interval(accuracy['difference'])},"
-            f" log loss difference {interval(stage['log_loss']['difference'])}"
+    return vars(between(means, Interval(mean, mean - margin, mean + margin)))
+
+
+def signals(deals: int) -> None:
+    results = study("sasaki", [AGENT], 5 * deals, signals=True)
+    rows = results["signals"]
+    print(
+        *(f"{r['choice']}: {r['bits']:.4f} bits, {r['tells']=}, {r['heard']=}" for r in rows),
+        sep="\n",
+    )
+    panels = {"Red's rate, less black's": "difference", "The others' response": "response"}
+    show(
+        "signals",
+        "share of choices",
+        {t: {r["choice"]: r[key] for r in rows} for t, key in panels.items()},
+    )
+    stages = results["beliefs"][0]["by_cards_played"][:7]
+    gains = {f"from {s['cards_played']} cards played": s["accuracy"]["difference"] for s in stages}
+    show("beliefs", "accuracy, less that of counting cards", {"Sasaki": gains})
+    panels = {"Sasaki": results, "Dou Dizhu": study("doudizhu", [AGENT], deals)}
+    preferences = {
+        title: {
+            f"{row['measure']}, {row['stage'].split()[0]}": row["preference"]
+            for row in one["cooperation"]
+            if row["preference"]
+        }
+        for title, one in panels.items()
+    }
+    show("preferences", "preference for its partner", preferences)
+
+
+def scores_when_told(agent: Any, deals: int, red: bool | None) -> tuple[Any, Any]:
+    """The red side's total in each deal, and whether it is one player. `red` names who is told."""
+    batch = envs.make_batch("sasaki", deals, seed=TEST_SEED, redeal=False)
+    sides = batch.game.sides(batch.states)
+    while decisions := batch.pending():
+        states, seats = batch.states[decisions.deals], decisions.seats
+        told = sides[decisions.deals, seats] == red
+        states[told, OPTIONS] |= OPEN_TEAMS
+        states[told, SHOWN : SHOWN + SEATS] = states[told, HAND : HAND + SEATS] & 15 << 4 * RED_SLOT
+        seen = envs.Decisions.of_states(batch.game, states, np.arange(len(states)), seats)
+        batch.step(agent.choose(seen))
+    return (batch.scores * sides).sum(1), sides.sum(1) == 1
+
+
+def told(deals: int) -> None:
+    """One network, trained with open and hidden teams, plays all seats."""
+    gains: dict[str, list[Any]] = {}
+    for seed in SEEDS:
+        mix = [{}, {"open_teams": True}]
+        run = fine_tuned(
+            FOLDER / f"told-{seed}", "sasaki", STEPS["sasaki"], {}, rule_mix=mix, seed=seed
         )
-    for row in results["cooperation"]:
-        rates = (interval(row[whom], "") for whom in ("partner", "opponent"))
-        print(f"{row['measure']}, {row['stage']}:", *rates, sep="   ")
+        (nobody, lone), (red, _), (black, _) = (
+            scores_when_told(agents.load(run), 5 * deals, side) for side in (None, True, False)
+        )
+        gains.setdefault("a red pair", []).append((red - nobody)[~lone])
+        gains.setdefault("a black pair", []).append((nobody - black)[~lone])
+        gains.setdefault("three against a lone red", []).append((nobody - black)[lone])
+    rows = {}
+    for side, by_seed in gains.items():
+        over_deals = Tally()
+        over_deals.add(np.mean(by_seed, 0))
+        rows[side] = vars(between([np.mean(by_seed, 1).tolist()], over_deals.interval()))
+    show("told", "points a deal that the side gains", {"Only this side is told the teams": rows})
 
 
-def hidden_teams(deals: int) -> None:
-    """One agent plays every seat, so a role's score is what the role is worth under the rules."""
-    for rules, run in (({}, trained("seed1", seed=1)), (OPEN, trained("open", seed=1, rules=OPEN))):
-        results = kkota.evaluate("sasaki", [run, run], rules=rules, deals=4 * deals, seed=TEST_SEED)
-        print(rules or "hidden teams")
-        for row in results["roles"][:4]:
-            print(
-                f"  {row['role']}: {interval(row['points'])}, wins {interval(row['win_rate'], '')}"
-            )
-        for row in results["choices"][:2]:
-            print(f"  {row['choice']}: {interval(row['rate'], '')}")
+def attack() -> str:
+    changes = {"pool.opponents": [AGENT], "update.learning_rate": 1.2e-3, "ppo.entropy": 0.04}
+    changes["ppo.final_entropy"] = 0.25
+    return fine_tuned(FOLDER / "best-response", "sasaki", ATTACK_STEPS, changes, seed=1)
 
 
-def exploitability(deals: int) -> None:
-    for game, rules in (("sasaki", {}), ("doudizhu", {"bidding": False})):
-        out = FOLDER / f"best-response-{game}"
-        if not out.exists():
-            steps = STEPS if game == "sasaki" else STEPS // 2
-            kkota.train(game, config="best-response", rules=rules, steps=steps, threads=1, out=out)
-        result = play_match(game, out, "pretrained", 2 * deals, TEST_SEED, rules=rules)
-        print(f"{game}, best response against pretrained:", interval(result["points"]))
+def best_response(deals: int) -> None:
+    from kkota.training.folder import RunFolder
+
+    earlier, rows = RunFolder(Path(attack())).earlier_agents(), {}
+    for share in (0.05, 0.25, 0.5, 1):
+        steps = min(earlier, key=lambda steps: abs(steps - share * ATTACK_STEPS))
+        match = play_match("sasaki", earlier[steps], AGENT, 5 * deals, TEST_SEED)
+        rows[f"{steps / 1e6:.0f} million moves"] = match["points"]
+    show("best-response", f"points a deal against {AGENT}", {"A best response in Sasaki": rows})
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part for part in (strangers, co_play, finding, hidden_teams, exploitability)
-    }
+    parts = {part.__name__: part for part in (strangers, population, signals, told, best_response)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--deals", type=int, default=4000)

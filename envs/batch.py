@@ -19,7 +19,7 @@ from envs.kernels.arrays import BoolArray, Int8Array, Int64Array, State
 from envs.kernels.rng import streams
 from envs.kernels.state import NONE, OPTIONS, OVER, PHASE, SCORE, SETUP_SIZE, STEPS, TURN
 from envs.records.deal_files import checked
-from envs.records.deals import record_of, state_of
+from envs.records.deals import NO_MOVES, record_of, state_of
 
 PAUSED = -1  # a controller that is never asked
 
@@ -94,6 +94,17 @@ class Batch:
         batch = cls(game, 1, 0, redeal=False)
         batch.size, batch._states = len(states), states
         batch.controllers = np.zeros((batch.size, game.seats), np.int64)
+        return batch
+
+    @classmethod
+    def _of_setups(cls, game: Game, setups: Int64Array) -> "Batch":
+        """The same for deals that start anew, from the set-ups with which these rows begin."""
+        states = np.zeros((len(setups), game.state_size), np.int64)
+        states[:, :SETUP_SIZE] = setups[:, :SETUP_SIZE]
+        for state in states:
+            runner.replay(game.tables, state, NO_MOVES)
+        batch = cls._of_trusted(game, states)
+        batch._settle(np.arange(batch.size))
         return batch
 
     def __len__(self) -> int:

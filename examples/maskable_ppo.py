@@ -50,10 +50,13 @@ def main() -> None:
     parser.add_argument("--game", choices=SEATS, default="sasaki")
     parser.add_argument("--steps", type=int, default=100_000)
     parser.add_argument("--deals", type=int, default=500)
+    parser.add_argument("--out", help="a file for the model, to enter a tournament as sb3:FILE")
     options = parser.parse_args()
     model = make_model(make_vec_env(lambda: make_seat(options.game), 8, seed=0))
     print(f"untrained: {scores(model, options.game, options.deals).mean():+.2f} points a deal")
     model.learn(options.steps)
+    if options.out:
+        model.save(options.out)
     print(f"trained:   {scores(model, options.game, options.deals).mean():+.2f} points a deal")
 
 

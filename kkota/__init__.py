@@ -6,18 +6,29 @@ from typing import TYPE_CHECKING, Any
 from kkota.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from kkota.arena.evaluating import evaluate
     from kkota.arena.store import read_results
-    from kkota.arena.tournament import evaluate
     from kkota.lab.study import partnership
+    from kkota.suites.benchmarking import benchmark
     from kkota.sweeps.running import sweep
     from kkota.training.ladder import ladder
     from kkota.training.run import train
 
-__all__ = ["__version__", "evaluate", "ladder", "partnership", "read_results", "sweep", "train"]
+__all__ = [
+    "__version__",
+    "benchmark",
+    "evaluate",
+    "ladder",
+    "partnership",
+    "read_results",
+    "sweep",
+    "train",
+]
 
 # Imported on first use, so that `kkota --help` needs neither torch nor Numba.
 _HOMES = {
-    "evaluate": "kkota.arena.tournament",
+    "benchmark": "kkota.suites.benchmarking",
+    "evaluate": "kkota.arena.evaluating",
     "ladder": "kkota.training.ladder",
     "partnership": "kkota.lab.study",
     "read_results": "kkota.arena.store",

@@ -11,8 +11,9 @@ from kkota.version import VERSION
 
 GAME_HELP = "sasaki or doudizhu"
 AGENT_HELP = (
-    "random, greedy, rule, rlcard, pretrained, pretrained-1, a run's folder, FILE.safetensors,"
-    " search:AGENT, douzero:FOLDER or FILE.py:Class; each as [LABEL=]NAME[,KEY=VALUE...]"
+    "random, greedy, rule, rlcard, pretrained, easy, medium, hard, zoo:NAME, a run's folder,"
+    " FILE.safetensors, search:AGENT, douzero:FOLDER, sb3:FILE, FILE.py:Class, exec:COMMAND or"
+    " llm:MODEL,url=URL; each as [LABEL=]NAME[,KEY=VALUE...]"
 )
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 
@@ -33,20 +34,30 @@ def _add_workers(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ray", metavar="local|ADDRESS", help="run the workers on Ray")
 
 
-def _add_match_options(parser: argparse.ArgumentParser, deals: int) -> None:
-    parser.add_argument("--deals", type=int, default=deals, help="deals a match (%(default)s)")
-    parser.add_argument("--seed", type=int, default=0, help="decides the deals (%(default)s)")
+def _add_job(parser: argparse.ArgumentParser, deals: str) -> None:
+    parser.add_argument("--deals", type=int, default=argparse.SUPPRESS, help=deals)
     parser.add_argument("--out", metavar="FOLDER", help="by default, a new one in results/")
     _add_workers(parser)
+
+
+def _add_match_options(parser: argparse.ArgumentParser, deals: int) -> None:
+    _add_job(parser, f"deals a match ({deals})")
+    parser.add_argument("--seed", type=int, default=argparse.SUPPRESS, help="decides the deals (0)")
     _add_rules(parser)
 
 
-def _add_entrants(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--game", required=True, help=GAME_HELP)
-    parser.add_argument("--agents", nargs="+", required=True, metavar="AGENT", help=AGENT_HELP)
+def _add_time_limit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--move-seconds", type=float, metavar="S", help="the limit on an outside agent's move"
     )
+
+
+def _add_entrants(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    parser.add_argument("--game", required=required, help=GAME_HELP)
+    parser.add_argument(
+        "--agents", nargs="+", default=[], required=required, metavar="AGENT", help=AGENT_HELP
+    )
+    _add_time_limit(parser)
 
 
 def _add_train(parser: argparse.ArgumentParser, what: str) -> None:
@@ -95,10 +106,25 @@ def build_parser() -> argparse.ArgumentParser:
     _add_train(sweep, "sweep")
 
     evaluate = command("evaluate", "play a round robin on duplicate deals")
-    _add_entrants(evaluate)
+    _add_entrants(evaluate, required=False)
     evaluate.add_argument("--seating", help="sides or solo; by default sides, where they are dealt")
     evaluate.add_argument("--save-deals", action="store_true", help="write games.jsonl")
+    evaluate.add_argument(
+        "--extend", metavar="FOLDER", help="add agents or deals to a finished tournament"
+    )
+    evaluate.add_argument(
+        "--until-decided", action="store_true", help="stop a match early; --deals is then the most"
+    )
+    evaluate.add_argument("--deal-file", metavar="FILE", help="play its deals, from their start")
     _add_match_options(evaluate, 2000)
+
+    benchmark = command("benchmark", "score an agent on a frozen suite")
+    benchmark.add_argument("agent", help=AGENT_HELP)
+    benchmark.add_argument(
+        "--suite", required=True, help="sasaki-v1, doudizhu-v1 or doudizhu-auction-v1"
+    )
+    _add_time_limit(benchmark)
+    _add_job(benchmark, "only the suite's first deals")
 
     ladder = command("ladder", "rate a run's earlier agents, to see whether it still learns")
     ladder.add_argument("run", help="the run's folder")
@@ -111,6 +137,16 @@ def build_parser() -> argparse.ArgumentParser:
     partnership = command("partnership", "measure how agents play as partners")
     _add_entrants(partnership)
     partnership.add_argument("--opponent", default="rule", metavar="AGENT", help="(%(default)s)")
+    partnership.add_argument(
+        "--partners",
+        nargs="+",
+        default=[],
+        metavar="AGENT",
+        help="strangers: zoo-v1, or any agents",
+    )
+    partnership.add_argument(
+        "--signals", action="store_true", help="find the choices that tell a side, and who listens"
+    )
     _add_match_options(partnership, 2000)
 
     play = command("play", "play against agents, in a browser or the terminal")

@@ -38,7 +38,11 @@ def sweep(rule: list[str], set: list[str], vary: list[str], **options: Any) -> N
 
 
 def evaluate(rule: list[str], out: str | None, **options: Any) -> None:
-    kkota.evaluate(rules=_rules(rule), out=out or True, verbose=True, **options)
+    kkota.evaluate(rules=_rules(rule), out=out or not options["extend"], verbose=True, **options)
+
+
+def benchmark(out: str | None, **options: Any) -> None:
+    kkota.benchmark(out=out or True, verbose=True, **options)
 
 
 def ladder(rule: list[str], out: str | None, **options: Any) -> None:

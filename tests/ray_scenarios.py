@@ -129,7 +129,8 @@ def two_nodes(folder):
         far = os.readlink(f"/proc/{second.pid}/ns/net")
         for process in psutil.process_iter():
             with contextlib.suppress(OSError):
-                if os.readlink(f"/proc/{process.pid}/ns/net") == far:
+                # With its last process, the namespace and the head's own link would go too.
+                if os.readlink(f"/proc/{process.pid}/ns/net") == far and process.pid != second.pid:
                     process.kill()
         return Group.update(self, number, progress)
 

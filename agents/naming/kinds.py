@@ -8,13 +8,20 @@ from pkgutil import resolve_name
 from typing import Any
 
 from agents.naming import parts
-from agents.outside.user_classes import find_code, instantiate
+from agents.naming.keywords import read_keywords
+from agents.outside import program
+from agents.outside.chat import ChatAgent
+from agents.outside.hashing import digest_of
+from agents.outside.time_limit import checked_seconds
+from agents.outside.user_classes import MissingClass, find_code, instantiate, module_exists
 from agents.player import Player
 from envs import BadInput, Game
 from envs.checks.errors import brief, unknown, whole_number
 
 PRETRAINED = Path(__file__).parent.parent / "pretrained"
 SHIPPED = {"pretrained": PRETRAINED, "pretrained-1": PRETRAINED / "release-1"}
+ZOO = PRETRAINED / "zoo"
+LEVELS = {"easy": "pretrained,temperature=8", "medium": "rule", "hard": "pretrained"}
 AGENT_FILE = "agent.safetensors"
 MOST_SAMPLES = 100_000
 
@@ -30,7 +37,31 @@ class Kind:
     settings: tuple[str, ...] = ()
     files: Callable[[str, Game | None], list[Path]] = lambda name, game: []  # its hash covers them
     prefix: str = ""
-    runs_code: bool = False  # then all settings are its own, and it may be any object with `act`
+    is_class: bool = False  # then all settings are its own, and it may be any object with `act`
+    runs_code: bool = False  # or sends a key, so that a results file cannot name it
+    in_configs: bool = True
+    was_module: bool = False  # in release 1 its prefix could name a user's module, which still wins
+
+
+def zoo_files(game: Game) -> dict[str, Path]:
+    return {f"zoo:{file.stem}": file for file in sorted((ZOO / game.name).glob("*.safetensors"))}
+
+
+def is_shipped(name: str) -> bool:
+    if name.startswith("zoo:"):
+        return not _is_users_class(name)
+    return LEVELS.get(name.lower(), name.lower()) in SHIPPED
+
+
+def shipped_file(name: str, game: Game | None) -> Path:
+    if game is None:
+        raise BadInput(f'there is a {brief(name)} for each game: say which, as game="sasaki"')
+    name = LEVELS.get(name.lower(), name.lower())
+    if name in SHIPPED:
+        return SHIPPED[name] / f"{game.name}.safetensors"
+    if name not in zoo_files(game):
+        raise unknown(f"partner in {game.title}", name, zoo_files(game))
+    return zoo_files(game)[name]
 
 
 def weights_file(name: str, game: Game | None) -> Path | None:
@@ -39,11 +70,9 @@ def weights_file(name: str, game: Game | None) -> Path | None:
         return Path(name)
     if os.path.isfile(os.path.join(name, AGENT_FILE)):
         return Path(name, AGENT_FILE)
-    if name.lower() in SHIPPED:
-        if game is None:
-            raise BadInput('there is a pretrained agent for each game: say which, as game="sasaki"')
-        return SHIPPED[name.lower()] / f"{game.name}.safetensors"
-    if os.path.isdir(name) and name.lower() not in SCRIPTED:
+    if is_shipped(name):
+        return shipped_file(name, game)
+    if os.path.isdir(name) and name.lower() not in (*SCRIPTED, *LEVELS):
         raise BadInput(f"the folder {brief(name)} holds no {AGENT_FILE}")
     return None
 
@@ -97,6 +126,43 @@ def _douzero_files(name: str, game: Game | None) -> list[Path]:
     return checkpoint_files(Path(name))
 
 
+def _load_level(name: str, game: Game | None, settings: Settings) -> Any:
+    agent, *pairs = LEVELS[name.lower()].split(",")
+    return load_built_in(agent, game, {**read_keywords(name, pairs), **settings})
+
+
+def load_built_in(name: str, game: Game | None, settings: Settings) -> Player:
+    """One of ours, whatever files the working folder holds."""
+    if name in SCRIPTED:
+        return _load_scripted(name, game, settings)
+    file = shipped_file(name, game)
+    agent: Player = _load_network(str(file), game, settings)
+    agent.digest = digest_of([file])
+    return agent
+
+
+def _load_program(name: str, game: Game | None, settings: Settings) -> Player:
+    seconds = checked_seconds("seconds", settings.get("seconds", program.MOVE_SECONDS))
+    return program.ProgramAgent(name, settings.get("copies", 1), seconds)
+
+
+def _load_chat(name: str, game: Game | None, settings: Settings) -> Player:
+    _temperature(settings.get("temperature", 0))
+    return ChatAgent(name, **settings)
+
+
+def _load_sb3(name: str, game: Game | None, settings: Settings) -> Player:
+    from agents.outside.sb3 import MaskableAgent
+
+    return MaskableAgent(name, _temperature(settings.get("temperature", 0)))
+
+
+def _sb3_files(name: str, game: Game | None) -> list[Path]:
+    from agents.outside.sb3 import model_file
+
+    return [model_file(name)]
+
+
 def _load_class(name: str, game: Game | None, settings: Settings) -> Any:
     return instantiate(find_code(name), settings)
 
@@ -105,12 +171,14 @@ SCRIPTED = {
     "random": "agents.scripted.baselines:RandomAgent",
     "greedy": "agents.scripted.baselines:GreedyAgent",
     "rule": "agents.scripted.rule:RuleAgent",
+    # The suites' opponent. Before `rule` changes, this needs a copy of today's.
+    "rule-1": "agents.scripted.rule:RuleAgent",
     "rlcard": "agents.outside.douzero_peers:RLCardAgent",
 }
 KINDS = {
     "scripted": Kind(tuple(SCRIPTED), _load_scripted),
     "network": Kind(
-        (*SHIPPED, "a run's folder", "FILE.safetensors"),
+        (*SHIPPED, "zoo:NAME", "a run's folder", "FILE.safetensors"),
         _load_network,
         ("temperature", *parts.NETWORK_ROLES),
         _weights_files,
@@ -123,9 +191,51 @@ KINDS = {
         "search:",
     ),
     "douzero": Kind(("douzero:FOLDER",), _load_douzero, (), _douzero_files, "douzero:"),
-    "class": Kind(("FILE.py:Class", "MODULE:Class"), _load_class, runs_code=True),
+    "level": Kind(tuple(LEVELS), _load_level, ("temperature",)),
+    "program": Kind(
+        ("exec:COMMAND",),
+        _load_program,
+        ("copies", "seconds"),
+        lambda command, game: program.files_of(command),
+        "exec:",
+        runs_code=True,
+        in_configs=False,
+        was_module=True,
+    ),
+    "chat": Kind(
+        ("llm:MODEL,url=URL",),
+        _load_chat,
+        ("url", "key_env", "temperature", "max_tokens", "retries", "concurrency"),
+        prefix="llm:",
+        runs_code=True,
+        in_configs=False,
+        was_module=True,
+    ),
+    "sb3": Kind(
+        ("sb3:FILE",),
+        _load_sb3,
+        ("temperature",),
+        _sb3_files,
+        "sb3:",
+        runs_code=True,
+        was_module=True,
+    ),
+    "class": Kind(("FILE.py:Class", "MODULE:Class"), _load_class, is_class=True, runs_code=True),
 }
 PREFIXES = tuple(kind.prefix for kind in KINDS.values() if kind.prefix)
+
+
+def could_be_class(name: str) -> bool:
+    """Whether a module has the name of its prefix. It runs no code."""
+    module, _, attribute = name.partition(":")
+    return attribute.isidentifier() and module.isidentifier() and module_exists(module)
+
+
+def _is_users_class(name: str) -> bool:
+    try:
+        return could_be_class(name) and bool(find_code(name))
+    except MissingClass:
+        return False
 
 
 def kind_of(name: str, game: Game | None) -> tuple[Kind, str]:
@@ -133,8 +243,23 @@ def kind_of(name: str, game: Game | None) -> tuple[Kind, str]:
     if weights_file(name, game):
         return KINDS["network"], name
     for kind in KINDS.values():
-        if kind.prefix and name.startswith(kind.prefix):
+        prefixed = kind.prefix and name.startswith(kind.prefix)
+        if prefixed and not (kind.was_module and _is_users_class(name)):
             return kind, name.removeprefix(kind.prefix)
-    if name.lower() in SCRIPTED or ":" in name:
-        return KINDS["class" if ":" in name else "scripted"], name
+        if name.lower() in kind.forms and ":" not in name and kind is not KINDS["network"]:
+            return kind, name
+    if ":" in name:
+        return KINDS["class"], name
     raise unknown("agent", name, (form for kind in KINDS.values() for form in kind.forms))
+
+
+def is_inert(name: str, settings: Settings) -> bool:
+    """Whether loading it surely runs no code and sends no key. Asking runs none either."""
+    if settings.keys() & parts.NETWORK_ROLES:
+        return False
+    for kind in KINDS.values():
+        if kind.prefix and not kind.runs_code and name.startswith(kind.prefix):
+            name = name.removeprefix(kind.prefix)
+    in_zoo = name.startswith("zoo:") and not could_be_class(name)
+    is_agent = os.path.isfile(name) or os.path.isfile(os.path.join(name, AGENT_FILE))
+    return ":" not in name or in_zoo or is_agent

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from agents.naming import names, parts
-from agents.naming.kinds import Kind, kind_of
+from agents.naming.kinds import KINDS, Kind, kind_of
 from agents.naming.parts import NETWORK_ROLES
 from agents.outside.adapter import OutsideAgent
 from agents.outside.hashing import digest_of, stamp_of
@@ -27,7 +27,7 @@ def load(
     settings = {**spec.settings, **settings}
     wanted = None if game is None else get_game(game)
     kind, rest = kind_of(spec.name, wanted)
-    if kind.runs_code:
+    if kind.is_class:
         agent = kind.load(rest, wanted, settings)
         if isinstance(agent, Player) and not agent.seeded:
             agent.reseed(seed)
@@ -55,8 +55,11 @@ def _load_and_hash(kind: Kind, name: str, game: Game | None, settings: dict[str,
         stamps = list(map(stamp_of, files := kind.files(name, game)))
         agent: Player = kind.load(name, game, settings)
         scope = getattr(getattr(getattr(agent, "network", None), "part", None), "origin", None)
-        agent.digest = digest_of([*files, *(scope.sources.values() if scope else ())])
-        agent.portable = not any(map(callable, settings.values()))
+        agent.digest = agent.digest or digest_of(
+            [*files, *(scope.sources.values() if scope else ())]
+        )
+        # Each worker would add its own calls to a text agent's.
+        agent.portable = not any(map(callable, settings.values())) and kind is not KINDS["chat"]
         if stamps == list(map(stamp_of, files)):
             return agent
 
@@ -65,8 +68,10 @@ def as_player(source: Any, game: Game, move_seconds: float | None = None) -> Pla
     """A name or an object, checked and ready to play `game` in a batch."""
     if isinstance(source, str | os.PathLike):
         spec = names.parse(os.fspath(source))
-        if not kind_of(spec.name, game)[0].runs_code:
+        if not kind_of(spec.name, game)[0].is_class:
             player: Player = load(source, game.name)
+            if player.move_seconds:
+                player.move_seconds = move_seconds or player.move_seconds
             return player
         named, first = made_in_time(
             spec.name, move_seconds, partial(NamedClass.first, spec.name, spec.settings)

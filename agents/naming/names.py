@@ -1,14 +1,20 @@
 """The text that names an agent: `[LABEL=]NAME[,KEY=VALUE...]`."""
 
 import os
+import re
 from typing import Any, NamedTuple
 
 from agents.naming.keywords import read_keywords
-from agents.naming.kinds import PREFIXES
+from agents.naming.kinds import KINDS, PREFIXES, could_be_class
 from envs import BadInput
 from envs.checks.errors import brief
 
 LONGEST_NAME = 4096
+# A command may hold commas and equals signs, so only its own settings are taken from its end.
+_PROGRAM = re.compile(
+    rf"(?:(?!exec:)([^=,]*)=)?(exec:.*?)((?:,(?:{'|'.join(KINDS['program'].settings)})=[^,\s]*)*)",
+    re.DOTALL,
+)
 
 
 class Spec(NamedTuple):
@@ -37,6 +43,9 @@ def _split_at_path(text: str) -> tuple[str, list[str]] | None:
 def parse(text: str) -> Spec:
     if not text.strip() or len(text) > LONGEST_NAME or "\0" in text:
         raise BadInput(f"{brief(text)} is not the name of an agent")
+    if (found := _PROGRAM.fullmatch(text)) and not could_be_class(found[2].partition(",")[0]):
+        settings = read_keywords(text, found[3].split(",")[1:])
+        return Spec(found[1] or found[2] + found[3], found[2], settings)
     label, rest = text, text
     if _split_at_path(text) is None and "=" in text.partition(",")[0]:
         label, _, rest = text.partition("=")

@@ -70,7 +70,7 @@ class OutsideAgent(Player):
                 for group in [rows] if together else [[row] for row in rows]:
                     answers = self._ask(agent, [views[r] for r in group], [deals[r] for r in group])
                     for row, answer in zip(group, answers, strict=True):
-                        moves[row] = _checked(decisions, row, views[row], answer)
+                        moves[row] = checked_move(decisions, row, views[row], answer)
         return moves
 
     def _ask(self, agent: Any, views: list[View], deals: list[int]) -> Sequence[Any]:
@@ -94,7 +94,7 @@ class OutsideAgent(Player):
         return answers
 
 
-def _checked(decisions: Decisions, row: int, view: View, answer: Any) -> int:
+def checked_move(decisions: Decisions, row: int, view: View, answer: Any) -> int:
     game = decisions.game
     try:
         move = game.to_action(answer)

@@ -3,6 +3,7 @@
 import ctypes
 import threading
 from collections.abc import Callable
+from contextvars import copy_context
 from typing import Any
 
 from envs import BadInput
@@ -25,7 +26,7 @@ def within(seconds: float | None, call: Callable[[], Any]) -> Any:
         except BaseException as error:
             outcome.append((None, error))
 
-    thread = threading.Thread(target=run, daemon=True)
+    thread = threading.Thread(target=copy_context().run, args=(run,), daemon=True)
     thread.start()
     thread.join(seconds)
     if not outcome:
@@ -47,3 +48,9 @@ def made_in_time(name: str, move_seconds: float | None, make: Callable[[], Any])
         return within(seconds, make)
     except TooSlow:
         raise BadInput(f"making {brief(name, 200)} took more than {seconds:g} seconds") from None
+
+
+def checked_seconds(name: str, seconds: Any) -> float:
+    if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not 0 < seconds <= 1e6:
+        raise BadInput(f"{name} must be above 0 and at most 1,000,000, not {brief(seconds)}")
+    return seconds

@@ -18,6 +18,10 @@ from envs.checks.tracebacks import describe_exception, is_users, users_traceback
 _OPENED: ContextVar[dict[Path, bool] | None] = ContextVar("opened", default=None)
 
 
+class MissingClass(BadInput):
+    """The module was imported, and lacks the name."""
+
+
 @dataclass(frozen=True)
 class UserCode:
     scope: Scope
@@ -49,7 +53,7 @@ def find_code(name: str, role: str = "agent") -> UserCode:
             failure.add_note(users_traceback(error))
         raise failure from error
     if not callable(code):
-        raise BadInput(f"{brief(source)} has no class or function {brief(attribute)}")
+        raise MissingClass(f"{brief(source)} has no class or function {brief(attribute)}")
     return found
 
 
@@ -58,14 +62,23 @@ def _file_scope(source: str) -> Scope:
     return Scope.of(str(file), file.parent, imported_files(file, file.parent))
 
 
-def _module_scope(source: str) -> Scope:
-    parts = source.split(".")
+def _module_files(source: str) -> Iterator[tuple[Path, Path]]:
+    """Each with the folder that it is imported from."""
     for folder in (Path.cwd(), *(Path(entry).resolve() for entry in sys.path)):
-        place = folder.joinpath(*parts)
-        for file in filter(Path.is_file, (place / "__init__.py", place.with_suffix(".py"))):
-            if is_users(str(file)):
-                return Scope.of(source, folder, imported_files(file, folder))
-            return Scope.of(source, Path.cwd(), {file: file.read_bytes()})
+        place = folder.joinpath(*source.split("."))
+        files = filter(Path.is_file, (place / "__init__.py", place.with_suffix(".py")))
+        yield from ((folder, file) for file in files)
+
+
+def module_exists(name: str) -> bool:
+    return name in sys.modules or any(_module_files(name))
+
+
+def _module_scope(source: str) -> Scope:
+    for folder, file in _module_files(source):
+        if is_users(str(file)):
+            return Scope.of(source, folder, imported_files(file, folder))
+        return Scope.of(source, Path.cwd(), {file: file.read_bytes()})
     return Scope.of(source, Path.cwd(), {})
 
 

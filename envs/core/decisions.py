@@ -132,3 +132,13 @@ class Decisions:
     def require_moves(self) -> None:
         if (np.diff(self.starts) == 0).any():
             raise BadInput("this seat is not on turn, so it has no move")
+
+
+class Supposed(Decisions):
+    """Positions that were edited, and may fit no deal. Their Views keep their own copies."""
+
+    def views(self) -> list[View]:
+        views = super().views()
+        for view, own in zip(views, self._owns, strict=True):
+            vars(view)["_own"] = own
+        return views

@@ -1,5 +1,6 @@
 """A game as one object. Nothing outside a game's own folder asks which game it is."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
@@ -13,7 +14,7 @@ from envs.core.options import Option, Rules, pack_options, unpack_options
 from envs.core.view import Step, View
 from envs.kernels import features, history, runner
 from envs.kernels.arrays import BoolArray, Float64Array, Generators, Int8Array, Int64Array, State
-from envs.kernels.cards import GUARD, holds, spell, total, without
+from envs.kernels.cards import GUARD, holds, pack, spell, total, without
 from envs.kernels.hooks import Tables
 from envs.kernels.layout import Layout
 from envs.kernels.state import (
@@ -29,13 +30,16 @@ from envs.kernels.state import (
     PHASE,
     PLAY,
     SCORE,
+    SHOWN,
     STEPS,
     TOP,
     TOP_SEAT,
     TURN,
+    VIEWER,
     logged_move,
     logged_phase,
     logged_seat,
+    unseen_by,
 )
 
 
@@ -72,6 +76,16 @@ class Game(ABC):
     setup_keys: tuple[str, ...]  # a deal file's keys for what the hands and moves do not show
     spoken_phases: tuple[str, ...] = ("play",)  # in which people say a pass aloud
     side_slot: int | None = None  # where sides are secret: the letter whose holders are one side
+
+    # The game in words. Its functions take a View, and some a function that names a seat.
+    prelude: str  # what comes before the first lead
+    looks: Mapping[str, str]  # the letters that do not look like their cards
+    notation: str
+    rule_paragraphs: Callable[[Rules], dict[str, str]]  # by heading
+    known_partners: Callable[[Any], list[int]]
+    facts: Callable[[Any, Callable[[int], str]], list[str]]  # of a deal in progress
+    outcome: Callable[[Any, Callable[[int], str]], list[str]]
+    question: Callable[[Any, str, str], str]  # outside play; from the top play and the claims
 
     def __init__(self) -> None:
         self.seats: int = self.tables.seats
@@ -151,9 +165,17 @@ class Game(ABC):
         """The chance of each entry of `sides`, from the cards that the viewer has seen."""
         return self.sides(owns).astype(np.float64)
 
+    @abstractmethod
+    def with_sides_swapped(self, own: State, a: int, b: int) -> State | None:
+        """An own copy that is the same but for the known sides of two other seats, if one is."""
+
     def compact_actions(self) -> Any:
         """A smaller set of actions, for a game whose own is too large for some trainers."""
         return None
+
+    def spare_cards(self, state: State) -> dict[str, str]:
+        """The piles that were dealt to no seat, by name."""
+        return {}
 
     def reserved_cards(self, state: State) -> int:
         """Cards that the seat on turn holds but may not play now."""
@@ -190,6 +212,26 @@ class Game(ABC):
     def rules(self, options: Mapping[str, object]) -> Rules:
         """Check some options, and add the defaults of the rest."""
         return unpack_options(self.options, self.option_bits(options))
+
+    def rules_text(self, rules: Mapping[str, object] | None = None) -> str:
+        """The rules in words, under these options, and the notation."""
+        paragraphs = self.rule_paragraphs(self.rules(rules or {})) | {"Notation": self.notation}
+        return "\n\n".join([self.title, *(f"{k}. {text}" for k, text in paragraphs.items())])
+
+    def spoken(self, move: str) -> str:
+        """A move as its cards look, with the main part first."""
+        if move in self.words:
+            return re.sub(r"(\d)", r" \1", move)
+        return " ".join(
+            self.looks.get(move[place], move[place]) for place in self.shown_order(move)
+        )
+
+    def shown_order(self, cards: str) -> list[int]:
+        """The places of a play's cards, with those that are attached last."""
+        play = self.tables.moves[self._ids_by_cards.get(pack(cards, self.letters), PASS)]
+        main = self.letters[play["rank"] :][: play["length"]]
+        attaches = play["count"] > play["length"] * play["copies"] and play["copies"] > 2
+        return sorted(range(len(cards)), key=lambda place: attaches and cards[place] not in main)
 
     def changed_rules(self, bits: int) -> dict[str, Any]:
         return {option.name: option.otherwise for option in self.options if bits & option.bit}
@@ -343,16 +385,27 @@ class Game(ABC):
             return IllegalMove(f"{name} cannot be played: the deal is over")
         return IllegalMove(f"seat {state[TURN]} cannot play {name}: {self.reason(state, move)}")
 
-    def reason(self, state: State, move: int) -> str:
+    def reason(self, state: State, move: int, spell: Callable[[str], str] = str) -> str:
         hand, cards = int(state[HAND + state[TURN]]), int(self.move_cards[move])
         if not holds(hand, cards):
-            return f"the hand lacks {self.spell(without(cards, hand))}"
+            return f"the hand lacks {spell(self.spell(without(cards, hand)))}"
         if state[PHASE] == PLAY and not cards:
             return "the leader must play cards" if move == PASS else "the time for that is past"
         return self.why_not(state, move) or (
-            f"this {self.kind_name(move)} does not beat"
-            f" the {self.kind_name(state[TOP])} {self.action_name(state[TOP])}"
+            f"this {self.kind_name(move)} does not beat the {self.kind_name(state[TOP])}"
+            f" {spell(self.action_name(state[TOP]))}: {self._what_beats(state[TOP], move)}"
         )
+
+    def _what_beats(self, top: int, tried: int) -> str:
+        play, other = self.tables.moves[top], self.tables.moves[tried]
+        if play["kind"] == other["kind"] and play["length"] != other["length"]:
+            return f"it must have the same length, {play['count']} cards"
+        if play["kind"] == other["kind"]:
+            return "it must be higher in rank"
+        same_kind = self.tables.moves[self.tables.moves["kind"] == play["kind"]]
+        higher = [f"higher {self.kind_name(top)}"] * bool((same_kind["rank"] > play["rank"]).any())
+        stronger = [*higher, *self.kinds[max(self.first_strong_kind, play["kind"] + 1) :]]
+        return f"that takes a {' or a '.join(stronger)}" if stronger else "nothing does"
 
     def kind_name(self, move: int) -> str:
         return self.kinds[self.tables.moves["kind"][move]]
@@ -412,6 +465,8 @@ class Game(ABC):
         """The own copy that `view` was made from. Anyone can build a View, so this checks it."""
         if not isinstance(view, self.view_class):
             raise BadInput(f"expected a View of {self.title}, not {brief(view, 40)}")
+        if (supposed := vars(view).get("_own")) is not None:  # its history may not replay
+            return np.array(supposed)
         seat = whole_number("the view's seat", view.seat, 0, self.seats - 1)
         moves = [self.action_id(move) for _, _, move in view.history]
         held = [0] * self.seats
@@ -424,4 +479,18 @@ class Game(ABC):
         played = runner.replay(self.tables, state, np.array(moves, np.int64))
         if played < len(moves) or total(int(state[HAND + seat])) != state[LEFT + seat]:
             raise BadInput("the view's hand and history fit no deal")
-        return self.look(state, seat)[0]
+        own = self.look(state, seat)[0]
+        if not self._shows_only_unseen_cards(own):
+            raise BadInput("the view shows cards in other hands that cannot be there")
+        return own
+
+    def _shows_only_unseen_cards(self, own: State) -> bool:
+        """Drawing the hidden hands relies on it."""
+        viewer = int(own[VIEWER])
+        unseen = int(unseen_by(own, viewer, self.tables.deck))
+        for seat in set(range(self.seats)) - {viewer}:
+            shown = int(own[SHOWN + seat])
+            if not holds(unseen, shown) or total(shown) > own[LEFT + seat]:
+                return False
+            unseen -= shown
+        return True

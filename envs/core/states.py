@@ -6,7 +6,7 @@ import numpy as np
 
 from envs.core.game import Game
 from envs.kernels.arrays import BoolArray, Int64Array
-from envs.kernels.state import HAND, LEFT, OVER, PHASE, SCORE, TOP, TOP_SEAT, TURN
+from envs.kernels.state import HAND, LEFT, OVER, PHASE, PLAYED, SCORE, TOP, TOP_SEAT, TURN
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,12 @@ class States:
     @property
     def hands(self) -> Int64Array:
         """By deal, seat and letter of `game.letters`: how many cards."""
-        return self._by_seat(HAND)[..., None] >> 4 * np.arange(len(self.game.letters)) & 15
+        return self._by_letter(HAND)
+
+    @property
+    def played(self) -> Int64Array:
+        """The same for the cards that each seat has played."""
+        return self._by_letter(PLAYED)
 
     @property
     def cards_left(self) -> Int64Array:
@@ -61,3 +66,6 @@ class States:
 
     def _by_seat(self, field: int) -> Int64Array:
         return self.rows[:, field : field + self.game.seats].copy()
+
+    def _by_letter(self, field: int) -> Int64Array:
+        return self._by_seat(field)[..., None] >> 4 * np.arange(len(self.game.letters)) & 15

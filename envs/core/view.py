@@ -1,9 +1,13 @@
 """All that one seat knows, as plain data."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from envs.core.options import Rules
 from envs.kernels.arrays import Int8Array
+
+FORMAT = 1  # of `to_dict`
+ARRAYS = ("observation", "action_mask")
 
 Step = tuple[int, str, str]  # seat, phase, move
 
@@ -27,3 +31,17 @@ class View:
     # The arrays follow from the other fields, so equality leaves them out.
     observation: Int8Array = field(compare=False, repr=False)
     action_mask: Int8Array = field(compare=False, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON data, without the arrays. `envs.view_from` reads it back."""
+        plain = {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in vars(self).items()
+            if name not in ARRAYS and name[0] != "_"
+        }
+        plain |= {"rules": dict(self.rules), "history": list(map(list, self.history))}
+        return {"format": FORMAT, **plain}
+
+    def describe(self) -> str:
+        """The position in words."""
+        raise NotImplementedError

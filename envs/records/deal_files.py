@@ -12,6 +12,7 @@ from envs.checks.errors import BadInput, brief, unknown
 from envs.checks.textfiles import check_format, fold_keys, read_json_values
 from envs.core.notation import as_text
 from envs.games.registry import GAMES, get_game
+from envs.records.views import is_view
 
 FORMAT = 1
 KEYS = ("format", "game", "rules", "hands", "moves", "seat", "players", "scores", "deal", "note")
@@ -90,8 +91,8 @@ def checked(deal: object, place: str = "") -> PlacedDeal:
     return record
 
 
-def read_deal(path: str | Path) -> PlacedDeal:
-    first, *others = islice(read_deals(path), 2)
+def read_deal(path: str | Path, views: bool = False) -> PlacedDeal:
+    first, *others = islice(read_records(path, views), 2)
     if others:
         raise BadInput(f"{path} holds several deals: take one from envs.read_deals")
     return first
@@ -99,9 +100,19 @@ def read_deal(path: str | Path) -> PlacedDeal:
 
 def read_deals(path: str | Path) -> Iterator[PlacedDeal]:
     """Each deal of a file that has one on each line, or one in all, or an array of them."""
+    return read_records(path, views=False)
+
+
+def read_records(path: str | Path, views: bool) -> Iterator[PlacedDeal]:
+    """With `views`, a View's data passes through as it is."""
     empty = True
     for place, value in read_json_values(path):
         empty = False
-        yield checked(value, place)
+        if views and is_view(value):
+            view = PlacedDeal(value)
+            view.place = place
+            yield view
+        else:
+            yield checked(value, place)
     if empty:
         raise BadInput(f"{path} holds no deals")

@@ -1,6 +1,7 @@
 """Deals on file to and from states, also where one person's knowledge leaves gaps."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +27,8 @@ from envs.kernels.state import (
     TOP,
     TURN,
 )
-from envs.records.deal_files import FORMAT, Deal, checked, placed
+from envs.records.deal_files import FORMAT, Deal, checked, placed, read_deal
+from envs.records.views import is_view, read_view
 
 NO_MOVES = np.empty(0, np.int64)
 
@@ -221,17 +223,23 @@ def _agreed_view(game: Game, states: list[Int64Array], seat: int) -> View:
 def view_from(deal: Deal) -> View:
     """One seat's view after a deal's moves, from that seat's knowledge alone.
 
-    With a hidden hand, or passes left out, it is the view of the seat's next real choice.
+    With a hidden hand, or passes left out, it is the view of the seat's next real choice. It
+    also reads what `View.to_dict` gives.
     """
-    return _view(checked(deal), at_choice=False)
+    return _view(deal, at_choice=False)
 
 
 def view_at_choice(deal: Deal) -> View:
     """As `view_from`, but always of the seat's next real choice."""
-    return _view(checked(deal), at_choice=True)
+    return _view(deal, at_choice=True)
 
 
-def _view(record: Mapping[str, Any], at_choice: bool) -> View:
+def _view(deal: Deal, at_choice: bool) -> View:
+    record = read_deal(deal, views=True) if isinstance(deal, str | Path) else deal
+    if is_view(record):
+        with placed(record):
+            return read_view(record)
+    record = checked(record)
     with placed(record):
         game, fitting, literal = _fitting(record)
         seat = _viewer(game, record, fitting[0].state)

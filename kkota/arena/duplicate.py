@@ -1,7 +1,7 @@
 """Playing a fixed chunk of deals between two agents, in every seating."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from agents.outside.checking import Misplay, checked_choice
+from agents.outside.ledger import answering_for
 from agents.outside.seeding import seeded_globals
 from agents.player import Player
 from envs import BadInput, Batch, Decisions, Game
@@ -21,8 +22,9 @@ from envs.kernels.arrays import (
     NumberArray,
 )
 from envs.kernels.state import PASS
+from kkota.arena.deal_sets import DealSet
+from kkota.arena.schedule import CHUNK, Span
 
-CHUNK = 500  # deals; part of what a seed means, so it never changes
 TOURNAMENT_STREAM = 2  # keeps a tournament's deals apart from a run's with the same seed
 SEATINGS = ("sides", "solo")
 WIDEST_KEPT = 5
@@ -61,16 +63,22 @@ class Conditions(NamedTuple):
     rules: Mapping[str, Any]
     seed: int
     stream: int = TOURNAMENT_STREAM
+    deal_set: DealSet | None = None  # in place of random deals
 
-    def seeds(self, *key: int) -> np.random.SeedSequence:
+    def seeds(self, span: Span, *key: int) -> np.random.SeedSequence:
+        """For the agents."""
+        chunk, offset = divmod(span.first, CHUNK)
+        return self._seeds(chunk, *key, *[offset] * bool(offset))
+
+    def deal(self, span: Span) -> Batch:
+        if self.deal_set:
+            return Batch._of_setups(self.game, self.deal_set.setups[span.first : span.end])
+        chunk, offset = divmod(span.first, CHUNK)
+        batch = Batch(self.game, offset + span.deals, self._seeds(chunk), False, [self.rules])
+        return Batch._of_setups(self.game, batch.states[offset:]) if offset else batch
+
+    def _seeds(self, *key: int) -> np.random.SeedSequence:
         return np.random.SeedSequence(self.seed, spawn_key=(self.stream, *key))
-
-    def deal(self, chunk: int, deals: int) -> Batch:
-        return Batch(self.game, deals, self.seeds(chunk), False, [self.rules])
-
-
-def chunk_sizes(deals: int) -> list[int]:
-    return [min(CHUNK, deals - first) for first in range(0, deals, CHUNK)]
 
 
 def default_seating(game: Game, rules: Mapping[str, Any]) -> str:
@@ -102,7 +110,8 @@ def failure_of(batch: Batch, controller: int, error: Misplay) -> AgentFailure:
 
 def _ask(batch: Batch, player: Player, controller: int, decisions: Decisions) -> Int64Array:
     try:
-        return checked_choice(player, decisions)
+        with answering_for(controller):
+            return checked_choice(player, decisions)
     except Misplay as error:
         raise failure_of(batch, controller, error) from error.__cause__
 
@@ -135,20 +144,23 @@ def from_bytes(array: JsonLines) -> list[Any]:
     return [json.loads(line) for line in array.tobytes().splitlines()]
 
 
+def with_names(games: Iterable[dict[str, Any]], names: Sequence[str]) -> list[dict[str, Any]]:
+    """A chunk holds controllers, since a name can change as a tournament is extended."""
+    return [game | {"players": [names[c] for c in game["players"]]} for game in games]
+
+
 def play_chunk(
     conditions: Conditions,
     seating: str,
     players: Sequence[Player],
-    chunk: int,
-    deals: int,
-    labels: Sequence[str] = ("a", "b"),
+    span: Span,
     save_deals: bool = False,
 ) -> MatchChunk:
-    game = conditions.game
-    sides = game.sides(conditions.deal(chunk, deals).states)
+    game, deals = conditions.game, span.deals
+    sides = game.sides(conditions.deal(span).states)
     batches, results, counts = [], [], []
     for number, (controllers, weights) in enumerate(_seatings(game, seating, sides)):
-        batch = conditions.deal(chunk, deals)
+        batch = conditions.deal(span)
         batch.controllers[:] = controllers
         choices = np.zeros((2, deals, game.seats, len(game.phases)), np.int16)
 
@@ -158,7 +170,7 @@ def play_chunk(
             to[0, asked.deals, asked.seats, asked.phases] += 1
             to[1, asked.deals, asked.seats, asked.phases] += moves != PASS
 
-        play_out(batch, players, conditions.seeds(chunk, number), count)
+        play_out(batch, players, conditions.seeds(span, number), count)
         batches.append(batch)
         results.append((batch.scores * weights).sum(1))
         counts.append(choices)
@@ -166,10 +178,7 @@ def play_chunk(
     def records(deal: int) -> list[dict[str, Any]]:
         return [
             batch.record(deal)
-            | {
-                "players": [labels[c] for c in batch.controllers[deal]],
-                "deal": chunk * CHUNK + deal,
-            }
+            | {"players": batch.controllers[deal].tolist(), "deal": span.first + deal}
             for batch in batches
         ]
 

@@ -1,28 +1,39 @@
 """The one driver of every job that plays deals: it plans, plays, keeps, resumes and reports."""
 
+import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import asdict, dataclass
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import asdict, astuple, dataclass
+from functools import cached_property, partial
 from itertools import chain
+from pathlib import Path
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
+import numpy as np
+
+from agents.outside import ledger
+from agents.outside.ledger import Answers, Ledger
+from envs.kernels.arrays import Int64Array
 from kkota import cores, files, terminal
 from kkota.arena import store
-from kkota.arena.duplicate import AgentFailure, Conditions, chunk_sizes
-from kkota.arena.entrants import Entrant, Facts, provenance
-from kkota.arena.store import FAILURE, Chunk, Results, Store
+from kkota.arena.duplicate import AgentFailure, Conditions
+from kkota.arena.entrants import Entrant, Entry, Facts, package_versions
+from kkota.arena.schedule import Schedule, Span
+from kkota.arena.store import ANSWERS, FAILURE, Chunk, Results, Store
 from kkota.workers import Workers
 
 Outcome = TypeVar("Outcome", bound=Facts)
+DECISIVE_VERSIONS = ("kkota", "environment", "numpy", "torch")
 
 
 class Task(NamedTuple):
     entrants: tuple[int, ...]  # by controller
-    chunk: int
-    deals: int
+    span: Span
+
+
+Played = Callable[[Task], Chunk]
 
 
 @dataclass(frozen=True)
@@ -31,9 +42,10 @@ class Job(ABC, Generic[Chunk, Outcome]):
 
     conditions: Conditions
     entrants: Sequence[Entrant]
-    deals: int
+    schedule: Schedule
 
     chunk_class: ClassVar[type[Any]]
+    keeps_chunks: ClassVar[bool] = False
 
     @abstractmethod
     def lineups(self) -> list[tuple[int, ...]]:
@@ -43,11 +55,11 @@ class Job(ABC, Generic[Chunk, Outcome]):
     def play(self, task: Task) -> Chunk: ...
 
     @abstractmethod
-    def results(self, played: Callable[[Task], Chunk]) -> Outcome:
+    def results(self, played: Played[Chunk], entries: Sequence[Entry]) -> Outcome:
         """A dataclass of what `results.json` holds."""
 
     @abstractmethod
-    def files(self, results: Outcome, played: Callable[[Task], Chunk]) -> dict[str, Any]:
+    def files(self, results: Outcome, played: Played[Chunk]) -> dict[str, Any]:
         """The other files of its folder, by name."""
 
     @abstractmethod
@@ -58,46 +70,73 @@ class Job(ABC, Generic[Chunk, Outcome]):
     def settings(self) -> dict[str, Any]:
         """Its own settings that must be the same for an unfinished job to go on."""
 
-    def facts(self) -> Facts:
-        return provenance(self.conditions, self.deals, self.entrants)
-
-    def tasks(self) -> Iterator[list[Task]]:
+    def tasks(self, first: int = 0, end: int | None = None) -> Iterator[list[Task]]:
         """By chunk, then line-up. The largest plan has millions, so they are made as needed."""
         lineups = self.lineups()
-        for chunk, size in enumerate(chunk_sizes(self.deals)):
-            yield [Task(lineup, chunk, size) for lineup in lineups]
+        for span in self.schedule.spans(first, end):
+            yield [Task(lineup, span) for lineup in lineups]
+
+    def rounds(self, played: Played[Chunk]) -> Iterator[tuple[Iterable[Task], int]]:
+        """Tasks, and how many. Each round is played before the next is asked for."""
+        yield chain.from_iterable(self.tasks()), len(self.lineups()) * len(self.schedule.spans())
+
+    def key(self, task: Task) -> str:
+        """It hashes all that decides a chunk, so one of an agent that has changed is not reused."""
+        agents = [self._identities[index] for index in task.entrants]
+        digest = hashlib.sha256(repr((self._terms, agents, task.span)).encode()).hexdigest()
+        return "-".join(map(str, (*task.entrants, task.span.first, digest[:16])))
+
+    @cached_property
+    def _identities(self) -> list[object]:
+        return [entrant.identity for entrant in self.entrants]
+
+    @cached_property
+    def _terms(self) -> str:
+        game, rules, seed, *_ = self.conditions
+        versions = [package_versions(game).get(name) for name in DECISIVE_VERSIONS]
+        return repr((game.rules(rules), seed, versions, self.settings()))
 
 
-def run(job: Job[Any, Any], out: store.Out, workers: Workers, verbose: bool) -> Results:
-    facts = asdict(job.facts())
-    plan = {key: facts[key] for key in ("game", "all_rules", "seed", "deals", "versions")}
-    plan |= {"agents": [[one.name, one.source] for one in job.entrants], **job.settings()}
-    with store.opened(out, plan) as kept:
+def run(
+    job: Job[Any, Any], out: store.Out, workers: Workers, verbose: bool, earlier: Path | None = None
+) -> Results:
+    """`earlier` is a finished folder whose chunks may serve again."""
+    game, rules, seed, *_ = job.conditions
+    plan = {"game": game.name, "all_rules": game.rules(rules), "seed": seed}
+    plan |= {"deals": job.schedule.deals, "versions": package_versions(game), **job.settings()}
+    plan |= {"agents": [[one.name, one.source] for one in job.entrants]}
+    with store.opened(out, plan, earlier) as kept:
 
         def played(task: Task) -> Any:
-            return kept.get(_key(job, task), job.chunk_class)
+            return kept.get(job.key(task), job.chunk_class)
 
-        _complete(job, kept, workers, verbose)
-        outcome = job.results(played)
+        _complete(job, kept, played, workers, verbose)
+        answers = np.zeros((len(job.entrants), len(astuple(Answers()))), np.int64)
+        for task in chain.from_iterable(job.tasks()):
+            np.add.at(answers, list(task.entrants), kept.answers(job.key(task)))
+        counts = (Answers(*row) for row in answers.tolist())
+        outcome = job.results(played, list(map(Entrant.describe, job.entrants, counts)))
         results = {"format": store.FORMAT, **asdict(outcome)}
         if kept.kept:
-            kept.finish(results, job.files(outcome, played))
+            keys = map(job.key, chain.from_iterable(job.tasks())) if job.keeps_chunks else ()
+            kept.finish(results, job.files(outcome, played), keys)
     if verbose:
         job.show(outcome)
-        kept.announce()
+    if verbose and kept.kept:
+        store.announce(kept.folder)
     return results
 
 
-def _key(job: Job[Any, Any], task: Task) -> object:
-    """It has the agents' fingerprints, so a chunk of an agent that has changed is not reused."""
-    return task, [job.entrants[index].fingerprint for index in task.entrants]
-
-
-def _play(job: Job[Chunk, Any], task: Task) -> Chunk | AgentFailure:
+def _play(
+    job: Job[Chunk, Any], folder: Path, task: Task
+) -> tuple[Chunk, Int64Array] | AgentFailure:
     """A failure is returned, not raised, so that it comes through any executor as it is."""
+    ledgers = [Ledger(folder / f"{job.key(task)}-{c}.jsonl") for c in range(len(task.entrants))]
     try:
-        with cores.one_torch_thread():
-            return job.play(task)
+        with cores.one_torch_thread(), ledger.keeping(ledgers), ExitStack() as stack:
+            for index in task.entrants:  # or a program's state would depend on the workers
+                stack.callback(job.entrants[index].player.close)
+            return job.play(task), np.array([astuple(own.answers) for own in ledgers])
     except AgentFailure as failure:
         name = job.entrants[task.entrants[failure.controller]].name
         named = AgentFailure(f"the agent {name!r} {failure}", failure.controller, failure.record)
@@ -105,14 +144,16 @@ def _play(job: Job[Chunk, Any], task: Task) -> Chunk | AgentFailure:
         return named
 
 
-def _complete(job: Job[Any, Any], kept: Store, workers: Workers, verbose: bool) -> None:
+def _complete(
+    job: Job[Any, Any], kept: Store, played: Played[Any], workers: Workers, verbose: bool
+) -> None:
     """Play each task that the store lacks."""
-    total, done = len(job.lineups()) * len(chunk_sizes(job.deals)), 0
+    total, done = len(job.lineups()) * len(job.schedule.spans()), 0
 
-    def missing() -> Iterator[Task]:
+    def missing(tasks: Iterable[Task]) -> Iterator[Task]:
         nonlocal done
-        for task in chain.from_iterable(job.tasks()):
-            if kept.has(_key(job, task), job.chunk_class):
+        for task in tasks:
+            if kept.has(job.key(task), job.chunk_class):
                 done += 1
             else:
                 yield task
@@ -120,18 +161,21 @@ def _complete(job: Job[Any, Any], kept: Store, workers: Workers, verbose: bool) 
     if verbose and kept.count():
         terminal.say(f"Going on from {kept.count():,} finished chunks, of {total:,}.")
     portable = all(entrant.player.portable for entrant in job.entrants)
-    finishing = workers.spread(partial(_play, job), missing(), total - kept.count(), portable)
+    play = partial(_play, job, kept.folder / ANSWERS)
+    hint = f" To go on, repeat the command{kept.out_flag()}" * kept.kept
     try:
-        with terminal.progress(verbose) as show, closing(finishing):
-            for task, result in finishing:
-                if isinstance(result, AgentFailure):
-                    raise _with_deal_saved(result, kept) from result.__cause__
-                kept.put(_key(job, task), result)
-                done += 1
-                show(done / total, f"{done:,} of {total:,} chunks of deals")
+        with terminal.progress(verbose) as show:
+            for tasks, count in job.rounds(played):
+                left = max(1, min(count, total - kept.count()))
+                with closing(workers.spread(play, missing(tasks), left, portable)) as finishing:
+                    for task, result in finishing:
+                        if isinstance(result, AgentFailure):
+                            raise _with_deal_saved(result, kept) from result.__cause__
+                        kept.put(job.key(task), *result)
+                        done += 1
+                        show(done / total, f"{done:,} of {total:,} chunks of deals")
     except KeyboardInterrupt:
-        hint = f" To go on, repeat the command with --out {terminal.quoted(kept.folder)}"
-        raise KeyboardInterrupt("Interrupted." + hint * kept.kept) from None
+        raise KeyboardInterrupt("Interrupted." + hint) from None
 
 
 def _with_deal_saved(failure: AgentFailure, store: Store) -> AgentFailure:
@@ -141,5 +185,8 @@ def _with_deal_saved(failure: AgentFailure, store: Store) -> AgentFailure:
     files.write_atomically(
         path, json.dumps(failure.record | {"note": str(failure)}, indent=1) + "\n"
     )
-    message = f"{failure}. See the deal with: kkota replay {terminal.quoted(path)}"
+    message = (
+        f"{failure}. To go on from what is finished, repeat the command{store.out_flag()}."
+        f" See the deal with: kkota replay {terminal.quoted(path)}"
+    )
     return AgentFailure(message, failure.controller, failure.record)

@@ -1,38 +1,90 @@
 """What a tournament shows: its tables and its page."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from envs import get_game
+from envs.core.words import signed, told, tricks_of
+from envs.kernels.state import DEALT
 from envs.records.deals import state_of
+from kkota import terminal
+from kkota.arena.duplicate import default_seating
+from kkota.arena.entrants import Entry, TextEntry
 from kkota.arena.results import Match, Standings
 from kkota.reports import pages
 from kkota.reports.statistics import Interval
-from kkota.reports.tables import Column, Table, csv_files
+from kkota.reports.tables import Column, Table, csv_files, shown
+
+SEATINGS = {
+    "sides": "Each deal is played twice: one agent takes one side's cards and the other agent the"
+    " other's, and then they swap. An agent's points are its side's total, averaged over both.",
+    "solo": "Each deal is played with one agent alone in each seat in turn, among copies of the"
+    " other, and then the reverse. An agent's points are half of what it scores alone, less what"
+    " the other does.",
+}
 
 
-def _verdict(match: Match) -> str:
+def _outcome(match: Match, names: Sequence[str]) -> str:
     if match.decided:
-        return "a is better" if match.points.centre > 0 else "b is better"
+        return f"{names[match.a_index if match.points.centre > 0 else match.b_index]} is better"
     needed = match.deals_to_decide
     return "level" if needed is None else f"undecided: needs about {needed:,} deals"
 
 
+def verdict(results: Standings) -> str:
+    """Who is best, by how much, and how surely."""
+    best, second = sorted(range(len(results.names)), key=lambda i: -results.ratings[i].centre)[:2]
+    matches = {
+        m.a_index + m.b_index - best: (m.points if m.a_index == best else -m.points, m.deals)
+        for m in results.matches
+        if best in (m.a_index, m.b_index)
+    }
+    doubtful = [i for i, (points, _) in matches.items() if not points.decided or points.centre < 0]
+    rival = min(doubtful or [second], key=lambda index: matches[index][0].centre)
+    (points, deals), names = matches[rival], results.names
+    score = f"{shown(points, 'points')} points a deal against {names[rival]}"
+    basis = f"on {deals:,} deal{'s' * (deals > 1)}"
+    if doubtful:
+        highest = f"{names[best]} is rated highest, and scores {score}, {basis}"
+        return f"No agent is clearly best: {highest}."
+    others = " It clearly beats each of the others too." * (len(names) > 2)
+    return f"{names[best]} is best, with 95% confidence: it scores {score}, {basis}.{others}"
+
+
+def answers_table(entries: Sequence[Entry]) -> Table:
+    return Table(
+        "answers",
+        "Text agents' answers",
+        "An illegal answer is asked for again. A fallback is a move that was then made for the"
+        " agent: a pass, or else its first legal move. The scores include those moves.",
+        [Column("agent"), *(Column(name, "count") for name in ("asked", "illegal", "fallbacks"))],
+        [[e.name, *vars(e.answers).values()] for e in entries if isinstance(e, TextEntry)],
+    )
+
+
 def tables_of(results: Standings) -> list[Table]:
-    names = results.names
+    names, early = results.names, results.until_decided
     agent, points, wins = Column("agent"), Column("points", "points"), Column("win rate", "rate")
     return [
         Table(
             "matches",
-            f"Matches: a's points a deal, on {results.deals:,} duplicate deals (95% intervals)",
-            "An undecided match gives the deals that would likely decide it, if its mean is true.",
-            [Column("a"), Column("b"), points, wins, Column("verdict")],
+            f"Matches: the points a deal that a wins from b, on {'up to ' * early}"
+            f"{results.deals:,} duplicate deals (95% intervals)",
+            "The win rate is a's too, with a drawn game as half. An undecided match gives the deals"
+            " that would likely decide it, if its mean is true."
+            + " Each stopped once it was decided, which the intervals allow for."
+            * early,
+            [Column("a"), Column("b"), points, wins, Column("verdict")]
+            + [Column("deals", "count")] * early,
             [
-                [names[m.a_index], names[m.b_index], m.points, m.win_rate, _verdict(m)]
+                [names[m.a_index], names[m.b_index], m.points, m.win_rate, _outcome(m, names)]
+                + [m.deals] * early
                 for m in results.matches
             ],
         ),
+        answers_table(results.agents),
         Table(
             "ratings",
             "Ratings",
@@ -69,6 +121,16 @@ def tables_of(results: Standings) -> list[Table]:
             [[r.agent, r.role, r.seats, r.points, r.win_rate] for r in results.roles],
         ),
         Table(
+            "roles_against",
+            "By role and opponent",
+            "",
+            [Column("role"), Column("against"), agent, Column("seats", "count"), points, wins],
+            [
+                [r.role, r.against, r.agent, r.seats, r.points, r.win_rate]
+                for r in results.roles_against
+            ],
+        ),
+        Table(
             "choices",
             "Declarations and claims",
             "The points are the seat's score in games where it did so, and where it could but never"
@@ -93,7 +155,20 @@ def _matrix(results: Standings) -> dict[str, Any]:
         a, b, points = match.a_index, match.b_index, match.points
         cells[a][b] = points
         cells[b][a] = -points
-    return pages.heat_map(names, cells)
+    return pages.heat_map(names, cells, "against")
+
+
+def _role_matrices(results: Standings) -> dict[str, Any]:
+    names, game = results.names, get_game(results.game)
+    cells = {(r.role, r.agent, r.against): r.points for r in results.roles_against}
+    scored = {role for (role, *_), points in cells.items() if points.mean}
+    return {
+        role: pages.heat_map(
+            names, [[cells.get((role, a, b)) for b in names] for a in names], "against"
+        )
+        for role in game.roles
+        if role in scored
+    }
 
 
 def _ratings_plot(results: Standings) -> Figure:
@@ -106,23 +181,58 @@ def _ratings_plot(results: Standings) -> Figure:
     return figure
 
 
-def _told(record: dict[str, Any]) -> str:
+def _told(record: dict[str, Any]) -> dict[str, Any]:
     game, state = state_of(record)
-    return "  ".join(f"{seat}:{move}" for seat, _, move in game.history(state) if move != "pass")
+    roles = [game.roles[index] for index in game.role_indices(state[None])[0]]
+    seats = list(zip(record["players"], roles, record["scores"], strict=True))
+    hands = {f"seat {seat}": game.spell(state[DEALT + seat]) for seat in range(game.seats)}
+    return {
+        "dealt": hands | game.spare_cards(state),
+        "seats": [
+            f"seat {seat} is {name} ({role}, {signed(score)})"
+            for seat, (name, role, score) in enumerate(seats)
+        ],
+        "tricks": [
+            (title, [told(game, step, "seat {}".format) for step in steps.values()])
+            for title, steps in tricks_of(game, state)
+        ],
+    }
 
 
-def page_of(results: Standings, ladder: Figure | None = None) -> str:
-    return pages.render(
-        "tournament.html",
-        title=f"{get_game(results.game).title} tournament",
-        results=results,
-        matrix=_matrix(results),
-        ratings=_ratings_plot(results),
-        ladder=ladder,
-        tables=tables_of(results),
-        told=_told,
-    )
+def _command(results: Standings) -> str:
+    words = ["--game", results.game, "--agents", *(agent.argument for agent in results.agents)]
+    words += ["--deals", str(results.deals), "--seed", str(results.seed)]
+    words += ["--seating", results.seating]
+    words += ["--deal-file", results.deal_file.path] if results.deal_file else []
+    words += ["--until-decided"] * results.until_decided + ["--save-deals"] * results.save_deals
+    return pages.command_line("evaluate", *words, rules=results.rules)
 
 
 def files_of(results: Standings, ladder: Figure | None = None) -> dict[str, Any]:
-    return {**csv_files(tables_of(results)), "report.html": page_of(results, ladder)}
+    game, tables = get_game(results.game), {table.name: table for table in tables_of(results)}
+    page = pages.render(
+        "tournament.html",
+        title=f"{game.title} tournament",
+        results=results,
+        verdict=verdict(results),
+        seating=SEATINGS[results.seating],
+        auction=default_seating(game, results.rules) == "solo",
+        matrix=_matrix(results),
+        roles=_role_matrices(results),
+        ratings=_ratings_plot(results),
+        ladder=ladder,
+        tables=tables,
+        notation=game.notation,
+        swings=[(swing, list(map(_told, swing.games))) for swing in results.widest_swings],
+        entries=results.agents,
+        command=_command(results),
+    )
+    return {**csv_files(tables.values()), **tables["matches"].for_papers(), "report.html": page}
+
+
+def show(results: Standings) -> None:
+    for table in tables_of(results):
+        if table.name in ("matches", "answers", "ratings", "groups"):
+            table.print()
+    for line in ("", *(f"Warning: {warning}" for warning in results.warnings), verdict(results)):
+        terminal.say(line)

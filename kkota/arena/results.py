@@ -18,6 +18,7 @@ class Match:
     decided: bool
     deals_to_decide: int | None
     duplicate_gain: float | None
+    deals: int  # fewer than the tournament's, if it stopped early
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,17 @@ class Role:
 
 
 @dataclass(frozen=True)
+class RoleAgainst(Role):
+    against: str
+
+
+@dataclass(frozen=True)
+class DealFile:
+    path: str
+    sha256: str  # of its distinct deals
+
+
+@dataclass(frozen=True)
 class Choice:
     agent: str
     choice: str
@@ -68,11 +80,15 @@ class Swing:
 @dataclass(frozen=True)
 class Standings(Facts):
     seating: str
+    until_decided: bool
+    save_deals: bool
+    deal_file: DealFile | None
     matches: list[Match]
     ratings: list[AgentInterval]  # in the order of the entrants
     cycles: list[list[str]]
     warnings: list[str]
     groups: list[Group]
     roles: list[Role]
+    roles_against: list[RoleAgainst]
     choices: list[Choice]
     widest_swings: list[Swing]

@@ -1,13 +1,12 @@
 """A results folder, which keeps each finished chunk so that an interrupted job can go on."""
 
-import hashlib
 import io
 import json
 import os
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
@@ -17,10 +16,13 @@ import numpy as np
 
 from envs import BadInput
 from envs.checks.textfiles import check_format, parse_json, read_text
+from envs.kernels.arrays import Int64Array
 from kkota import files, terminal
 
 FORMAT = 1
 RESULTS, UNFINISHED, PLAN, FAILURE = "results.json", "unfinished", "plan.json", "failure.json"
+SCORES = "scores"  # a finished tournament's chunks
+ANSWERS = "answers"  # text agents' ledgers, until the job ends
 LARGEST_RESULTS = 64 << 20
 
 Chunk = TypeVar("Chunk")
@@ -37,23 +39,26 @@ Out = str | Path | NewFolder | bool | None  # True for a new one in results/; No
 def anchored(out: Out) -> Out:
     """Call it before any agent is loaded, since one may change the working folder."""
     if isinstance(out, str | os.PathLike):
-        return Path(out).absolute()
+        return Path(os.path.abspath(out))
     return NewFolder(Path("results").absolute()) if out is True else out
 
 
 class Store:
-    def __init__(self, folder: Path, kept: bool) -> None:
-        self.folder, self.kept = folder, kept
+    def __init__(self, folder: Path, kept: bool, earlier: Path | None = None) -> None:
+        self.folder, self.kept, self.earlier = folder, kept, earlier
+        for name in (UNFINISHED, ANSWERS):
+            (folder / name).mkdir(exist_ok=True)
+        self._places = [folder / UNFINISHED, *(f / SCORES for f in (folder, earlier) if f)]
 
-    def _path(self, key: object) -> Path:
-        name = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
-        return self.folder / UNFINISHED / f"{name}.npz"
+    def _path(self, key: str) -> Path:
+        paths = [place / f"{key}.npz" for place in self._places]
+        return next(filter(Path.exists, paths), paths[0])
 
-    def has(self, key: object, chunk_class: type[Any]) -> bool:
+    def has(self, key: str, chunk_class: type[Any]) -> bool:
         """A damaged or outdated chunk counts as missing, and is played again."""
         try:
             with zipfile.ZipFile(self._path(key)) as archive:
-                names = {f"{field.name}.npy" for field in fields(chunk_class)}
+                names = {f"{name}.npy" for name in (ANSWERS, *_names_of(chunk_class))}
                 return set(archive.namelist()) == names and archive.testzip() is None
         except Exception:  # a damaged archive can raise nearly anything
             return False
@@ -61,27 +66,54 @@ class Store:
     def count(self) -> int:
         return sum(1 for _ in os.scandir(self.folder / UNFINISHED))
 
-    def put(self, key: object, chunk: Any) -> None:
+    def put(self, key: str, chunk: Any, answers: Int64Array) -> None:
         content = io.BytesIO()
-        np.savez_compressed(content, **vars(chunk))
-        files.write_atomically(self._path(key), content.getvalue())
+        np.savez_compressed(content, **(vars(chunk) | {ANSWERS: answers}))
+        files.write_atomically(self.folder / UNFINISHED / f"{key}.npz", content.getvalue())
 
-    def get(self, key: object, chunk_class: type[Chunk]) -> Chunk:
+    def get(self, key: str, chunk_class: type[Chunk]) -> Chunk:
         with np.load(self._path(key), allow_pickle=False) as arrays:
-            return chunk_class(**arrays)
+            return chunk_class(**{name: arrays[name] for name in _names_of(chunk_class)})
 
-    def finish(self, results: Mapping[str, Any], others: Mapping[str, Any]) -> None:
+    def answers(self, key: str) -> Int64Array:
+        with np.load(self._path(key), allow_pickle=False) as arrays:
+            return np.asarray(arrays[ANSWERS])
+
+    def finish(
+        self, results: Mapping[str, Any], others: Mapping[str, Any], keys: Iterable[str]
+    ) -> None:
+        """The chunks of `keys` stay. Until the new results are whole, nothing is deleted."""
+        scores, wanted = self.folder / SCORES, set()
+        with files.writing(scores):
+            for path in map(self._path, keys):
+                scores.mkdir(exist_ok=True)
+                wanted.add(path.name)
+                if path.parent != scores:
+                    own = path.parent == self.folder / UNFINISHED
+                    (os.replace if own else shutil.copyfile)(path, scores / path.name)
         write_results(self.folder, results, others)
-        shutil.rmtree(self.folder / UNFINISHED)
+        for path in scores.glob("*.npz"):
+            if path.name not in wanted:
+                path.unlink()
+        for name in (UNFINISHED, ANSWERS):
+            shutil.rmtree(self.folder / name)
         (self.folder / FAILURE).unlink(missing_ok=True)
 
-    def announce(self) -> None:
-        if self.kept:
-            terminal.say("")
-            terminal.say(f"The full report is {self.folder / 'report.html'}")
+    def out_flag(self) -> str:
+        return "" if self.folder == self.earlier else f" with --out {terminal.quoted(self.folder)}"
 
 
-def _check_usable(folder: Path, plan: Mapping[str, Any]) -> None:
+def announce(folder: Path) -> None:
+    terminal.say(f"The full report is {folder / 'report.html'}")
+
+
+def _names_of(chunk_class: type[Any]) -> list[str]:
+    return [field.name for field in fields(chunk_class)]
+
+
+def _check_usable(folder: Path, plan: Mapping[str, Any], earlier: Path | None) -> None:
+    if folder == earlier:
+        return
     if (folder / RESULTS).exists():
         raise BadInput(f"{folder} already holds results: choose another --out")
     if (folder / PLAN).is_file():
@@ -97,21 +129,19 @@ def _check_usable(folder: Path, plan: Mapping[str, Any]) -> None:
 
 
 @contextmanager
-def opened(out: Out, plan: Mapping[str, Any]) -> Iterator[Store]:
+def opened(out: Out, plan: Mapping[str, Any], earlier: Path | None) -> Iterator[Store]:
     """`plan` is what must be the same for a job to go on in an unfinished folder."""
     if out is None or out is False:
         with tempfile.TemporaryDirectory(prefix="kkota-") as temporary:
-            Path(temporary, UNFINISHED).mkdir()
-            yield Store(Path(temporary), kept=False)
+            yield Store(Path(temporary), False, earlier)
         return
     assert not isinstance(out, str | bool), "the caller anchors it"
     folder = files.new_folder(out.parent, plan["game"]) if isinstance(out, NewFolder) else out
-    _check_usable(folder, plan)
+    _check_usable(folder, plan, earlier)
     with files.owning(folder):
-        _check_usable(folder, plan)  # another process may have come and gone in between
+        _check_usable(folder, plan, earlier)  # another process may have come and gone in between
         files.write_atomically(folder / PLAN, json.dumps({"format": FORMAT, **plan}))
-        (folder / UNFINISHED).mkdir(exist_ok=True)
-        yield Store(folder, kept=True)
+        yield Store(folder, True, earlier)
         (folder / PLAN).unlink()
 
 

@@ -1,17 +1,20 @@
 """From a round robin's chunks to its results."""
 
 from collections.abc import Iterable, Sequence
-from itertools import product
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from envs import Game
-from envs.kernels.arrays import Float64Array
-from envs.kernels.state import PLAY
+from envs.kernels.arrays import Float64Array, Int64Array
 from kkota.arena import ratings
-from kkota.arena.duplicate import WIDEST_KEPT, MatchChunk, from_bytes, points_of
-from kkota.arena.entrants import Entrant, Facts
-from kkota.arena.results import AgentInterval, Choice, Group, Match, Rivalry, Role, Standings, Swing
+from kkota.arena.behaviour import Behaviour, Sums, sums_of
+from kkota.arena.duplicate import WIDEST_KEPT, MatchChunk, from_bytes, points_of, with_names
+from kkota.arena.entrants import Entrant
+from kkota.arena.ratings import Pair
+from kkota.arena.results import AgentInterval, Group, Match, Rivalry, RoleAgainst, Swing
+from kkota.arena.schedule import Schedule
 from kkota.reports.statistics import (
     FEWEST_DEALS,
     RATE,
@@ -20,117 +23,48 @@ from kkota.reports.statistics import (
     Tally,
     between,
     deals_to_decide,
+    weighted,
 )
 
 TOO_FEW = f"With fewer than {FEWEST_DEALS} deals, no honest interval can be given for points."
 
 
-def _behaviour(game: Game, chunk: MatchChunk, controller: int) -> dict[str, Float64Array]:
-    """For one side of a match: by measure, a sum and a count for each deal."""
-    own = (chunk.controllers == controller)[..., None]
-    scores = chunk.scores[..., None]
-    in_role = own & (chunk.roles[..., None] == np.arange(len(game.roles)))
-    acted = own & (chunk.acted > 0)
-    declined = own & (chunk.asked > 0) & ~acted
-    measures = {
-        "role_points": (in_role * scores, in_role),
-        "role_wins": (in_role * (np.sign(scores) + 1) / 2, in_role),
-        "rate": (own * chunk.acted, own * chunk.asked),
-        "points_when_made": (acted * scores, acted),
-        "points_when_declined": (declined * scores, declined),
-    }
-    return {
-        name: np.array([part.sum((1, 2)) for part in parts], float)
-        for name, parts in measures.items()
-    }
+class MatchTally:
+    """One match so far."""
 
+    def __init__(self, schedule: Schedule) -> None:
+        self.schedule, self.deals, self.games_a_deal = schedule, 0, 0
+        self._points, self._wins, self._single_games = Tally(), Tally(RATE), Tally()
 
-class Summary:
-    def __init__(
-        self, game: Game, entrants: Sequence[Entrant], pairs: Sequence[ratings.Pair]
-    ) -> None:
-        self.game, self.entrants, self.pairs = game, entrants, pairs
-        self.points, self.ratings, self.single_games = Tally(), Tally(), Tally()
-        self.wins, self.group_points, self.group_ratings = Tally(RATE), Tally(), Tally()
-        self.labels = list(dict.fromkeys(entrant.label for entrant in entrants))
-        belongs = np.array([[one.label == label for one in entrants] for label in self.labels])
-        self.shares = belongs / belongs.sum(1, keepdims=True)  # by label and agent
-        self.behaviour: list[dict[str, Tally]] = [{} for _ in entrants]
-        self.widest: list[Swing] = []
-        self.deals = self.games_a_deal = 0
+    def add(self, results: Int64Array) -> None:
+        """A's result by deal and game."""
+        points, wins = points_of(results)
+        self.deals, self.games_a_deal = self.deals + len(points), results.shape[1]
+        self._points.add(points)
+        self._wins.add(wins)
+        self._single_games.add(results)
 
-    def add(self, chunks: Iterable[MatchChunk]) -> None:
-        """One chunk of deals, as played in each match in turn."""
-        results, sums = [], [dict[str, Float64Array]() for _ in self.entrants]
-        for pair, chunk in zip(self.pairs, chunks, strict=True):
-            results.append(chunk.results)
-            for controller, agent in enumerate(pair):
-                for name, values in _behaviour(self.game, chunk, controller).items():
-                    sums[agent][name] = sums[agent].get(name, 0) + values
-            a, b = (self.entrants[agent].name for agent in pair)
-            self.widest += [Swing(a, b, **deal) for deal in from_bytes(chunk.widest)]
-            self.widest = sorted(self.widest, key=lambda deal: -abs(deal.points))[:WIDEST_KEPT]
-        by_game = np.stack(results, 2)  # deal, game, match
-        points, wins = points_of(by_game)
-        self.deals, self.games_a_deal = self.deals + len(points), by_game.shape[1]
-        self.points.add(points)
-        self.wins.add(wins)
-        self.single_games.add(by_game)
-        rated = points @ ratings.rating_weights(len(self.entrants), self.pairs)
-        self.ratings.add(rated)
-        if len(self.labels) < len(self.entrants):
-            self.group_ratings.add(rated @ self.shares.T)
-            self.group_points.add(self.shares @ self._by_agents(points) @ self.shares.T)
-        for tallies, agent_sums in zip(self.behaviour, sums, strict=True):
-            for name, (values, counts) in agent_sums.items():
-                tallies.setdefault(
-                    name, Tally(RATE if name in ("role_wins", "rate") else None)
-                ).add(values, counts)
+    @property
+    def typical(self) -> float:
+        """The size of one game's result: what a deal that these missed might be worth."""
+        return max(1.0, *map(self._single_games.size, range(self.games_a_deal)))
 
-    def standings(self, facts: Facts, seating: str) -> Standings:
-        matches = [self._match(index) for index in range(len(self.pairs))]
-        wins = [
-            pair if match.points.centre > 0 else (pair[1], pair[0])
-            for pair, match in zip(self.pairs, matches, strict=True)
-            if match.decided
-        ]
-        names = [entrant.name for entrant in self.entrants]
-        cycles = [[names[i] for i in cycle] for cycle in ratings.cycles(len(names), wins)]
-        return Standings(
-            **vars(facts),
-            seating=seating,
-            matches=matches,
-            ratings=[
-                AgentInterval(
-                    **vars(self.ratings.interval(index, typical=self._typical())), agent=name
-                )
-                for index, name in enumerate(names)
-            ],
-            cycles=cycles,
-            warnings=[
-                f"The results form a cycle that the ratings hide: {' beats '.join([*c, c[0]])}."
-                for c in cycles
-            ]
-            + [TOO_FEW] * (self.deals < FEWEST_DEALS),
-            groups=self._groups(),
-            roles=[row for agent in range(len(names)) for row in self._roles(agent)],
-            choices=[row for agent in range(len(names)) for row in self._choices(agent)],
-            widest_swings=self.widest,
-        )
+    @property
+    def points(self) -> Interval:
+        confidence = self.schedule.confidence(self.deals)
+        return self._points.interval(typical=self.typical, confidence=confidence)
 
-    def _match(self, index: int) -> Match:
-        (a, b), wins = self.pairs[index], self.wins.interval(index)
-        points = self.points.interval(index, typical=self._typical(index))
-        if not self.points.size(index) and self.entrants[a].is_same_as(self.entrants[b]):
+    def match(self, entrants: Sequence[Entrant], a: int, b: int) -> Match:
+        points = self.points
+        wins = self._wins.interval(confidence=self.schedule.confidence(self.deals))
+        if not self._points.size() and entrants[a].is_same_as(entrants[b]):
             points, wins = Interval(0.0, 0.0, 0.0), Interval(0.5, 0.5, 0.5)  # by symmetry
-        error, games = self.points.error(index) or 0.0, range(self.games_a_deal)
-        unpaired = (
-            sum((self.single_games.error(g, index) or 0) ** 2 for g in games) / len(games) ** 2
-        )
+        error, games = self._points.error() or 0.0, range(self.games_a_deal)
+        unpaired = sum((self._single_games.error(g) or 0) ** 2 for g in games) / len(games) ** 2
         needed = None if points.decided else deals_to_decide(points.centre, error, self.deals)
         return Match(
-            a=self.entrants[a].label,
-            b=self.entrants[b].label,
+            a=entrants[a].label,
+            b=entrants[b].label,
             a_index=a,
             b_index=b,
             points=points,
@@ -138,12 +72,110 @@ class Summary:
             decided=points.decided,
             deals_to_decide=needed,
             duplicate_gain=unpaired / error**2 if error else None,
+            deals=self.deals,
         )
 
-    def _typical(self, *matches: int) -> float:
-        """The size of one game's result: what a deal that these missed might be worth."""
-        cells = product(range(self.games_a_deal), matches or range(len(self.pairs)))
-        return max(1.0, *(self.single_games.size(*cell) for cell in cells))
+
+class Summary:
+    def __init__(
+        self, game: Game, entrants: Sequence[Entrant], pairs: Sequence[Pair], schedule: Schedule
+    ) -> None:
+        self.game, self.entrants, self.pairs, self.schedule = game, entrants, pairs, schedule
+        self.matches = {pair: MatchTally(schedule) for pair in pairs}
+        self.labels = list(dict.fromkeys(entrant.label for entrant in entrants))
+        belongs = np.array([[one.label == label for one in entrants] for label in self.labels])
+        self.shares = belongs / belongs.sum(1, keepdims=True)  # by label and agent
+        self.tallies = {name: Tally() for name in ("ratings", "group_ratings", "group_points")}
+        confidence = schedule.confidence(schedule.looks[0])
+        self.behaviour = [Behaviour(game, entrant.name, confidence) for entrant in entrants]
+        self.against = {
+            (own, other): Behaviour(game, entrants[own].name, confidence)
+            for pair in pairs
+            for own, other in (pair, pair[::-1])
+        }
+        self.widest: list[Swing] = []
+
+    def add(self, chunks: Iterable[tuple[Pair, MatchChunk]], seating: str) -> None:
+        """One chunk of deals, as played in each match that had not stopped."""
+        points, sums = [], [Sums() for _ in self.entrants]
+        for pair, chunk in chunks:
+            self.matches[pair].add(chunk.results)
+            points.append(points_of(chunk.results)[0])
+            for controller, agent in enumerate(pair):
+                own = chunk.controllers == controller
+                for name, values in sums_of(self.game, chunk, own).items():
+                    sums[agent][name] = sums[agent].get(name, 0) + values
+                # Only there do all of an opponent's rivals have the same company.
+                own &= seating == "sides" or own.sum(2, keepdims=True) == 1
+                self.against[agent, pair[1 - controller]].add(sums_of(self.game, chunk, own))
+            names = [self.entrants[agent].name for agent in pair]
+            for deal in from_bytes(chunk.widest):
+                games = with_names(deal["games"], names)
+                self.widest.append(Swing(names[0], names[1], deal["points"], games))
+            self.widest = sorted(self.widest, key=lambda deal: -abs(deal.points))[:WIDEST_KEPT]
+        for behaviour, own_sums in zip(self.behaviour, sums, strict=True):
+            behaviour.add(own_sums)
+        if not self.schedule.until_decided:
+            for name, values in self._combined(np.stack(points, 1)).items():
+                self.tallies[name].add(values)
+
+    def _combined(self, points: Float64Array) -> dict[str, Float64Array]:
+        """The measures that are linear in the matches' points, which are by row and match."""
+        rated = points @ ratings.rating_weights(len(self.entrants), self.pairs)
+        if len(self.labels) == len(self.entrants):
+            return {"ratings": rated}
+        by_groups = self.shares @ self._by_agents(points) @ self.shares.T
+        return {"ratings": rated, "group_ratings": rated @ self.shares.T, "group_points": by_groups}
+
+    def _interval(self, measure: str, *cell: int) -> Interval:
+        if self.schedule.until_decided:  # its matches have different deals
+            return weighted(np.moveaxis(self._weights[measure], 0, -1)[cell].tolist(), self._points)
+        return self.tallies[measure].interval(*cell, typical=self._typical)
+
+    @cached_property
+    def _weights(self) -> dict[str, Float64Array]:
+        return self._combined(np.eye(len(self.pairs)))
+
+    @cached_property
+    def _points(self) -> list[Interval]:
+        return [tally.points for tally in self.matches.values()]
+
+    @cached_property
+    def _typical(self) -> float:
+        return max(tally.typical for tally in self.matches.values())
+
+    def standings(self) -> dict[str, Any]:
+        """The fields of `Standings` that come from the play."""
+        matches = [tally.match(self.entrants, *pair) for pair, tally in self.matches.items()]
+        wins = [
+            pair if match.points.centre > 0 else (pair[1], pair[0])
+            for pair, match in zip(self.pairs, matches, strict=True)
+            if match.decided
+        ]
+        names = [entrant.name for entrant in self.entrants]
+        cycles = [[names[i] for i in cycle] for cycle in ratings.cycles(len(names), wins)]
+        warnings = [
+            f"The results form a cycle that the ratings hide: {' beats '.join([*c, c[0]])}."
+            for c in cycles
+        ]
+        return {
+            "matches": matches,
+            "ratings": [
+                AgentInterval(**vars(self._interval("ratings", index)), agent=name)
+                for index, name in enumerate(names)
+            ],
+            "cycles": cycles,
+            "warnings": warnings + [TOO_FEW] * (self.schedule.deals < FEWEST_DEALS),
+            "groups": self._groups(),
+            "roles": [row for behaviour in self.behaviour for row in behaviour.roles()],
+            "roles_against": [
+                RoleAgainst(**vars(row), against=names[other])
+                for (_, other), behaviour in sorted(self.against.items())
+                for row in behaviour.roles()
+            ],
+            "choices": [row for behaviour in self.behaviour for row in behaviour.choices()],
+            "widest_swings": self.widest,
+        }
 
     def _by_agents(self, by_match: Float64Array) -> Float64Array:
         """The last axis becomes two: the points of one agent against another."""
@@ -153,10 +185,9 @@ class Summary:
         return matrix
 
     def _groups(self) -> list[Group]:
-        members, typical = list(map(np.flatnonzero, self.shares)), self._typical()
-        means = [self.points.interval(index).centre for index in range(len(self.pairs))]
-        points, everyone = self._by_agents(np.array(means)), len(self.entrants)
-        rated = points.mean(1)
+        members = list(map(np.flatnonzero, self.shares))
+        points = self._by_agents(np.array([interval.centre for interval in self._points]))
+        rated, everyone = points.mean(1), len(self.entrants)
 
         def rating(own: int) -> GroupInterval:
             """Ratings average zero, so the luck of every group is in each one's."""
@@ -166,16 +197,14 @@ class Summary:
             values = [
                 (w * rated[group]).tolist() for w, group in zip(weights, members, strict=True)
             ]
-            over_deals = self.group_ratings.interval(own, typical=typical)
-            interval = between(values, over_deals)
+            interval = between(values, self._interval("group_ratings", own))
             return GroupInterval(**vars(interval), spread=float(rated[members[own]].std(ddof=1)))
 
         def rivalry(own: int, other: int) -> Rivalry:
             block = points[np.ix_(members[own], members[other])]
-            over_deals = self.group_points.interval(own, other, typical=typical)
             values = block.mean(1).tolist(), block.mean(0).tolist()
             spread = float(block.mean(1).std(ddof=1))
-            interval = between(values, over_deals)
+            interval = between(values, self._interval("group_points", own, other))
             return Rivalry(**vars(interval), spread=spread, label=self.labels[other])
 
         return [
@@ -187,33 +216,4 @@ class Summary:
             )
             for own, label in enumerate(self.labels)
             if len(members[own]) > 1
-        ]
-
-    def _roles(self, agent: int) -> list[Role]:
-        points, wins = self.behaviour[agent]["role_points"], self.behaviour[agent]["role_wins"]
-        return [
-            Role(
-                agent=self.entrants[agent].name,
-                role=role,
-                seats=points.count(index),
-                points=points.interval(index),
-                win_rate=wins.interval(index),
-            )
-            for index, role in enumerate(self.game.roles)
-            if points.count(index)
-        ]
-
-    def _choices(self, agent: int) -> list[Choice]:
-        tallies = self.behaviour[agent]
-        return [
-            Choice(
-                agent=self.entrants[agent].name,
-                choice=phase,
-                chances=tallies["rate"].count(index),
-                rate=tallies["rate"].interval(index),
-                points_when_made=tallies["points_when_made"].interval(index),
-                points_when_declined=tallies["points_when_declined"].interval(index),
-            )
-            for index, phase in enumerate(self.game.phases)
-            if index > PLAY and tallies["rate"].count(index)
         ]

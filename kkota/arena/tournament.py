@@ -1,71 +1,108 @@
 """A round robin on duplicate deals."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, combinations, pairwise
+from math import inf
 from typing import Any
 
 from envs import BadInput
 from envs.checks.errors import unknown
-from kkota import terminal
-from kkota.arena import duplicate, jobs, store
-from kkota.arena.duplicate import SEATINGS, Conditions, MatchChunk
-from kkota.arena.entrants import Sources, checked_conditions, checked_deals, enter
-from kkota.arena.jobs import Task
-from kkota.arena.results import Standings
-from kkota.arena.store import Results
-from kkota.arena.summary import Summary
-from kkota.workers import hired
+from kkota.arena import jobs
+from kkota.arena.duplicate import (
+    SEATINGS,
+    Conditions,
+    MatchChunk,
+    as_bytes,
+    default_seating,
+    from_bytes,
+    play_chunk,
+    with_names,
+)
+from kkota.arena.entrants import Entry, provenance
+from kkota.arena.jobs import Outcome, Played, Task
+from kkota.arena.results import DealFile, Standings
+from kkota.arena.summary import MatchTally, Summary
 
 
 @dataclass(frozen=True)
-class Tournament(jobs.Job[MatchChunk, Standings]):
+class Matches(jobs.Job[MatchChunk, Outcome]):
+    """A job whose line-ups are duplicate matches."""
+
     seating: str
     save_deals: bool = False
 
     chunk_class = MatchChunk
+    keeps_chunks = True
+
+    def settings(self) -> dict[str, Any]:
+        deal_set = self.conditions.deal_set
+        own = {"seating": self.seating, "save_deals": self.save_deals}
+        return own | {"deal_file": deal_set and deal_set.sha256}
+
+    def play(self, task: Task) -> MatchChunk:
+        players = [self.entrants[index].player for index in task.entrants]
+        return play_chunk(self.conditions, self.seating, players, task.span, self.save_deals)
+
+
+@dataclass(frozen=True)
+class Tournament(Matches[Standings]):
+    _stops: dict[tuple[int, ...], int] = field(default_factory=dict, init=False)  # in deals
 
     def lineups(self) -> list[tuple[int, ...]]:
         return list(combinations(range(len(self.entrants)), 2))
 
-    def settings(self) -> dict[str, Any]:
-        return {"seating": self.seating, "save_deals": self.save_deals}
+    def tasks(self, first: int = 0, end: int | None = None) -> Iterator[list[Task]]:
+        for tasks in super().tasks(first, end):
+            if playing := [t for t in tasks if t.span.first < self._stops.get(t.entrants, inf)]:
+                yield playing
 
-    def play(self, task: Task) -> MatchChunk:
-        pair = [self.entrants[index] for index in task.entrants]
-        players, names = [one.player for one in pair], [one.name for one in pair]
-        return duplicate.play_chunk(
-            self.conditions, self.seating, players, task.chunk, task.deals, names, self.save_deals
+    def rounds(self, played: Played[MatchChunk]) -> Iterator[tuple[Iterable[Task], int]]:
+        tallies = {pair: MatchTally(self.schedule) for pair in self.lineups()}
+        for first, look in pairwise([0, *self.schedule.looks]):
+            count = len(tallies) * len(self.schedule.spans(first, look))
+            yield chain.from_iterable(self.tasks(first, look)), count
+            if look < self.schedule.deals:
+                for task in chain.from_iterable(self.tasks(first, look)):
+                    tallies[task.entrants].add(played(task).results)
+                self._stops.update({pair: look for pair in tallies if tallies[pair].points.decided})
+                tallies = {pair: tallies[pair] for pair in tallies if pair not in self._stops}
+
+    def results(self, played: Played[MatchChunk], entries: Sequence[Entry]) -> Standings:
+        pairs, deal_set = [(a, b) for a, b in self.lineups()], self.conditions.deal_set
+        summary = Summary(self.conditions.game, self.entrants, pairs, self.schedule)
+        for tasks in self.tasks():
+            summary.add((((t.entrants[0], t.entrants[1]), played(t)) for t in tasks), self.seating)
+        return Standings(
+            **vars(provenance(self.conditions, self.schedule.deals, entries)),
+            seating=self.seating,
+            until_decided=self.schedule.until_decided,
+            save_deals=self.save_deals,
+            deal_file=DealFile(deal_set.path, deal_set.sha256) if deal_set else None,
+            **summary.standings(),
         )
 
-    def results(self, played: Callable[[Task], MatchChunk]) -> Standings:
-        summary = Summary(self.conditions.game, self.entrants, [(a, b) for a, b in self.lineups()])
-        for tasks in self.tasks():
-            summary.add(map(played, tasks))
-        return summary.standings(self.facts(), self.seating)
-
-    def files(self, results: Standings, played: Callable[[Task], MatchChunk]) -> dict[str, Any]:
+    def files(self, results: Standings, played: Played[MatchChunk]) -> dict[str, Any]:
         from kkota.arena.report import files_of  # Matplotlib is slow to load
 
-        files = files_of(results)
-        if self.save_deals:
-            chunks = list(enumerate(duplicate.chunk_sizes(self.deals)))
-            by_match = (Task(pair, *chunk) for pair in self.lineups() for chunk in chunks)
-            files["games.jsonl"] = (played(task).games.tobytes() for task in by_match)
-        return files
+        games = {"games.jsonl": self._games(results, played)} if self.save_deals else {}
+        return files_of(results) | games
+
+    def _games(self, results: Standings, played: Played[MatchChunk]) -> Iterator[bytes]:
+        for match in results.matches:
+            pair = match.a_index, match.b_index
+            for span in self.schedule.spans(0, match.deals):
+                games = from_bytes(played(Task(pair, span)).games)
+                yield as_bytes(with_names(games, [results.names[i] for i in pair])).tobytes()
 
     def show(self, results: Standings) -> None:
-        from kkota.arena.report import tables_of
+        from kkota.arena.report import show
 
-        for table in tables_of(results):
-            if table.name in ("matches", "ratings", "groups"):
-                table.print()
-        for warning in results.warnings:
-            terminal.say(f"Warning: {warning}")
+        show(results)
 
 
 def checked_seating(conditions: Conditions, seating: str | None) -> str:
-    default = duplicate.default_seating(conditions.game, conditions.rules)
+    default = default_seating(conditions.game, conditions.rules)
     if seating is not None and seating not in SEATINGS:
         raise unknown("seating", seating, SEATINGS)
     if seating == "sides" != default:
@@ -74,33 +111,3 @@ def checked_seating(conditions: Conditions, seating: str | None) -> str:
             " use solo, or --rule bidding=false"
         )
     return seating or default
-
-
-def evaluate(
-    game: str,
-    agents: Sources,
-    *,
-    deals: int = 2000,
-    seed: int = 0,
-    rules: Mapping[str, Any] | None = None,
-    seating: str | None = None,
-    out: store.Out = None,
-    save_deals: bool = False,
-    move_seconds: float | None = None,
-    workers: int | None = None,
-    ray: str | None = None,
-    verbose: bool = False,
-) -> Results:
-    """Play every pair of `agents`, and return what `results.json` holds.
-
-    Agents are names or objects, in a list or in a dict by label. Without `out`, nothing is written.
-    """
-    out = store.anchored(out)
-    conditions, deals = checked_conditions(game, rules, seed), checked_deals(deals)
-    seating = checked_seating(conditions, seating)
-    if save_deals and not out:
-        raise BadInput("save_deals needs a folder to save them in: give out")
-    entrants = enter(agents, conditions, 2, move_seconds)
-    with hired(workers, ray) as team:
-        tournament = Tournament(conditions, entrants, deals, seating, save_deals)
-        return jobs.run(tournament, out, team, verbose)

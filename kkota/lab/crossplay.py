@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from agents.outside.checking import Misplay
+from agents.outside.ledger import answering_for
+from agents.outside.seeding import seeded_globals
 from agents.player import Player
 from envs import Batch, Decisions
 from envs.batch import PAUSED
 from envs.kernels.arrays import BoolArray, Float32Array, Float64Array, Int16Array, Int64Array
 from kkota.arena.duplicate import Conditions, failure_of, play_out
 from kkota.arena.jobs import Task
-from kkota.lab import beliefs, cooperation
+from kkota.lab import beliefs, cooperation, signals
 
 PARTNERS = 2  # the first controllers
 OPPONENT = 2
@@ -27,24 +29,35 @@ class PairChunk:
     team_of_two: BoolArray
     done: Int16Array
     chances: Int16Array
+    preferences: Int16Array
+    unanswered: BoolArray  # by partner: whether it failed on an edited position
     belief_scores: Float32Array
     belief_counts: Float32Array
     calibration: Float32Array
+    told: Int16Array  # of an agent with its own copy, if signals are studied
+    heard: Int16Array
 
 
 def play_pair(
-    conditions: Conditions, players: Sequence[Player], believers: Sequence[bool], task: Task
+    conditions: Conditions,
+    players: Sequence[Player],
+    task: Task,
+    believers: Sequence[bool] | None,
+    with_signals: bool,
 ) -> PairChunk:
-    """The pair takes each side that has two seats or more, in both orders."""
-    game, deals = conditions.game, task.deals
-    sides = game.sides(conditions.deal(task.chunk, deals).states)
-    done, chances = np.zeros((2, PARTNERS, deals, *cooperation.SHAPE), np.int16)
+    """The pair takes each side that has two seats or more, in both orders.
+
+    Without `believers`, only its score as a team of two is wanted.
+    """
+    game, span, deals = conditions.game, task.span, task.span.deals
+    sides = game.sides(conditions.deal(span).states)
+    counts = [cooperation.Counts(game, deals) for _ in range(PARTNERS)]
     sums = [beliefs.Sums.blank(game, deals) for _ in range(PARTNERS)]
 
     def watch(batch: Batch, controller: int, decisions: Decisions, moves: Int64Array) -> None:
-        if controller == OPPONENT:
+        if controller == OPPONENT or believers is None:
             return
-        cooperation.count(batch, decisions, moves, done[controller], chances[controller])
+        counts[controller].add(batch, decisions, moves)
         if believers[controller]:
             try:
                 beliefs.count(batch, players[controller], decisions, sums[controller])
@@ -55,22 +68,32 @@ def play_pair(
     orders = (0,) if task.entrants[0] == task.entrants[1] else (0, 1)
     scores, squares, games = np.zeros((3, deals))
     for number, team in enumerate((sides, ~sides)):
-        playable = team.sum(1) >= 2
+        playable = team.sum(1) == 2 if believers is None else team.sum(1) >= 2
         for order in orders if playable.any() else ():
-            batch = conditions.deal(task.chunk, deals)
+            batch = conditions.deal(span)
             team_controllers = (team.cumsum(1) + order + 1) % 2
             batch.controllers[:] = np.where(team, team_controllers, OPPONENT)
             batch.controllers[~playable] = PAUSED
-            play_out(batch, players, conditions.seeds(task.chunk, number, order), watch)
+            play_out(batch, players, conditions.seeds(span, number, order), watch)
+            with seeded_globals(conditions.seeds(span, number, order)):
+                for controller, own in enumerate(counts):
+                    with answering_for(controller):
+                        own.ask_again(players[controller])
             scores += (batch.scores * team).sum(1)
             squares += (batch.scores * team).sum(1) ** 2
             games += playable
+    studied = with_signals and len(orders) == 1
+    told, heard = signals.study(conditions, players[0], span) if studied else signals.blank(0)
     return PairChunk(
-        points=scores / games,
-        typical=np.sqrt(squares.sum() / games.sum()),
+        points=scores / np.maximum(games, 1),
+        typical=np.sqrt(squares.sum() / max(1, games.sum())),
         team_of_two=(sides.sum(1) == 2) | ((~sides).sum(1) == 2),
-        done=done,
-        chances=chances,
+        done=np.stack([own.done for own in counts]),
+        chances=np.stack([own.chances for own in counts]),
+        preferences=np.stack([own.preferences for own in counts]),
+        unanswered=np.array([own.unanswered for own in counts]),
+        told=told,
+        heard=heard,
         belief_scores=np.stack([own.scores for own in sums]),
         belief_counts=np.stack([own.counts for own in sums]),
         calibration=np.stack([own.calibration for own in sums]),

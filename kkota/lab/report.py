@@ -7,13 +7,17 @@ from matplotlib.figure import Figure
 from pydantic import TypeAdapter
 
 from envs import get_game
+from kkota.arena.report import answers_table
 from kkota.arena.store import Results
+from kkota.lab import zoo
 from kkota.lab.beliefs import CARDS_A_STAGE
-from kkota.lab.results import Belief, Findings, Matrix
+from kkota.lab.results import Belief, Findings, Matrix, WithPartner
 from kkota.reports import pages
-from kkota.reports.tables import Column, Table
+from kkota.reports.statistics import contrast
+from kkota.reports.tables import Column, Table, csv_files, shown
 
 FEWEST_PLOTTED = 100  # judgements behind a point
+SIGNAL_VERDICTS = ("no signal found", "tells; no response found", "tells, and is heard")
 
 
 def _pairs(results: Findings, key: str, title: str) -> Table:
@@ -25,6 +29,114 @@ def _pairs(results: Findings, key: str, title: str) -> Table:
         [Column("agent"), Column("partner"), Column("points", "points")],
         [[names[i], names[j], row[j]] for i, row in enumerate(matrix) for j in range(i, len(row))],
     )
+
+
+def verdict(results: Findings) -> str:
+    if results.ad_hoc:
+        scores, company = [row.score for row in results.ad_hoc], "with the strangers"
+    else:
+        scores = [row[index] for index, row in enumerate(results.cross_play)]
+        company = "with its own copy"
+    ranked = sorted(zip(results.names, scores, strict=True), key=lambda pair: -pair[1].centre)
+    (name, best), *others = ranked
+    team = f"{shown(best, 'points')} points a deal {company}, against {results.opponent.name}"
+    if not others:
+        return f"The team of {name} scores {team}, on {results.deals_with_pairs:,} deals."
+    second, score = others[0]
+    lead = contrast([1, -1], [best, score])
+    sure = "clearly" if lead.decided else "not clearly"
+    return (
+        f"{name} does best as a partner: its team scores {team}. With 95% confidence, that is"
+        f" {sure} more than the team of {second} ({shown(lead, 'points')})."
+    )
+
+
+def _fair_tables(results: Findings) -> list[Table]:
+    agent, points = Column("agent"), Column("points", "points")
+    return [
+        Table(
+            "ad_hoc",
+            f"With strangers: the team's total points a deal, against {results.opponent.name}",
+            "The reference is what an agent that was trained for that partner gets. A low reference"
+            " shows a poor partner, and a large shortfall an agent that is weak or does not adapt.",
+            [
+                agent,
+                Column("partner"),
+                points,
+                *(Column(n, "points") for n in ("reference", "shortfall")),
+            ],
+            [
+                [row.agent, *vars(part).values()]
+                for row in results.ad_hoc
+                for part in (
+                    WithPartner("(all)", row.score, row.reference, row.shortfall),
+                    *row.by_partner,
+                )
+            ],
+        ),
+        Table(
+            "preferences",
+            "Does it favour its partner?",
+            "Where the agent knows the teams, it is asked again with another seat's side changed."
+            " The preference is how much more often it helps that seat as a partner: it lets its"
+            " play stand (beats, claims), or leads what it can go out on (feeds). An agent that"
+            " ignores the teams has 0.",
+            [
+                agent,
+                Column("measure"),
+                Column("stage"),
+                Column("preference", "points"),
+                Column("positions", "count"),
+            ],
+            [
+                [row.agent, row.measure, row.stage, row.preference, row.preference_chances]
+                for row in results.cooperation
+                if row.preference
+            ],
+        ),
+        Table(
+            "pairs",
+            "What each pair loses by not being two of a kind",
+            "The gap is the mean of their scores with their own copies, less their score together."
+            " Only between agents of about one strength is it a cost of conventions.",
+            [
+                Column("a"),
+                Column("b"),
+                *(
+                    Column(n, "points")
+                    for n in ("cost of conventions", "gap", "a's lead in strength")
+                ),
+            ],
+            [[p.a, p.b, p.convention, p.gap, p.strength_difference] for p in results.pairs],
+        ),
+        Table(
+            "signals",
+            "Signals: choices that tell a secret side",
+            "How often it makes each choice as red and as black. The response is how much more the"
+            " others treat it as that side when the move is changed to the choice.",
+            [
+                agent,
+                Column("choice"),
+                Column("verdict"),
+                *(Column(name, "rate") for name in ("as red", "as black")),
+                Column("bits", "number"),
+                Column("response", "points"),
+            ],
+            [
+                [
+                    s.agent,
+                    s.choice,
+                    SIGNAL_VERDICTS[s.tells + s.heard],
+                    s.when_red,
+                    s.when_black,
+                    s.bits,
+                    s.response,
+                ]
+                for s in results.signals
+            ],
+        ),
+        answers_table([*results.agents, *results.partners, results.opponent]),
+    ]
 
 
 def tables_of(results: Findings) -> list[Table]:
@@ -41,12 +153,13 @@ def tables_of(results: Findings) -> list[Table]:
         ]
     ]
     return [
+        *_fair_tables(results),
         _pairs(results, "cross_play", "Cross-play"),
         _pairs(results, "cross_play_against_lone", "Three against a lone player"),
         Table(
             "gaps",
-            "The cost of a stranger",
-            "The mean of two agents' scores with copies of themselves, less their score together.",
+            "Each agent's mean gap",
+            "Unequal strength is in these too, so they do not show conventions.",
             [agent, Column("gap", "points")],
             [
                 *([gap.agent, gap] for gap in results.gaps),
@@ -57,7 +170,8 @@ def tables_of(results: Findings) -> list[Table]:
             "cooperation",
             "Cooperation: how often, given the chance",
             "beats: it plays over the top play. feeds: it leads what that seat can go out on."
-            " claims: it makes a jata or a kkota on that seat's play.",
+            " claims: it makes a jata or a kkota on that seat's play. The positions differ between"
+            " the two columns, so only the preference above shows that it favours anyone.",
             [
                 agent,
                 Column("measure"),
@@ -67,13 +181,14 @@ def tables_of(results: Findings) -> list[Table]:
                 Column("opponent", "rate"),
                 Column("opponent chances", "count"),
             ],
-            [list(vars(row).values()) for row in results.cooperation],
+            [list(vars(row).values())[:-2] for row in results.cooperation],
         ),
         Table(
             "beliefs",
             "Finding the partner",
-            "Over seats whose side the cards have not settled. A lower log loss is better, so a"
-            " negative difference is what the agent reads from behaviour.",
+            "The agent's guesses about seats whose side the cards have not settled, beside those"
+            ' from counting the cards alone. Log loss is a guess\'s error, and "less counting" is'
+            " the agent's minus counting's: below zero, it reads something from behaviour.",
             [
                 agent,
                 Column("cards played"),
@@ -132,19 +247,33 @@ def _belief_plot(beliefs: Sequence[Belief]) -> Figure:
     return figure
 
 
-def page_of(results: Findings) -> str:
-    names = results.names
+def _command(results: Findings, signals: bool) -> str:
+    words = ["--game", results.game, "--agents", *(agent.argument for agent in results.agents)]
+    partners = [partner.argument for partner in results.partners]
+    sets = [[name] for name in zoo.SETS if zoo.members(name, get_game(results.game)) == partners]
+    words += ["--partners", *(sets[0] if sets else partners)] if partners else []
+    words += ["--opponent", results.opponent.argument, *["--signals"] * signals]
+    words += ["--deals", str(results.deals), "--seed", str(results.seed)]
+    return pages.command_line("partnership", *words, rules=results.rules)
 
+
+def files_of(results: Findings, signals: bool) -> dict[str, Any]:
     def heat_map(matrix: Matrix | None) -> Any:
-        means = [cell.mean for row in matrix or () for cell in row if cell.mean is not None]
-        return pages.heat_map(names, matrix or [], sum(means) / len(means)) if means else None
+        played = any(cell.mean is not None for row in matrix or () for cell in row)
+        return pages.heat_map(results.names, matrix or [], "with") if played else None
 
-    return pages.render(
+    tables = {table.name: table for table in tables_of(results)}
+    page = pages.render(
         "partnership.html",
         title=f"{get_game(results.game).title} partnerships",
         results=results,
+        verdict=verdict(results),
         pairs=heat_map(results.cross_play),
         threes=heat_map(results.cross_play_against_lone),
         beliefs=_belief_plot(results.beliefs) if results.beliefs else None,
-        tables={table.name: table for table in tables_of(results)},
+        tables=tables,
+        entries=[*results.agents, *results.partners, results.opponent],
+        command=_command(results, signals),
     )
+    main = tables["ad_hoc" if results.ad_hoc else "cross_play"]
+    return {**csv_files(tables.values()), **main.for_papers(), "report.html": page}

@@ -18,6 +18,8 @@ class Cooperation:
     partner_chances: int
     opponent: Interval
     opponent_chances: int
+    preference: Interval | None
+    preference_chances: int
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,46 @@ class Belief:
 
 
 @dataclass(frozen=True)
+class PairCost:
+    a: str
+    b: str
+    gap: Interval
+    strength_difference: Interval
+    convention: Interval | None  # withheld where the two differ too much in strength
+
+
+@dataclass(frozen=True)
+class WithPartner:
+    partner: str
+    score: Interval
+    reference: Interval | None  # what an agent that was trained for this partner gets
+    shortfall: Interval | None
+
+
+@dataclass(frozen=True)
+class AdHoc:
+    agent: str
+    score: Interval
+    reference: Interval | None
+    shortfall: Interval | None
+    by_partner: list[WithPartner]
+
+
+@dataclass(frozen=True)
+class Signal:
+    agent: str
+    choice: str
+    chances: int
+    when_red: Interval
+    when_black: Interval
+    difference: Interval
+    bits: float
+    tells: bool
+    response: Interval
+    heard: bool
+
+
+@dataclass(frozen=True)
 class Findings(Facts):
     opponent: Entry
     cross_play: Matrix
@@ -63,6 +105,10 @@ class Findings(Facts):
     deals_with_pairs: int
     gap: Interval | None
     gaps: list[AgentInterval]
+    pairs: list[PairCost]
+    partners: list[Entry]
+    ad_hoc: list[AdHoc]
+    signals: list[Signal]
     cooperation: list[Cooperation]
     beliefs: list[Belief]
     notes: list[str]

@@ -1,69 +1,76 @@
 """A partnership study: every pair of agents as partners, on the same deals."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, product
 from typing import Any
 
 from envs import BadInput, get_game
 from kkota import terminal
 from kkota.arena import jobs, store
 from kkota.arena.entrants import (
-    Facts,
+    Entry,
     Sources,
     checked_conditions,
     checked_deals,
     enter,
     provenance,
 )
-from kkota.arena.jobs import Task
-from kkota.lab import report
+from kkota.arena.jobs import Played, Task
+from kkota.arena.schedule import Schedule
+from kkota.lab import report, zoo
 from kkota.lab.beliefs import has_belief
 from kkota.lab.crossplay import PairChunk, play_pair
 from kkota.lab.results import Findings
+from kkota.lab.strangers import Strangers
 from kkota.lab.summary import Summary
-from kkota.reports.tables import csv_files
 from kkota.workers import hired
 
 
 @dataclass(frozen=True)
 class Study(jobs.Job[PairChunk, Findings]):
-    """The opponent is the last entrant."""
+    """The agents come first, one for each of `believers`; then the strangers, and the opponent."""
 
     believers: Sequence[bool]
+    signals: bool
 
     chunk_class = PairChunk
 
     def lineups(self) -> list[tuple[int, ...]]:
-        opponent = len(self.entrants) - 1
-        return [(*pair, opponent) for pair in combinations_with_replacement(range(opponent), 2)]
+        agents, opponent = range(len(self.believers)), len(self.entrants) - 1
+        strangers = product(agents, range(len(agents), opponent))
+        return [
+            (*pair, opponent) for pair in (*combinations_with_replacement(agents, 2), *strangers)
+        ]
 
     def settings(self) -> dict[str, Any]:
-        return {"command": "partnership"}
-
-    def facts(self) -> Facts:
-        return provenance(self.conditions, self.deals, self.entrants[:-1])
+        return {"command": "partnership", "signals": self.signals, "studied": len(self.believers)}
 
     def play(self, task: Task) -> PairChunk:
-        players = [self.entrants[index].player for index in task.entrants]
-        believers = [self.believers[index] for index in task.entrants[:-1]]
-        return play_pair(self.conditions, players, believers, task)
+        players, pair = [self.entrants[index].player for index in task.entrants], task.entrants[:2]
+        believers = [self.believers[i] for i in pair] if max(pair) < len(self.believers) else None
+        return play_pair(self.conditions, players, task, believers, self.signals)
 
-    def results(self, played: Callable[[Task], PairChunk]) -> Findings:
-        names = [entrant.name for entrant in self.entrants[:-1]]
-        summary = Summary(self.conditions.game, names, self.believers)
+    def results(self, played: Played[PairChunk], entries: Sequence[Entry]) -> Findings:
+        count, conditions = len(self.believers), self.conditions
+        partners, opponent = self.entrants[count:-1], self.entrants[-1]
+        references = [zoo.reference_for(conditions, partner, opponent) for partner in partners]
+        strangers = Strangers([partner.name for partner in partners], references)
+        names = [entry.name for entry in entries[:count]]
+        summary = Summary(conditions.game, names, self.believers, strangers)
         for tasks in self.tasks():
             summary.add((task.entrants, played(task)) for task in tasks)
-        return summary.findings(self.facts(), self.entrants[-1].describe())
+        facts = provenance(conditions, self.schedule.deals, entries[:count])
+        return summary.findings(facts, entries[count:-1], entries[-1])
 
-    def files(self, results: Findings, played: Callable[[Task], PairChunk]) -> dict[str, Any]:
-        return {**csv_files(report.tables_of(results)), "report.html": report.page_of(results)}
+    def files(self, results: Findings, played: Played[PairChunk]) -> dict[str, Any]:
+        return report.files_of(results, self.signals)
 
     def show(self, results: Findings) -> None:
         for table in report.tables_of(results):
             table.print()
-        for note in results.notes:
-            terminal.say(note)
+        for line in ("", *results.notes, report.verdict(results)):
+            terminal.say(line)
 
 
 def partnership(
@@ -71,6 +78,8 @@ def partnership(
     agents: Sources,
     *,
     opponent: Any = "rule",
+    partners: Sources = (),
+    signals: bool = False,
     deals: int = 2000,
     seed: int = 0,
     rules: Mapping[str, Any] | None = None,
@@ -89,6 +98,12 @@ def partnership(
     deals = checked_deals(deals)
     entrants = enter(agents, conditions, 1, move_seconds)
     (rival,) = enter([opponent], conditions, 1, move_seconds)
+    named = zoo.expanded(partners, conditions.game)
+    strangers = enter(named, conditions, 0, move_seconds)
+    if signals and conditions.game.side_slot is None:
+        raise BadInput(f"signals tell of secret sides, and {conditions.game.title} has none")
     believers = [has_belief(entrant.player, conditions.game) for entrant in entrants]
+    everyone = [*entrants, *strangers, rival]
+    study = Study(conditions, everyone, Schedule(deals), believers, bool(signals))
     with hired(workers, ray) as team:
-        return jobs.run(Study(conditions, [*entrants, rival], deals, believers), out, team, verbose)
+        return jobs.run(study, out, team, verbose)

@@ -1,6 +1,6 @@
 """From cross-play's chunks to a study's results."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,32 +23,43 @@ from kkota.lab.results import (
     Findings,
     Matrix,
 )
-from kkota.reports.statistics import FEWEST_DEALS, RATE, Tally
+from kkota.lab.signals import Signals
+from kkota.lab.strangers import MOST_UNEQUAL, PairCosts, Strangers
+from kkota.reports.statistics import FEWEST_DEALS, RATE, Interval, Tally
 
-PER_AGENT = ("done", "chances", "belief_scores", "belief_counts", "calibration")
+PER_AGENT = ("done", "chances", "preferences", "belief_scores", "belief_counts", "calibration")
 
 
 class Summary:
-    def __init__(self, game: Game, names: Sequence[str], believers: Sequence[bool]) -> None:
-        self.game, self.names, self.believers = game, names, believers
-        self.pairs, self.threes, self.gaps = Tally(), Tally(), Tally()
+    def __init__(
+        self, game: Game, names: Sequence[str], believers: Sequence[bool], strangers: Strangers
+    ) -> None:
+        self.game, self.names, self.believers, self.strangers = game, names, believers, strangers
+        self.pairs, self.threes, self.gaps, self.costs = Tally(), Tally(), Tally(), PairCosts(names)
         self.typical = 1.0  # the size of one game's result
-        self.tallies: list[dict[str, Tally]] = [
-            {"rates": Tally(RATE), "calibration": Tally(RATE), "scores": Tally()} for _ in names
-        ]
+        bounds = {"rates": RATE, "calibration": RATE, "scores": None, "preferences": (-1.0, 1.0)}
+        self.tallies = [{name: Tally(bounds[name]) for name in bounds} for _ in names]
+        self.signals, self.unanswered = dict[int, Signals](), set[int]()
 
     def add(self, chunks: Iterable[tuple[Sequence[int], PairChunk]]) -> None:
-        """One chunk of deals, as played by each pair."""
+        """One chunk of deals, as played by each pair. The strangers follow the agents."""
         agents, by_pair = len(self.names), {}
         sums: list[dict[str, Any]] = [dict.fromkeys(PER_AGENT, 0.0) for _ in self.names]
         for (first, second, *_), chunk in chunks:
             by_pair[first, second] = by_pair[second, first] = chunk.points
             of_two, self.typical = chunk.team_of_two, max(self.typical, float(chunk.typical))
-            for number, agent in enumerate((first, second)):
+            for number, agent in enumerate((first, second) if second < agents else ()):
                 for name in PER_AGENT:
                     sums[agent][name] = sums[agent][name] + getattr(chunk, name)[number]
-        points = np.array([[by_pair[i, j] for j in range(agents)] for i in range(agents)])
-        points = points.transpose(2, 0, 1)
+                self.unanswered |= {agent} if chunk.unanswered[number] else set()
+            if len(chunk.told):
+                self.signals.setdefault(first, Signals()).add(chunk.told, chunk.heard)
+        columns = range(agents + len(self.strangers.partners))
+        points = np.array([[by_pair[i, j] for j in columns] for i in range(agents)])
+        points, with_strangers = np.split(points.transpose(2, 0, 1), [agents], 2)
+        self.costs.add(points, of_two)
+        if self.strangers.partners:
+            self.strangers.add(with_strangers, of_two)
         for tally, counted in ((self.pairs, of_two), (self.threes, ~of_two)):
             tally.add(points * counted[:, None, None], counted[:, None, None])
         if agents > 1:
@@ -59,7 +70,7 @@ class Summary:
         for tallies, own in zip(self.tallies, sums, strict=True):
             _add_agent(tallies, own)
 
-    def findings(self, facts: Facts, opponent: Entry) -> Findings:
+    def findings(self, facts: Facts, partners: Sequence[Entry], opponent: Entry) -> Findings:
         agents = range(len(self.names))
         several = len(self.names) > 1
 
@@ -80,18 +91,44 @@ class Summary:
                 for agent in agents
                 if several
             ],
+            pairs=self.costs.rows(self.typical),
+            partners=list(partners),
+            ad_hoc=[self.strangers.row(a, self.names[a], self.typical) for a in agents if partners],
+            signals=[
+                row for a, own in sorted(self.signals.items()) for row in own.rows(self.names[a])
+            ],
             cooperation=[row for agent in agents for row in self._cooperation(agent)],
             beliefs=[self._beliefs(agent) for agent in agents if self.believers[agent]],
-            notes=[
-                f"{name} has no belief(view), so it is left out of finding the partner."
-                for name, believes in zip(self.names, self.believers, strict=True)
-                if not believes and self.game.side_slot is not None
-            ]
-            + [TOO_FEW] * (self.pairs.count(0, 0) < FEWEST_DEALS),
+            notes=list(self._notes()),
         )
 
+    def _notes(self) -> Iterator[str]:
+        for name, believes in zip(self.names, self.believers, strict=True):
+            if not believes and self.game.side_slot is not None:
+                yield f"{name} has no belief(view), so it is left out of finding the partner."
+        for agent in sorted(self.unanswered):
+            yield f"{self.names[agent]} failed on an edited position, so it has no preferences."
+        if any(pair.convention is None for pair in self.costs.rows(self.typical)):
+            yield (
+                "The cost of conventions is withheld for two agents whose scores with their own"
+                f" copies differ by more than {MOST_UNEQUAL} points: unequal strength alone gives"
+                " a gap."
+            )
+        if not all(self.strangers.references):
+            yield (
+                "There are references only for zoo-v1, under the usual rules, against rule or"
+                " pretrained-1."
+            )
+        if self.pairs.count(0, 0) < FEWEST_DEALS:
+            yield TOO_FEW
+
     def _cooperation(self, agent: int) -> list[Cooperation]:
-        rates = self.tallies[agent]["rates"]
+        rates, preferences = (self.tallies[agent][name] for name in ("rates", "preferences"))
+
+        def preference(*cell: int) -> Interval | None:
+            interval = preferences.interval(*cell)
+            return None if interval.margin is None or agent in self.unanswered else interval
+
         return [
             Cooperation(
                 agent=self.names[agent],
@@ -101,6 +138,8 @@ class Summary:
                 partner_chances=rates.count(m, s, PARTNER),
                 opponent=rates.interval(m, s, OPPONENT),
                 opponent_chances=rates.count(m, s, OPPONENT),
+                preference=preference(m, s),
+                preference_chances=preferences.count(m, s),
             )
             for m, measure in enumerate(cooperation.MEASURES)
             for s, stage in enumerate(cooperation.STAGES)
@@ -146,6 +185,7 @@ def _add_agent(tallies: dict[str, Tally], sums: dict[str, Float64Array]) -> None
         return np.concatenate([by_stage, by_stage.sum(1, keepdims=True)], 1)
 
     tallies["rates"].add(sums["done"], sums["chances"])
+    tallies["preferences"].add(sums["preferences"][..., 0], sums["preferences"][..., 1])
     scores = with_total(sums["belief_scores"])
     scores = np.concatenate([scores, scores[:, :, :1] - scores[:, :, 1:]], 2)
     tallies["scores"].add(scores, with_total(sums["belief_counts"])[..., None, None])

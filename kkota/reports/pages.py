@@ -3,7 +3,7 @@
 import base64
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from kkota.reports.statistics import Interval
 from kkota.reports.tables import shown
-from kkota.terminal import printable
+from kkota.terminal import printable, quoted
 
 BLUE, ORANGE = "#1f6fb2", "#d9730d"
 
@@ -61,16 +61,18 @@ def _data_uri(figure: Figure) -> str:
 
 
 def heat_map(
-    names: Sequence[str], cells: Sequence[Sequence[Interval | None]], centre: float = 0
+    names: Sequence[str],
+    cells: Sequence[Sequence[Interval | None]],
+    word: str,
+    columns: Sequence[str] | None = None,
 ) -> dict[str, Any]:
-    """For the `matrix` macro: blue above `centre`, orange below."""
-    means = [[None if c is None else c.mean for c in row] for row in cells]
-    widest = max([abs(m - centre) for row in means for m in row if m is not None] + [1e-9])
+    """For the macro: blue is a gain and orange a loss. On a phone, `word` comes before a column."""
+    widest = max([abs(cell.centre) for row in cells for cell in row if cell] + [1e-9])
 
     def cell(interval: Interval | None) -> dict[str, Any]:
         if interval is None or interval.mean is None:
             return {"text": "", "colour": "transparent", "decided": False}
-        depth = (interval.mean - centre) / widest
+        depth = interval.mean / widest
         colour = (BLUE if depth > 0 else ORANGE) + f"{int(abs(depth) * 130):02x}"
         return {
             "text": shown(interval, "points"),
@@ -78,7 +80,14 @@ def heat_map(
             "decided": interval.decided,
         }
 
-    return {"names": names, "rows": [[cell(interval) for interval in row] for row in cells]}
+    rows = [[cell(interval) for interval in row] for row in cells]
+    return {"names": names, "columns": columns or names, "word": word, "rows": rows}
+
+
+def command_line(command: str, *words: object, rules: Mapping[str, Any] = {}) -> str:
+    for key, value in rules.items():
+        words += "--rule", f"{key}={str(value).lower()}"
+    return " ".join(["kkota", command, *(printable(quoted(word)) for word in words)])
 
 
 def render(template: str, **values: Any) -> str:

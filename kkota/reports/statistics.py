@@ -100,7 +100,9 @@ class Tally:
         """The root mean square of a deal's value."""
         return float(np.sqrt(self._sums[(*cell, 2, 0)] / max(1, self._sums[(*cell, 0, 2)])))
 
-    def interval(self, *cell: int, typical: float = 1.0) -> Interval:
+    def interval(
+        self, *cell: int, typical: float = 1.0, confidence: float = CONFIDENCE
+    ) -> Interval:
         """Without bounds, the added deal lies one `typical` result from the mean."""
         if not self._sums[(*cell, 0, 1)]:
             return Interval(None)
@@ -109,13 +111,15 @@ class Tally:
             return Interval(mean)
         reach = max(typical, self.size(*cell))
         low, high = self.bounds or (mean - reach, mean + reach)
-        below = _upper_margin(deals, squares, -cubes, mean - low)
-        above = _upper_margin(deals, squares, cubes, high - mean)
+        below = _upper_margin(deals, squares, -cubes, mean - low, confidence)
+        above = _upper_margin(deals, squares, cubes, high - mean, confidence)
         interval = Interval(mean, mean - below, mean + above)
         return interval.clipped(*self.bounds) if self.bounds else interval
 
 
-def _upper_margin(deals: int, squares: float, cubes: float, added: float) -> float:
+def _upper_margin(
+    deals: int, squares: float, cubes: float, added: float, confidence: float
+) -> float:
     """From the deals' sums about their mean, and the added deal's distance from it."""
     count = deals + 1
     shift = added / count
@@ -126,9 +130,28 @@ def _upper_margin(deals: int, squares: float, cubes: float, added: float) -> flo
     deviation = np.sqrt(second / (count + 1))
     skew = 2 * third / ((count + 1) * (count + 2)) / deviation**3
     # Wilson and Hilferty's quantile of a gamma distribution with these moments.
-    z, k = ndtri((1 + CONFIDENCE) / 2), skew / 6
+    z, k = ndtri((1 + confidence) / 2), skew / 6
     quantile = z if abs(k) < 1e-6 else ((1 + k * z - k * k) ** 3 - 1) / (3 * k)
     return max(0.0, float(shift + deviation * quantile))
+
+
+def weighted(weights: Sequence[float], intervals: Sequence[Interval]) -> Interval:
+    """For a weighted sum. The margins add, which holds however the parts are correlated."""
+    parts = [(weight, part) for weight, part in zip(weights, intervals, strict=True) if weight]
+    mean = float(sum(weight * part.centre for weight, part in parts))
+    if any(part.margin is None for _, part in parts):
+        return Interval(mean)
+    margin = float(sum(abs(weight) * (part.margin or 0) for weight, part in parts))
+    return Interval(mean, mean - margin, mean + margin)
+
+
+def contrast(weights: Sequence[float], intervals: Sequence[Interval]) -> Interval:
+    """For a weighted sum of parts that are independent. The margins add in squares."""
+    total = weighted(weights, intervals)
+    if total.margin is None:
+        return total
+    margin = float(np.linalg.norm(np.multiply(weights, [part.margin or 0 for part in intervals])))
+    return Interval(total.centre, total.centre - margin, total.centre + margin)
 
 
 def around(mean: float | None, error: float | None, samples: float) -> Interval:

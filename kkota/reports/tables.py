@@ -2,13 +2,21 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from kkota import terminal
 from kkota.reports.statistics import Interval
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+LATEX = str.maketrans(
+    {sign: "\\" + sign for sign in "&%$#_{}"}
+    | {sign: f"{{{sign}}}" for sign in "[]*"}  # or they would belong to the line break before
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
+)
 
 
 class Column(NamedTuple):
@@ -36,6 +44,41 @@ class Table(NamedTuple):
         if self.rows:
             headings = [column.heading for column in self.columns]
             terminal.show_table(self.title, headings, self.shown_rows(), self.text_columns)
+
+    def _escaped(self, escape: Callable[[str], str]) -> list[list[str]]:
+        rows = [[column.heading for column in self.columns], *self.shown_rows()]
+        return [[escape(terminal.printable(cell)) for cell in row] for row in rows]
+
+    def to_markdown(self) -> str:
+        def escape(text: str) -> str:
+            return re.sub(r"[][\\`*_|<>&~$!@:]", r"\\\g<0>", text)
+
+        head, *rows = self._escaped(escape)
+        rule = ["---" if column.style == "text" else "--:" for column in self.columns]
+        lines = (f"| {' | '.join(row)} |" for row in (head, rule, *rows))
+        return "\n".join([f"{escape(self.title)}.", "", *lines, ""])
+
+    def to_latex(self) -> str:
+        """It needs no package."""
+
+        def escape(text: str) -> str:
+            return re.sub(r"(?<![^ ])-(?=\d)", "$-$", text.translate(LATEX))
+
+        head, *rows = (" & ".join(row) + r" \\" for row in self._escaped(escape))
+        sides = "".join("l" if column.style == "text" else "r" for column in self.columns)
+        lines = [
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{escape(terminal.printable(self.title))}.}}",
+            rf"\begin{{tabular}}{{{sides}}}",
+            *(r"\hline", head, r"\hline", *rows, r"\hline"),
+            r"\end{tabular}",
+            r"\end{table}",
+        ]
+        return "\n".join([*lines, ""])
+
+    def for_papers(self) -> dict[str, str]:
+        return {f"{self.name}.md": self.to_markdown(), f"{self.name}.tex": self.to_latex()}
 
     def to_csv(self) -> str:
         """An interval takes three columns."""

@@ -17,6 +17,7 @@ import numpy as np
 from kkota import terminal
 from kkota.arena import jobs
 from kkota.arena.entrants import SavedAgent, checked_conditions, enter, provenance
+from kkota.arena.schedule import Schedule
 from kkota.arena.tournament import Tournament, checked_seating
 from kkota.reports.statistics import Interval, across
 from kkota.sweeps.grid import Setting
@@ -77,7 +78,9 @@ def compare(
             conditions = checked_conditions(configs[0].game, rules, seed)
             if len(grid) > 1:
                 entrants = enter([_agent(folder, s, number) for s in grid], conditions, 2, None)
-                job = Tournament(conditions, entrants, deals, checked_seating(conditions, None))
+                job = Tournament(
+                    conditions, entrants, Schedule(deals), checked_seating(conditions, None)
+                )
                 rounds.append(jobs.run(job, None, team, verbose=False))
                 show(
                     (number + 1) / len(seeds), f"the matches of {number + 1} of {len(seeds)} seeds"

@@ -1,7 +1,7 @@
 """What a sweep's folder remembers of its command, so that it can go on."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from envs import BadInput
 from envs.checks.textfiles import check_format, parse_json, read_text
 from kkota import files
+from kkota.reports.pages import command_line
 from kkota.sweeps.grid import Setting
 from kkota.training import start
 from kkota.training.config import BUDGET, FREE_ON_RESUME
@@ -22,12 +23,32 @@ PLAN = "sweep.json"
 FREE = tuple(key for key in FREE_ON_RESUME if key not in BUDGET)
 
 
+def _dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        yield from _dotted(value, f"{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+
+
+def _typed(value: Any) -> str:
+    """As TOML on one line."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}={_typed(inner)}" for key, inner in value.items()) + "}"
+    return f"[{','.join(map(_typed, value))}]" if isinstance(value, list) else json.dumps(value)
+
+
 @dataclass(frozen=True)
 class Plan:
     shared: dict[str, Any]  # the config, with the flags' changes
     vary: dict[str, list[Any]]
     seeds: int
     deals: int
+
+    def command(self) -> str:
+        """The one that makes this sweep anew."""
+        plain = Objects().as_text(vars(self))
+        words = [f"--set={key}={_typed(value)}" for key, value in _dotted(plain["shared"])]
+        for key, values in plain["vary"].items():
+            words.append(f"--vary={key}={','.join(map(_typed, values))}")
+        return command_line("sweep", *words, "--seeds", self.seeds, "--deals", self.deals)
 
     def write(self, folder: Path) -> None:
         content = {"format": FORMAT, **Objects().as_text(vars(self))}

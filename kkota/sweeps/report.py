@@ -43,11 +43,11 @@ def verdict(results: Comparison) -> str:
 
 def _outcome(match: SweepMatch) -> str:
     if match.decided:
-        return f"{'a' if match.points.centre > 0 else 'b'} is better"
+        return f"{match.a if match.points.centre > 0 else match.b} is better"
     # Points vary far more between seeds, since a weak agent may or may not raise the stakes.
     low, high = match.win_rate.low, match.win_rate.high
     if low is not None and high is not None and not low <= 0.5 <= high:
-        return f"{'a' if low > 0.5 else 'b'} wins more often; its points need more seeds"
+        return f"{match.a if low > 0.5 else match.b} wins more often; its points need more seeds"
     return "not told apart"
 
 
@@ -101,7 +101,7 @@ def curves_plot(results: Comparison) -> Figure:
     return figure
 
 
-def files_of(results: Comparison) -> dict[str, Any]:
+def files_of(results: Comparison, command: str) -> dict[str, Any]:
     columns = Column("setting"), Column("tag"), Column("steps", "count"), Column("mean", "number")
     rows = [[s.label, p.tag, p.steps, p.value] for s in results.settings for p in s.curves]
     tables, figure = tables_of(results), curves_plot(results)
@@ -112,9 +112,11 @@ def files_of(results: Comparison) -> dict[str, Any]:
         verdict=verdict(results),
         curves=figure,
         tables=tables,
+        command=command,
     )
     curves = Table("curves", "", "", columns, rows)
-    return {**csv_files([*tables, curves]), "curves.png": pages.png(figure), "report.html": page}
+    shown_files = {"curves.png": pages.png(figure), "report.html": page}
+    return csv_files([*tables, curves]) | tables[1].for_papers() | shown_files
 
 
 def show(results: Comparison) -> None:

@@ -79,10 +79,10 @@ def sweep(
         _train_all(folder, runs, Workers(count, team.ray), threads, verbose)
         comparison = compare(folder, grid, plan.deals, team, verbose)
         results = {"format": store.FORMAT, **asdict(comparison)}
-        store.write_results(folder, results, report.files_of(comparison))
+        store.write_results(folder, results, report.files_of(comparison, plan.command()))
     if verbose:
         report.show(comparison)
-        store.Store(folder, kept=True).announce()
+        store.announce(folder)
     return results | {"out": str(folder)}
 
 

@@ -1,6 +1,6 @@
 """A run's ladder: its earlier agents rated against each other and the baselines."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,11 @@ from envs import BadInput
 from envs.checks.errors import whole_number
 from kkota.arena import jobs, store
 from kkota.arena.duplicate import MatchChunk
-from kkota.arena.entrants import SavedAgent, checked_conditions, checked_deals, enter
-from kkota.arena.jobs import Task
+from kkota.arena.entrants import Entry, SavedAgent, checked_conditions, checked_deals, enter
+from kkota.arena.jobs import Played
 from kkota.arena.report import files_of
 from kkota.arena.results import AgentInterval, Standings
+from kkota.arena.schedule import Schedule
 from kkota.arena.store import Results
 from kkota.arena.tournament import Tournament, checked_seating
 from kkota.reports import pages
@@ -64,13 +65,13 @@ def _plot(results: LadderStandings) -> Figure:
 class Ladder(Tournament):
     steps: Sequence[int] = ()  # of the first entrants
 
-    def results(self, played: Callable[[Task], MatchChunk]) -> LadderStandings:
-        standings = super().results(played)
+    def results(self, played: Played[MatchChunk], entries: Sequence[Entry]) -> LadderStandings:
+        standings = super().results(played, entries)
         rated = zip(self.steps, standings.ratings, strict=False)
         rungs = [Rung(**vars(rating), steps=steps) for steps, rating in rated]
         return LadderStandings(**vars(standings), ladder=rungs)
 
-    def files(self, results: Standings, played: Callable[[Task], MatchChunk]) -> dict[str, Any]:
+    def files(self, results: Standings, played: Played[MatchChunk]) -> dict[str, Any]:
         assert isinstance(results, LadderStandings)
         return files_of(results, _plot(results)) | {"ladder.png": pages.png(_plot(results))}
 
@@ -107,6 +108,8 @@ def ladder(
     entrants = enter(
         [*(SavedAgent(*each, named) for each in sources.items()), *rivals], conditions, 2, None
     )
-    job = Ladder(conditions, entrants, deals, checked_seating(conditions, None), steps=picked)
+    job = Ladder(
+        conditions, entrants, Schedule(deals), checked_seating(conditions, None), steps=picked
+    )
     with hired(workers, ray) as team:
         return jobs.run(job, out, team, verbose)

@@ -12,6 +12,7 @@ from agents.scripted.rule import RuleAgent
 from envs import get_game
 from envs.kernels.arrays import Float64Array
 from kkota.arena.duplicate import AgentFailure, Conditions, default_seating, play_chunk, points_of
+from kkota.arena.schedule import Span
 from kkota.training.archive import Archive
 from kkota.training.config import Config
 from kkota.training.curves import Curves
@@ -53,7 +54,7 @@ class Monitor:
         players = neural.agent_of(network), RuleAgent()
         try:
             points, wins = points_of(
-                play_chunk(self.conditions, self.seating, players, 0, deals).results
+                play_chunk(self.conditions, self.seating, players, Span(0, deals)).results
             )
         except AgentFailure as failure:
             raise failure.__cause__ or failure from None

@@ -18,7 +18,7 @@ from agents.model.network import Network
 from agents.model.neural import NetworkAgent
 from agents.model.part import Part
 from agents.naming import names, parts
-from agents.naming.kinds import weights_file
+from agents.naming.kinds import kind_of, weights_file
 from agents.naming.loading import as_player
 from agents.outside.adapter import OutsideAgent
 from agents.outside.seeding import seeded_globals
@@ -165,7 +165,11 @@ def load_ingredients(config: Config, objects: Objects) -> Ingredients:
 
 def _load_pool(recipe: Recipe, objects: Objects) -> list[Player]:
     game = get_game(recipe.game)
-    pool = [as_player(objects.resolve(name), game) for name in recipe.pool.names]
+    sources = list(map(objects.resolve, recipe.pool.names))
+    for name in sources:
+        if isinstance(name, str) and not kind_of(names.parse(name).name, game)[0].in_configs:
+            raise BadInput(f"exec: and llm: are never taken from a config, so {brief(name)} is not")
+    pool = [as_player(source, game) for source in sources]
     for player in pool:
         if isinstance(player, OutsideAgent):
             player.renews = False  # it may be slow to make, and an update is short

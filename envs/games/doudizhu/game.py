@@ -2,23 +2,27 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from envs.checks.errors import BadInput, whole_number
-from envs.core.game import Game, known
+from envs.core.game import Game, instance_of, known
 from envs.core.notation import Card, word_of
 from envs.core.options import Option
 from envs.core.view import View
+from envs.core.words import position
 from envs.games.doudizhu import moves, rules
+from envs.games.doudizhu import words as wording
 from envs.games.doudizhu.compact import CompactActions
 from envs.games.doudizhu.moves import DECK, HAND_SIZE, NO_BIDDING, SEATS
 from envs.games.doudizhu.observation import HIDDEN, OBSERVATION
 from envs.games.doudizhu.rules import BID, BOMBS, FACE_UP, FIRST_BIDDER, KITTY, KITTY_SIZE, LANDLORD
+from envs.kernels import runner
 from envs.kernels.arrays import BoolArray, Int64Array, State
 from envs.kernels.cards import holds, one, without
-from envs.kernels.state import DEALT, NONE, OPTIONS, PHASE
+from envs.kernels.state import DEALT, HAND, LEFT, NONE, OPTIONS, PHASE, PLAYED, TURN, VIEWER
 
 LANDLORDS_HAND_SIZE = HAND_SIZE + KITTY_SIZE
 
@@ -31,6 +35,9 @@ class DoudizhuView(View):
     kitty: str | None
     first_bidder: int | None
     face_up: str | None
+
+    def describe(self) -> str:
+        return position(instance_of(Doudizhu), self)
 
 
 class Doudizhu(Game):
@@ -52,6 +59,14 @@ class Doudizhu(Game):
     view_class = DoudizhuView
     setup_keys = ("first_bidder", "face_up", "kitty", "landlord")
     spoken_phases = ("play", "bid")
+    prelude = "Auction"
+    looks = MappingProxyType({"T": "10", "B": "black joker", "R": "red joker"})
+    notation = wording.NOTATION
+    rule_paragraphs = staticmethod(wording.rule_paragraphs)
+    known_partners = staticmethod(wording.known_partners)
+    facts = staticmethod(wording.facts)
+    outcome = staticmethod(wording.outcome)
+    question = staticmethod(wording.question)
     options = (
         Option("bidding", NO_BIDDING, True, False, "seat 0 is the landlord, at a bid of 1"),
         Option("show_kitty", moves.SHOW_KITTY, False, True, "everyone sees the kitty"),
@@ -219,8 +234,11 @@ class Doudizhu(Game):
         return None
 
     def status(self, view: DoudizhuView) -> list[str]:
-        facts = [f"stake {view.bid << view.bombs}"] if view.bid else []
+        facts = [f"stake {wording.stake(view)}"] if view.bid else []
         return facts + ([f"kitty {' '.join(view.kitty)}"] if view.kitty else [])
+
+    def spare_cards(self, state: State) -> dict[str, str]:
+        return {"kitty": self.spell(state[KITTY])}
 
     def seat_notes(self, view: DoudizhuView, seat: int) -> list[str]:
         notes = []
@@ -232,6 +250,22 @@ class Doudizhu(Game):
 
     def sides(self, states: Int64Array) -> BoolArray:
         return np.asarray(np.arange(SEATS) == states[:, LANDLORD, None])
+
+    def with_sides_swapped(self, own: State, a: int, b: int) -> State | None:
+        """The same moves and counts of cards, though a peasant then led first, and had 20."""
+        landlord, bits = int(own[LANDLORD]), int(own[OPTIONS]) & ~self.setup_bits
+        if own[LEFT + landlord] > HAND_SIZE or own[KITTY] or not bits & NO_BIDDING:
+            return None
+        shift, played = a + b - landlord, own[PLAYED : PLAYED + SEATS]  # seat 0 stays the landlord
+        state = self.blank_state(bits)
+        self._set_auction(state, None, None)
+        state[DEALT : DEALT + SEATS] = np.roll(own[HAND : HAND + SEATS] + played, -shift)
+        runner.replay(self.tables, state, np.empty(0, np.int64))
+        state[LEFT : LEFT + SEATS], state[TURN] = HAND_SIZE, (landlord - shift) % SEATS
+        state[LEFT + state[TURN]] = LANDLORDS_HAND_SIZE
+        for move in self.moves_of(own).tolist():
+            self.play(state, move)
+        return self.look(state, (own[VIEWER] - shift) % SEATS)[0]
 
     def role_indices(self, states: Int64Array) -> Int64Array:
         landlords = states[:, LANDLORD, None]

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from envs.checks.errors import BadInput, whole_number
 from envs.core.decisions import frozen
-from envs.core.game import Game, known
+from envs.core.game import Game, instance_of, known
 from envs.core.notation import RED_SUITS, Card
 from envs.core.options import Option
 from envs.core.view import View
-from envs.games.sasaki import counting, moves, rules, setups
+from envs.core.words import position
+from envs.games.sasaki import counting, moves, rules, setups, swapping
+from envs.games.sasaki import words as wording
 from envs.games.sasaki.moves import RED_SLOT, RED_TEN, SEATS, THREE, red_tens_in
 from envs.games.sasaki.observation import HIDDEN, OBSERVATION, teams_known
 from envs.kernels.arrays import BoolArray, Float64Array, Int64Array, State
@@ -42,6 +45,9 @@ class SasakiView(View):
     multiplier: int
     barred_threes: int
 
+    def describe(self) -> str:
+        return position(instance_of(Sasaki), self)
+
 
 class Sasaki(Game):
     name = "sasaki"
@@ -61,6 +67,14 @@ class Sasaki(Game):
     view_class = SasakiView
     setup_keys = ("opener", "red_team")
     side_slot = RED_SLOT
+    prelude = "Declarations"
+    looks = MappingProxyType({"T": "10", "R": "red 10"})
+    notation = wording.NOTATION
+    rule_paragraphs = staticmethod(wording.rule_paragraphs)
+    known_partners = staticmethod(wording.known_partners)
+    facts = staticmethod(wording.facts)
+    outcome = staticmethod(wording.outcome)
+    question = staticmethod(wording.question)
     options = (
         Option("time_of_day", moves.EVENING, "day", "evening", "the 3♠ leads"),
         Option("bar_opening_threes", moves.FREE_OPENING, True, False, "the first play is free"),
@@ -131,7 +145,7 @@ class Sasaki(Game):
         if phase == rules.STOPPING:
             return "only stop or pass can be said now"
         if phase != PLAY:
-            rank = moves.RANK_LETTERS[self.tables.moves[state[TOP]]["rank"]]
+            rank = self.spoken(moves.RANK_LETTERS[self.tables.moves[state[TOP]]["rank"]])
             claim = "a jata is two cards" if phase == rules.JATA else "a kkota is the last card"
             return f"{claim} of the rank {rank}"
         if play["kind"] == moves.DOUBLE_SEQUENCE and not state[OPTIONS] & moves.DOUBLE_SEQUENCES:
@@ -143,7 +157,9 @@ class Sasaki(Game):
         if play["kind"] == moves.PIG and state[LEFT + state[TURN]] == 2:
             return "as the last two cards, the red tens are an ordinary pair"
         if self.move_cards[state[TOP]] == moves.RED_TENS:
-            return "it does not beat a pair of tens"
+            return "the red tens were their player's last cards, so beat them as a plain pair"
+        if state[rules.TOP_KIND] == moves.DOUBLE_SEQUENCE != play["kind"]:
+            return "only a higher double sequence, a quad or the pig beats a double sequence"
         return None
 
     def status(self, view: SasakiView) -> list[str]:
@@ -171,6 +187,9 @@ class Sasaki(Game):
         probs = np.empty((len(owns), SEATS))
         counting.count_red_tens(self.tables, frozen(owns), probs)
         return probs
+
+    def with_sides_swapped(self, own: State, a: int, b: int) -> State | None:
+        return swapping.with_sides_swapped(self, own, a, b) if teams_known(own) else None
 
     def role_indices(self, states: Int64Array) -> Int64Array:
         red = self.sides(states)

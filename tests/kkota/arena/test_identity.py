@@ -85,10 +85,10 @@ def test_the_code_that_was_hashed_plays_to_the_end(tmp_path, monkeypatch, way):
     hashed = (tmp_path / "agent.py").read_bytes() + (tmp_path / "helper.py").read_bytes()
     expected = points(Picks(-1), "greedy", deals=502)
 
-    def tasks(self):
+    def tasks(self, *span):
         for file in ("agent.py", "helper.py"):
             (tmp_path / file).write_text("1 / 0")
-        return real(self)
+        return real(self, *span)
 
     monkeypatch.setattr(Tournament, "tasks", tasks)
     results = kkota.evaluate(agents=[name, "greedy"], **MATCH | {"deals": 502}, workers=2)
@@ -109,7 +109,7 @@ def test_chunks_are_played_again_after_a_change(tmp_path, monkeypatch, way):
 def test_data_that_changes_in_mid_tournament_stops_it(tmp_path, monkeypatch):
     name, real = write(tmp_path, "as data", 0), Tournament.tasks
     monkeypatch.setattr(
-        Tournament, "tasks", lambda self: write(tmp_path, "as data", -1) and real(self)
+        Tournament, "tasks", lambda *given: write(tmp_path, "as data", -1) and real(*given)
     )
     with pytest.raises(envs.BadInput, match=r"index\.txt has changed"):
         points(name, "greedy")

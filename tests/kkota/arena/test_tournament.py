@@ -1,7 +1,6 @@
 import csv
 import json
 import os
-from dataclasses import asdict
 from html.parser import HTMLParser
 
 import numpy as np
@@ -11,7 +10,8 @@ import agents
 import envs
 import kkota
 from kkota.arena.duplicate import MatchChunk, as_bytes
-from kkota.arena.entrants import checked_conditions, enter, provenance
+from kkota.arena.entrants import checked_conditions, enter
+from kkota.arena.schedule import Schedule
 from kkota.arena.summary import Summary
 from kkota.arena.tournament import Tournament
 from tests.helpers import env_after
@@ -155,8 +155,8 @@ def test_an_interrupted_tournament_goes_on(tmp_path, monkeypatch):
     whole, played, real = kkota.evaluate(**arguments), [], Tournament.play
 
     def play(self, task):
-        played.append(task.chunk)
-        if played == [0, 1, 2]:
+        played.append(task.span.first)
+        if played == [0, 500, 1000]:
             raise KeyboardInterrupt
         return real(self, task)
 
@@ -207,13 +207,14 @@ def test_a_cycle_is_warned_of_and_an_undecided_match_says_how_many_deals():
     idle |= {name: as_bytes([]) for name in ("widest", "games")}
 
     def results_for(*means):
-        summary = Summary(conditions.game, entrants, pairs)
-        summary.add(MatchChunk(results=noise + mean, **idle) for mean in means)
-        return asdict(summary.standings(provenance(conditions, 100, entrants), "sides"))
+        summary = Summary(conditions.game, entrants, pairs, Schedule(100))
+        chunks = (MatchChunk(results=noise + mean, **idle) for mean in means)
+        summary.add(zip(pairs, chunks, strict=True), "sides")
+        return summary.standings()
 
     assert "rock beats scissors beats paper beats rock" in results_for(-1, 1, -1)["warnings"][0]
     undecided = results_for(-1, 0.1, -1)
-    assert (undecided["warnings"], undecided["matches"][1]["deals_to_decide"]) == ([], 790)
+    assert (undecided["warnings"], undecided["matches"][1].deals_to_decide) == ([], 790)
 
 
 def test_names_stay_text(cli, tmp_path):

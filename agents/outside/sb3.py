@@ -1,0 +1,77 @@
+"""`sb3:`, a MaskablePPO model that was trained in a seat environment."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from agents.outside.extras import need
+from agents.outside.seeding import seeded_globals
+from agents.player import Player, best_of_each
+from envs import GAMES, BadInput, Decisions, Game, get_game
+from envs.checks.errors import brief
+from envs.checks.tracebacks import describe_exception
+from envs.kernels.arrays import Int8Array, Int64Array
+
+
+def model_file(name: str) -> Path:
+    """Stable-Baselines3 adds `.zip` as it saves."""
+    for path in (name, name + ".zip"):
+        if os.path.isfile(path):
+            return Path(path)
+    raise BadInput(f"there is no model file {brief(name)}")
+
+
+def _seat_of(model: Any) -> tuple[Game, bool] | None:
+    """The game, and whether the actions are compact."""
+    sizes = model.observation_space.shape, getattr(model.action_space, "n", None)
+    for game in map(get_game, GAMES):
+        if sizes == ((game.observation_size,), game.num_actions):
+            return game, False
+        compact = game.compact_actions()
+        if compact and sizes == ((game.observation_size + compact.layout.size,), compact.size):
+            return game, True
+    return None
+
+
+class MaskableAgent(Player):
+    def __init__(self, name: str, temperature: float) -> None:
+        super().__init__()
+        trainer, file = need("sb3_contrib", "sb3", "sb3:").MaskablePPO, model_file(name)
+        try:
+            with seeded_globals(np.random.SeedSequence(0)):  # loading seeds them
+                model = trainer.load(file, device="cpu")
+        except Exception as error:
+            cause = describe_exception(error)
+            raise BadInput(f"cannot load {file} as a MaskablePPO model: {cause}") from error
+        if (seat := _seat_of(model)) is None:
+            raise BadInput(f"{file} was not trained on the observations of a seat environment")
+        self.game, self._compact = seat
+        self._policy, self.temperature = model.policy.eval(), temperature
+
+    def choose(self, decisions: Decisions) -> Int64Array:
+        masks = np.zeros((len(decisions), decisions.game.num_actions), np.int8)
+        masks[decisions.rows, decisions.moves] = 1
+        if not self._compact:
+            return self._pick(decisions.observations, masks)
+        moves = np.empty(len(decisions), np.int64)
+        building = {row: decisions.game.compact_actions() for row in range(len(decisions))}
+        while building:
+            pending = np.array([play.features(True) for play in building.values()])
+            allowed = np.array([play.mask(masks[row]) for row, play in building.items()])
+            picks = self._pick(np.c_[decisions.observations[list(building)], pending], allowed)
+            for row, pick in zip(list(building), picks, strict=True):
+                if (move := building[row].choose(pick, masks[row])) is not None:
+                    moves[row] = move
+                    del building[row]
+        return moves
+
+    @torch.no_grad()
+    def _pick(self, observations: Int8Array, masks: Int8Array) -> Int64Array:
+        distribution = self._policy.get_distribution(self._policy.obs_to_tensor(observations)[0])
+        rows, actions = masks.nonzero()
+        scores = distribution.distribution.logits.numpy()[rows, actions].astype(np.float64)
+        scores += self.temperature * self.random.gumbel(size=len(scores))
+        return actions[best_of_each(scores, np.searchsorted(rows, np.arange(len(masks) + 1)))]

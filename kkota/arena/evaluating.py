@@ -1,0 +1,80 @@
+"""`kkota.evaluate`: from its arguments to a tournament."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from envs import BadInput
+from envs.checks.errors import whole_number
+from kkota.arena import jobs, store
+from kkota.arena.deal_sets import read_deal_set
+from kkota.arena.entrants import (
+    MOST_DEALS,
+    Sources,
+    checked_conditions,
+    checked_deals,
+    enter_labelled,
+    labelled_sources,
+)
+from kkota.arena.extending import Earlier
+from kkota.arena.schedule import Schedule
+from kkota.arena.store import Results
+from kkota.arena.tournament import Tournament, checked_seating
+from kkota.workers import hired
+
+DEALS = 2000
+
+
+def evaluate(
+    game: str | None = None,
+    agents: Sources = (),
+    *,
+    deals: int | None = None,
+    seed: int | None = None,
+    rules: Mapping[str, Any] | None = None,
+    seating: str | None = None,
+    out: store.Out = None,
+    save_deals: bool = False,
+    until_decided: bool = False,
+    deal_file: str | Path | None = None,
+    extend: str | Path | None = None,
+    move_seconds: float | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    verbose: bool = False,
+) -> Results:
+    """Play every pair of `agents`, and return what `results.json` holds.
+
+    Agents are names or objects, in a list or in a dict by label. Without `out`, nothing is written,
+    unless a folder is extended. The default is 2,000 deals of seed 0.
+    """
+    labelled = labelled_sources(agents)
+    earlier = None if extend is None else Earlier.read(Path(os.path.abspath(extend)))
+    if earlier:
+        earlier.refuse_changes(game, rules, seed, seating, deals, deal_file)
+        labelled, out, old = earlier.joined_by(labelled), out or earlier.folder, earlier.results
+        game, rules, seed, seating = old.game, old.rules, old.seed, old.seating
+        save_deals, until_decided = save_deals or old.save_deals, until_decided or old.until_decided
+        deals, deal_file = deals or old.deals, deal_file or getattr(old.deal_file, "path", None)
+    if game is None:
+        raise BadInput("name the game, with --game, or a tournament to --extend")
+    out = store.anchored(out)
+    conditions = checked_conditions(game, rules, 0 if seed is None else seed)
+    if deal_file is None:
+        deals = checked_deals(DEALS if deals is None else deals)
+    else:
+        most = whole_number("deals", MOST_DEALS if deals is None else deals, 1, MOST_DEALS)
+        deal_set, rules = read_deal_set(deal_file, conditions.game, conditions.rules, most)
+        conditions = conditions._replace(rules=rules, deal_set=deal_set)
+        deals = len(deal_set.setups)
+    seating = checked_seating(conditions, seating)
+    if save_deals and not out:
+        raise BadInput("save_deals needs a folder to save them in: give out")
+    entrants = enter_labelled(labelled, conditions, 2, move_seconds)
+    schedule = Schedule(deals, bool(until_decided))
+    tournament = Tournament(conditions, entrants, schedule, seating, bool(save_deals))
+    if earlier:
+        earlier.give_notice(tournament)
+    with hired(workers, ray) as team:
+        return jobs.run(tournament, out, team, verbose, earlier.folder if earlier else None)

@@ -1,0 +1,54 @@
+"""The shipped sets of partners, and what agents that were trained for them score."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from agents.naming.kinds import ZOO, load_built_in
+from agents.player import Player
+from envs import Game
+from kkota.arena.duplicate import Conditions
+from kkota.arena.entrants import BuiltIn, Entrant
+from kkota.reports.statistics import Interval
+
+CARD = ZOO / "zoo.json"  # benchmarks/zoo.py writes it
+SETS = ("zoo-v1", "zoo-train")
+
+
+def card_of(game: Game) -> dict[str, Any]:
+    """By partner: its set, its hash, its recipe and what was measured."""
+    return dict(json.loads(CARD.read_bytes())[game.name])
+
+
+def members(name: str, game: Game) -> list[str]:
+    return [partner for partner, facts in card_of(game).items() if facts["set"] == name]
+
+
+def expanded(sources: Any, game: Game) -> Any:
+    """With each set's name replaced by its partners."""
+    if not isinstance(sources, str | Sequence):
+        return sources
+    listed = [sources] if isinstance(sources, str) else sources
+    groups = (
+        map(BuiltIn, members(one.lower(), game)) if str(one).lower() in SETS else [one]
+        for one in listed
+    )
+    return [source for group in groups for source in group]
+
+
+def reference_for(conditions: Conditions, partner: Entrant, opponent: Entrant) -> Interval | None:
+    """It holds only for the rules and the opponent that it was measured with."""
+    game = conditions.game
+    facts = card_of(game).get(partner.source, {})
+    if facts.get("sha256") != partner.player.digest:
+        return None
+    usual = game.rules(conditions.rules) == game.rules(game.fixed_sides)
+    for name, score in facts.get("references", {}).items() if usual else ():
+        known = load_built_in(name, game, {})
+        if _essence(known) == _essence(opponent.player):
+            return Interval(**score)
+    return None
+
+
+def _essence(player: Player) -> object:
+    return type(player), player.digest, getattr(player, "temperature", 0)

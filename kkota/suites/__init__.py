@@ -1,0 +1,1 @@
+"""Frozen suites: one score that two papers can compare."""
