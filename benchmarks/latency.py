@@ -10,8 +10,8 @@ from common import cpu
 
 import agents
 import envs
-from kkota import cores
-from kkota.table.launch import listen, server_for
+from kkota import cores, web
+from kkota.table.server import make_app
 from kkota.table.sitting import Sitting
 
 MOVES = 200
@@ -33,9 +33,9 @@ def search(game: str) -> list[float]:
 
 
 def table(game: str) -> list[float]:
-    with listen(0) as listener:
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}/api/"
-        server = server_for(Sitting(game, ["hard"], {}, seed=0), listener)
+    with web.listen(0) as listener:
+        address, sitting = web.address_of(listener) + "api/", Sitting(game, ["hard"], {}, seed=0)
+        server = web.server_for(make_app(sitting, listener.getsockname()[1]))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         with httpx.Client(base_url=address, trust_env=False) as client:

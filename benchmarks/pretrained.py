@@ -56,12 +56,8 @@ def main() -> None:
             match(game, searcher, agent, deals, TEST_SEED, rules=rules),
         )
     elif options.part == "levels":
-        from kkota.table.sitting import LEVELS
-
         for high, low in (("hard", "medium"), ("medium", "easy")):
-            print(
-                f"{high} against {low}:", match(game, LEVELS[high], LEVELS[low], deals, TEST_SEED)
-            )
+            print(f"{high} against {low}:", match(game, high, low, deals, TEST_SEED))
     elif game == "sasaki":
         against(game, agent, "rule", "rule", deals)
         for habit in ("never", "always"):

@@ -139,7 +139,7 @@ def choose(game: str, folder: Path) -> None:
 
 
 def references(game: str, folder: Path) -> None:
-    """For each partner of `zoo-v1`: the teacher, trained on with it, and scored on its own deals."""
+    """For each partner of `zoo-v1`: the teacher trained with it, and scored on its own deals."""
     card = zoo.card_of(envs.get_game(game))
     for seed, partner in enumerate(zoo.members("zoo-v1", envs.get_game(game)), 1):
         pool = {"pool.partners": [partner], "pool.opponents": [TEACHER]}

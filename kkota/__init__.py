@@ -8,6 +8,7 @@ from kkota.version import VERSION as __version__
 if TYPE_CHECKING:
     from kkota.arena.evaluating import evaluate
     from kkota.arena.store import read_results
+    from kkota.coach.reviewing import review
     from kkota.lab.study import partnership
     from kkota.suites.benchmarking import benchmark
     from kkota.sweeps.running import sweep
@@ -21,6 +22,7 @@ __all__ = [
     "ladder",
     "partnership",
     "read_results",
+    "review",
     "sweep",
     "train",
 ]
@@ -32,6 +34,7 @@ _HOMES = {
     "ladder": "kkota.training.ladder",
     "partnership": "kkota.lab.study",
     "read_results": "kkota.arena.store",
+    "review": "kkota.coach.reviewing",
     "sweep": "kkota.sweeps.running",
     "train": "kkota.training.run",
 }

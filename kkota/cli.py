@@ -168,12 +168,26 @@ def build_parser() -> argparse.ArgumentParser:
 
     replay = command("replay", "step through a saved deal, with an agent's opinion of each move")
     advise = command("advise", "rank the moves, from what one person at a table knows")
-    for reader in (replay, advise):
+    review = command(
+        "review", "say what each choice of a deal cost, or where a player loses points"
+    )
+    for reader in (replay, advise, review):
         reader.add_argument("file", help="a deal file")
         reader.add_argument("--agent", default="pretrained", help="whose opinion (%(default)s)")
         _add_rules(reader)
     replay.add_argument("--index", type=int, default=0, help="which deal of a .jsonl file, from 0")
     replay.add_argument("--all", action="store_true", help="do not wait for Enter between moves")
+    review.add_argument("--seat", type=int, help="by default the deal's own seat, or else 0")
+    review.add_argument("--player", metavar="NAME", help="only the seats of this player")
+    review.add_argument("--index", type=int, help="only this deal of a file of many, from 0")
+    review.add_argument("--samples", type=int, help="sets of hidden hands (96; 16 for many deals)")
+    review.add_argument("--out", default="review.html", metavar="FILE", help="(%(default)s)")
+
+    serve = command("serve", "answer POST /move over HTTP, for both games")
+    serve.add_argument("--agent", default="pretrained", help="whose moves (%(default)s)")
+    serve.add_argument("--port", type=int, default=8000, help="(%(default)s)")
+    serve.add_argument("--host", default="127.0.0.1", help="another address needs a token")
+    serve.add_argument("--token", help="what clients must send; by default KKOTA_TOKEN's value")
     return parser
 
 

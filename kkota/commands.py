@@ -4,6 +4,7 @@ from typing import Any
 
 import kkota
 from agents.naming.keywords import read_value
+from agents.outside.extras import need
 from envs import BadInput
 from envs.checks.errors import brief
 from envs.checks.textfiles import fold_keys
@@ -60,12 +61,24 @@ def play(rule: list[str], **options: Any) -> None:
 
 
 def replay(rule: list[str], all: bool, **options: Any) -> None:
-    from kkota.table.advice import replay
+    from kkota.coach.advice import replay
 
     replay(rules=_rules(rule), pause=not all, **options)
 
 
 def advise(rule: list[str], **options: Any) -> None:
-    from kkota.table.advice import advise
+    from kkota.coach.advice import advise
 
     advise(rules=_rules(rule), **options)
+
+
+def review(rule: list[str], file: str, **options: Any) -> None:
+    kkota.review(file, rules=_rules(rule), verbose=True, **options)
+
+
+def serve(**options: Any) -> None:
+    for module in ("fastapi", "uvicorn"):
+        need(module, "table", "the service")
+    from kkota.service.launch import serve
+
+    serve(**options)

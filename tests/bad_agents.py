@@ -69,3 +69,8 @@ class Dice:
         self.seat = view.seat
         draw = random.randrange(99) + np.random.randint(99) + self.own.randrange(99)
         return np.flatnonzero(view.action_mask)[draw % len(view.legal_moves)]
+
+
+class Yields:
+    def act(self, view):
+        return view.legal_moves[0]

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from kkota.table.launch import listen, server_for
+from kkota import web
+from kkota.table.server import make_app
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -26,12 +27,18 @@ def chromium():
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
 
 
+# The page's pauses, at a twentieth of their length.
+HASTE = "const wait = setTimeout; setTimeout = (then, time) => wait(then, time / 20);"
+
+
 @contextmanager
-def served(sitting):
-    with listen(0) as listener:
-        server = server_for(sitting, listener)
-        thread = threading.Thread(target=server.run, args=([listener],))
-        address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+def served(make, subject, port=0, **options):
+    with web.listen(port) as listener:
+        server = web.server_for(make(subject, listener.getsockname()[1], **options))
+        thread, address = (
+            threading.Thread(target=server.run, args=([listener],)),
+            web.address_of(listener),
+        )
         thread.start()
         try:
             yield address
@@ -41,11 +48,12 @@ def served(sitting):
 
 
 @contextmanager
-def page_for(browser, sitting, **options):
+def page_for(browser, sitting, haste=True, **options):
     with (
-        served(sitting) as address,
+        served(make_app, sitting) as address,
         browser.new_context(reduced_motion="reduce", **options) as context,
     ):
+        context.add_init_script(HASTE if haste else "")
         page, errors = context.new_page(), []
         page.set_default_timeout(120_000)
         page.on("pageerror", lambda error: errors.append(error))

@@ -2,23 +2,31 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from agents.model import winning
 from agents.model.belief import log_beliefs, with_total
 from agents.model.inputs import Inputs
+from agents.model.lookahead import all_worlds, played_on
 from agents.model.network import Network, Outputs
+from agents.model.values import expected_rewards, rewards_of, stakes_of
 from agents.player import Player, Seed, best_of_each, rotated, softmax_of_each
-from envs import BadInput, Decisions, View
+from envs import BadInput, Batch, Decisions, States, View
 from envs.kernels.arrays import Float32Array, Float64Array, Int64Array
+from envs.kernels.state import NONE
+
+VALUE_WORLDS = 32
 
 
 class NetworkAgent(Player):
     """Plays its best move or, given a temperature, samples its policy. Always in float32."""
 
     objective = "points"  # what its critic's values count
+    shaped = False  # whether they count a user's reward too
 
     def __init__(self, network: Network, temperature: float = 0, seed: Seed = None) -> None:
         super().__init__(seed)
@@ -44,19 +52,50 @@ class NetworkAgent(Player):
             return outputs.belief_logits()
 
     def choose(self, decisions: Decisions) -> Int64Array:
-        scores = self.scores(decisions).astype(np.float64)
-        if self.temperature:
-            scores += self.temperature * self.random.gumbel(size=len(scores))
-        return decisions.moves[best_of_each(scores, decisions.starts)]
+        return self._picks(decisions, self.scores(decisions))
+
+    def _picks(self, decisions: Decisions, scores: Float32Array) -> Int64Array:
+        noise = self.temperature * self.random.gumbel(size=len(scores)) if self.temperature else 0
+        return decisions.moves[best_of_each(scores.astype(np.float64) + noise, decisions.starts)]
 
     def policy(self, view: View) -> dict[str, float]:
         """Each legal move's probability, at the agent's temperature or, without one, at 1."""
         decisions = self.decisions_of([view])
-        if not view.legal_moves:
-            return {}
-        scores = self.scores(decisions).astype(np.float64) / (self.temperature or 1)
-        probs = softmax_of_each(scores, decisions.starts).tolist()
-        return dict(zip(map(decisions.game.action_name, decisions.moves), probs, strict=True))
+        return self._policies(decisions, self.scores(decisions))[0] if view.legal_moves else {}
+
+    def _policies(self, decisions: Decisions, scores: Float32Array) -> list[dict[str, float]]:
+        logits = scores.astype(np.float64) / (self.temperature or 1)
+        names = map(decisions.game.action_name, decisions.moves.tolist())
+        pairs = list(zip(names, softmax_of_each(logits, decisions.starts).tolist(), strict=True))
+        return [dict(pairs[first:end]) for first, end in pairwise(decisions.starts)]
+
+    def value(self, view: View) -> dict[str, float]:
+        """The seat's expected `points`, and its chance of a score above zero, `win`."""
+        return self._values(self.decisions_of([view]))[0]
+
+    def _values(self, decisions: Decisions) -> list[dict[str, float]]:
+        """The critic sees all hands, so it judges deals that are drawn from the belief."""
+        game, plain = decisions.game, NetworkAgent(self.network)
+        states = all_worlds(decisions, self.belief_logits(decisions).cpu().numpy(), VALUE_WORLDS)
+        fitted = self.objective == "points" and not self.shaped and game.name in winning.fits()
+        batch = played_on(
+            game, states, np.full(len(states), NONE), plain.choose, 0 if fitted else None
+        )
+        points = plain._expected_rewards(batch)
+        wins = winning.chances(States(game, states), points) if fitted else points > 0
+        own = np.arange(len(states)), decisions.seats.repeat(VALUE_WORLDS)
+        means = np.c_[points[own], wins[own]].reshape(-1, VALUE_WORLDS, 2).mean(1, np.float64)
+        return [{"points": points, "win": win} for points, win in means.tolist()]
+
+    def _expected_rewards(self, batch: Batch) -> Float32Array:
+        """Every seat's: the true one where a deal has ended, or else the critic's."""
+        rewards = rewards_of(batch.scores, self.objective)
+        if decisions := batch.pending():
+            stakes = stakes_of(batch.game, decisions._owns, self.objective)
+            with self.reading(decisions) as outputs:
+                values = expected_rewards(outputs, batch.hidden(), decisions.seats, stakes)
+            rewards[decisions.deals] = values
+        return rewards
 
 
 class BelievingAgent(NetworkAgent):

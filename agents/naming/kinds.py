@@ -98,7 +98,7 @@ def _load_network(name: str, game: Game | None, settings: Settings) -> Any:
     temperature = _temperature(settings.get("temperature", 0))
     saved = weights.read(*_weights_files(name, game))
     agent = neural.agent_of(parts.network_of(saved, settings), temperature)
-    agent.objective = str(saved.facts.get("objective"))
+    agent.objective, agent.shaped = str(saved.facts.get("objective")), "shaped" in saved.facts
     return agent
 
 

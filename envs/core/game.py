@@ -222,9 +222,8 @@ class Game(ABC):
         """A move as its cards look, with the main part first."""
         if move in self.words:
             return re.sub(r"(\d)", r" \1", move)
-        return " ".join(
-            self.looks.get(move[place], move[place]) for place in self.shown_order(move)
-        )
+        cards = [self.looks.get(move[place], move[place]) for place in self.shown_order(move)]
+        return " ".join(card.replace(" ", "-") for card in cards) if cards[1:] else "".join(cards)
 
     def shown_order(self, cards: str) -> list[int]:
         """The places of a play's cards, with those that are attached last."""

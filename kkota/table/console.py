@@ -2,8 +2,9 @@
 
 from envs import IllegalMove
 from envs.adapters.render import describe
-from kkota.table.opinions import in_words
-from kkota.table.sitting import Sitting
+from envs.core.words import seat_names
+from kkota.coach.adviser import moves_in_words, value_in_words
+from kkota.table.sitting import HINTS, STAND_IN, Sitting
 from kkota.terminal import say
 
 HELP = "Type a move in notation, or: hint, moves, quit."
@@ -33,8 +34,8 @@ def _take_turn(sitting: Sitting) -> bool:
     legal = sitting.view.legal_moves
     listed = " ".join(legal[:MOST_LISTED]) + (" ..." if len(legal) > MOST_LISTED else "")
     while (text := _ask(f"{sitting.view.phase} [{listed}]> ")).lower() not in ("quit", "exit"):
-        if text.lower() == "hint":
-            say(in_words(sitting.hints()))
+        if text.lower() == "hint" and (hint := sitting.hint()):
+            say(f"{moves_in_words(hint.ranked[:HINTS])}. {value_in_words(hint.value)}")
         elif text.lower() == "moves":
             say(" ".join(legal))
         elif text.lower() in ("", "help", "?"):
@@ -54,11 +55,16 @@ def play_in_terminal(sitting: Sitting) -> None:
         say(f"Deal {sitting.deals}. You are seat {sitting.seat}.")
         told = 0
         while sitting.view.phase != "over":
+            if sitting.fault:
+                say(f"{sitting.fault}. For the rest of this deal, {STAND_IN} has its seat.")
+                sitting.stand_in()
+                continue
             _tell(sitting, told)
             told = len(sitting.steps)
             if not _take_turn(sitting):
                 return
         _tell(sitting, told)
+        say(" ".join(sitting.game.outcome(sitting.view, seat_names(sitting.seat))))
         say(f"Your total: {sitting.totals[0]:+d}")
         if _ask("Another deal? [Y/n] ").lower() not in ("", "y", "yes"):
             return

@@ -1,6 +1,5 @@
 """`kkota play`."""
 
-import socket
 import threading
 import webbrowser
 from collections.abc import Mapping, Sequence
@@ -8,32 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from agents.outside.extras import need
-from envs import BadInput
-from envs.checks.errors import whole_number
 from kkota import cores
 from kkota.table.console import play_in_terminal
 from kkota.table.sitting import Sitting
 from kkota.terminal import say
-
-LOOPBACK = "127.0.0.1"
-
-
-def listen(port: int) -> socket.socket:
-    try:
-        return socket.create_server((LOOPBACK, whole_number("port", port, 0, 65535)))
-    except OSError as error:
-        raise BadInput(f"cannot listen on port {port}: {error.strerror}") from None
-
-
-def server_for(sitting: Sitting, listener: socket.socket) -> Any:
-    import uvicorn
-
-    from kkota.table.server import make_app
-
-    # Accepted sockets inherit this. Without it, a small reply can wait 40 ms for an ACK.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    app = make_app(sitting, listener.getsockname()[1])
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False))
 
 
 def play(
@@ -54,11 +31,13 @@ def play(
             say(f"Finished deals are saved in {sitting.out}.")
             play_in_terminal(sitting)
             return
-        with listen(port) as listener:
-            server = server_for(sitting, listener)
-            address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+        from kkota import web
+        from kkota.table.server import make_app
+
+        with web.listen(port) as listener:
+            address, app = web.address_of(listener), make_app(sitting, listener.getsockname()[1])
             say(f"The table is at {address} (Ctrl-C closes it).")
             say(f"Finished deals are saved in {sitting.out}.")
             if not no_browser:
                 threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-            server.run([listener])
+            web.server_for(app).run([listener])

@@ -1,32 +1,28 @@
 """The table's web server: one person, on this machine alone."""
 
+import secrets
 import threading
-from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
-from fastapi import FastAPI, Request, Response
-from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field
+from fastapi import Depends, FastAPI, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse
+from pydantic import BaseModel, Field, ValidationError
 
-from envs import BadInput, View, get_game
+from agents.naming.kinds import LEVELS
+from envs import BadInput, get_game
 from envs.checks.errors import unknown
-from kkota.table.sitting import LEVELS, Sitting
-from kkota.table.suits import Card
+from kkota import web
+from kkota.coach.adviser import value_in_words
+from kkota.coach.report import OfOne
+from kkota.table.scene import names_of, scene_of
+from kkota.table.sitting import HINTS, Sitting
 
 PAGE = Path(__file__).parent / "page"
-FILES = {
-    "index.html": "text/html",
-    "table.css": "text/css",
-    "table.js": "text/javascript",
-    "cards.js": "text/javascript",
-}
+TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 LARGEST_REQUEST = 4096
-HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
-}
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class Choice(BaseModel):
@@ -40,102 +36,56 @@ class Setup(BaseModel):
     level: str
 
 
-def _position(sitting: Sitting, view: View, hand: list[Card]) -> dict[str, Any]:
-    game = sitting.game
-    return {
-        "phase": view.phase,
-        "turn": view.turn,
-        "hand": hand,
-        "cards_left": view.cards_left,
-        "notes": [game.seat_notes(view, seat) for seat in range(game.seats)],
-        "status": game.status(view),
-        "to_beat": view.to_beat,
-        "to_beat_seat": view.to_beat_seat,
-    }
-
-
-def _moment(sitting: Sitting) -> str:
-    return f"{id(sitting):x}/{sitting.deals}/{len(sitting.steps)}"
-
-
-def state_of(sitting: Sitting) -> dict[str, Any]:
-    """The whole deal so far, from the person's Views, so that a reloaded page has it all."""
-    game, view = sitting.game, sitting.view
-    return {
-        "moment": _moment(sitting),
-        "game": game.name,
-        "rules": dict(sitting.rules),
-        "level": sitting.opponents[0] if len(sitting.opponents) == 1 else "mixed",
-        "deal": sitting.deals,
-        "seat": sitting.seat,
-        "names": [sitting.name_of(seat) for seat in range(game.seats)],
-        "start": _position(sitting, sitting.first_view, sitting.first_hand),
-        "steps": [
-            {
-                "seat": step.seat,
-                "phase": step.phase,
-                "move": step.move,
-                "cards": step.cards,
-                "after": _position(sitting, step.after, step.hand),
-            }
-            for step in sitting.steps
-        ],
-        "legal_moves": view.legal_moves,
-        "scores": view.scores,
-        "totals": sitting.totals,
-    }
-
-
-def _refusal(request: Request, port: int) -> tuple[int, str] | None:
-    """Host stops DNS rebinding, and Origin stops other sites' pages."""
-    host, origin = request.headers.get("host"), request.headers.get("origin")
-    if host not in (f"127.0.0.1:{port}", f"localhost:{port}") or origin not in (
-        None,
-        f"http://{host}",
-    ):
-        return 403, "the table answers only its own page"
-    if request.method == "POST":
-        length = request.headers.get("content-length", "")
-        if not length.isdecimal() or int(length) > LARGEST_REQUEST:
-            return 413, f"a request needs a length, of at most {LARGEST_REQUEST} bytes"
+def _body(model: type[Model]) -> Any:
+    async def read(request: Request) -> Model:
         if not request.headers.get("content-type", "").startswith("application/json"):
-            return 415, "a request must be JSON"
-    return None
+            raise HTTPException(415, "a request must be JSON")
+        try:
+            return model.model_validate(await web.json_of(request, LARGEST_REQUEST))
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = ".".join(map(str, first["loc"])) or "the request"
+            raise HTTPException(422, f"{key}: {first['msg']}") from None
+
+    return Depends(read)
+
+
+Chosen = Annotated[Choice, _body(Choice)]
+Wanted = Annotated[Setup, _body(Setup)]
 
 
 def make_app(first: Sitting, port: int) -> FastAPI:
-    app = FastAPI(openapi_url=None)
-    sitting, lock = first, threading.Lock()
+    """Each game keeps its sitting, so that a look at the other loses nothing."""
+    app, lock, run = web.new_app(port), threading.Lock(), secrets.token_hex(4)
+    sitting, sittings = first, {first.game: first}
+    as_launched = {scene_of(first)["level"]: first.opponents}
 
-    @app.middleware("http")
-    async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-        refusal = _refusal(request, port)
-        response = (
-            JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else await answer(request)
-        )
-        response.headers.update(HEADERS)
-        return response
+    def moment() -> str:
+        return f"{run}/{sitting.game.name}/{sitting.deals}/{len(sitting.steps)}"
 
-    @app.exception_handler(BadInput)
-    def explain(request: Request, error: Exception) -> Response:
-        return JSONResponse({"error": str(error)}, 400)
+    def scene() -> Response:
+        return JSONResponse({"moment": moment(), **scene_of(sitting)})
 
     def require_current(choice: Choice) -> None:
-        if choice.moment != _moment(sitting):
+        if choice.moment != moment():
             raise BadInput("the deal has moved on, perhaps in another tab")
 
     @app.get("/api/state")
     def state() -> Response:
         with lock:
-            return JSONResponse(state_of(sitting))
+            return scene()
 
     @app.get("/api/hint")
     def hint() -> Response:
         with lock:
-            return JSONResponse({"hints": sitting.hints()})
+            opinion = sitting.hint()
+            ranked, value = (opinion.ranked[:HINTS], opinion.value) if opinion else ([], None)
+            spoken = {move: sitting.game.spoken(move) for move, _ in ranked}
+            words = {"spoken": spoken, "outlook": value_in_words(value)}
+            return JSONResponse({"moment": moment(), "hints": ranked, "value": value, **words})
 
     @app.post("/api/check")
-    def check(choice: Choice) -> Response:
+    def check(choice: Chosen) -> Response:
         with lock:
             require_current(choice)
             try:
@@ -145,44 +95,61 @@ def make_app(first: Sitting, port: int) -> FastAPI:
             return JSONResponse({"kind": sitting.kind_of(move)})
 
     @app.post("/api/move")
-    def move(choice: Choice) -> Response:
+    def move(choice: Chosen) -> Response:
         with lock:
             require_current(choice)
             if choice.move is None:
                 sitting.play(sitting.move_of(choice.picked), choice.picked)
             else:
                 sitting.play(choice.move)
-            return JSONResponse(state_of(sitting))
+            return scene()
+
+    @app.post("/api/stand-in")
+    def stand_in(choice: Chosen) -> Response:
+        with lock:
+            require_current(choice)
+            sitting.stand_in()
+            return scene()
 
     @app.post("/api/deal")
-    def deal(choice: Choice) -> Response:
+    def deal(choice: Chosen) -> Response:
         with lock:
             require_current(choice)
             if sitting.view.phase != "over":
                 raise BadInput("this deal is not over")
             sitting.deal()
-            return JSONResponse(state_of(sitting))
+            return scene()
 
     @app.post("/api/setup")
-    def setup(wanted: Setup) -> Response:
+    def setup(wanted: Wanted) -> Response:
         """The page may choose only a level: naming an agent could run code."""
         nonlocal sitting
         with lock:
-            same_game = get_game(wanted.game) is first.game
-            as_launched = same_game and wanted.level == state_of(first)["level"]
-            if not as_launched and wanted.level not in LEVELS:
+            game = get_game(wanted.game)
+            levels = {name: [name] for name in LEVELS} | (as_launched if game is first.game else {})
+            if wanted.level not in levels:
                 raise unknown("level", wanted.level, LEVELS)
-            opponents = first.opponents if as_launched else [wanted.level]
-            sitting = Sitting(
-                wanted.game, opponents, first.rules if same_game else {}, out=first.out
-            )
-            return JSONResponse(state_of(sitting))
+            if game not in sittings:
+                sittings[game] = Sitting(game.name, levels[wanted.level], {}, out=first.out)
+            elif game is sitting.game:
+                sitting.seat_agents(levels[wanted.level])
+            sitting = sittings[game]
+            return scene()
+
+    @app.get("/review")
+    def review() -> Response:
+        with lock:
+            judged = OfOne.judged(sitting.adviser, "pretrained", sitting.record(), sitting.seat)
+            return HTMLResponse(judged.page(names_of(sitting)), headers=web.PAGE_HEADERS)
 
     @app.get("/")
     @app.get("/{name}")
     def page(name: str = "index.html") -> Response:
-        if name not in FILES:
-            return JSONResponse({"error": "there is no such page"}, 404)
-        return Response((PAGE / name).read_bytes(), media_type=f"{FILES[name]}; charset=utf-8")
+        for file in PAGE.iterdir():
+            if file.name == name and file.suffix in TYPES:
+                return Response(
+                    file.read_bytes(), media_type=f"{TYPES[file.suffix]}; charset=utf-8"
+                )
+        return web.refusal(404, "there is no such page")
 
     return app

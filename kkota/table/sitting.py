@@ -2,24 +2,28 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-import agents
+from agents.naming.kinds import load_built_in
 from agents.naming.loading import seat_opponents
-from agents.outside.checking import choice_of
+from agents.outside.checking import Misplay, choice_of
 from agents.outside.seeding import seeded_for
+from agents.player import Player
 from envs import BadInput, Batch, Decisions, IllegalMove, View, get_game
+from envs.core.words import Trick, tricks_of
 from envs.kernels.rng import streams
+from envs.kernels.state import HAND
 from envs.records.deals import record_of
 from kkota import files, terminal
-from kkota.table.opinions import ranked_moves
+from kkota.coach.adviser import Adviser, Opinion
 from kkota.table.suits import Card, Suits
 
-LEVELS = {"easy": "pretrained,temperature=8", "medium": "rule", "hard": "pretrained"}
 HINTS = 3
+STAND_IN = "rule"
 
 
 class Step(NamedTuple):
@@ -34,7 +38,7 @@ class Step(NamedTuple):
 
 
 class Sitting:
-    """All that it gives out comes from the person's own View."""
+    """Until a deal is over, all that it gives out comes from the person's own View."""
 
     def __init__(
         self,
@@ -44,22 +48,26 @@ class Sitting:
         seed: int | None = None,
         out: Path | None = None,
     ) -> None:
-        self.game, self.opponents, self.out = get_game(game), list(opponents), out
+        self.game, self.out = get_game(game), out
         self.rules = self.game.rules(rules)
-        names = [LEVELS.get(name.lower(), name) for name in opponents]
-        self._players = seat_opponents(names, self.game, self.rules)
-        players = self._players[: len(names)]
-        self._adviser = agents.load("pretrained", self.game.name)
         self._generator = streams(seed, 1)
         self._random, self._global_seeds = np.random.default_rng(seed), np.random.SeedSequence(seed)
-        for player in players:
-            player.reseed(int(self._random.integers(2**62)))
-        for player in (*players, self._adviser):  # compile now, not at the first move
-            batch = Batch(self.game, 1, 0, rule_sets=[self.rules])
-            player.choose(batch.pending())
+        self.seat_agents(opponents)
+        self.adviser = Adviser(load_built_in("pretrained", self.game, {}), self.game)
+        first = Batch(self.game, 1, 0, rule_sets=[self.rules]).pending()
+        self.adviser.opinions(first.views())  # compile now, not at the first hint
         self.totals = [0] * self.game.seats  # from the person round the table
         self.deals = 0
         self.deal()
+
+    def seat_agents(self, opponents: Sequence[str]) -> None:
+        """They take over from the next move. The deal and the score go on."""
+        self._players = seat_opponents(opponents, self.game, self.rules)
+        self.opponents = list(opponents)
+        for player in self._players[: len(opponents)]:
+            player.reseed(int(self._random.integers(2**62)))
+            with suppress(Exception):  # it compiles now. A fault will show in the deal
+                player.choose(Batch(self.game, 1, 0, rule_sets=[self.rules]).pending())
 
     def deal(self, given: Mapping[str, Any] | None = None) -> None:
         """The person moves one seat on each deal, since seats differ."""
@@ -74,10 +82,17 @@ class Sitting:
         self._suits = Suits(self.view, int(self._random.integers(2**62)))
         self.first_hand = list(self._suits.hand)
         self.steps: list[Step] = []
+        self.hands_left: list[list[Card]] = []
+        self.fault: str | None = None  # why the seat on turn has not moved
+        self.unsaved: str | None = None
+        self._stand_ins: dict[int, Player] = {}
+        self._movers: list[dict[str, None]] = [{} for _ in range(self.game.seats)]
         self._play_on()
 
     def name_of(self, seat: int) -> str:
         place = (seat - self.seat) % self.game.seats
+        if seat in self._stand_ins:
+            return STAND_IN
         return self.opponents[(place - 1) % len(self.opponents)] if place else "you"
 
     def move_of(self, picked: Sequence[int]) -> str:
@@ -99,10 +114,10 @@ class Sitting:
 
     def checked(self, move: str | int) -> str:
         action = self.game.to_action(move)
-        if self.view.phase == "over":
-            raise IllegalMove("the deal is over")
+        if self.view.turn != self.seat:
+            raise IllegalMove("the deal is over" if self.view.scores else "it is not your turn")
         if not self.view.action_mask[action]:
-            raise IllegalMove(self.game.reason(self._state, action))
+            raise IllegalMove(self.game.reason(self._state, action, self.game.spoken))
         return self.game.action_name(action)
 
     def kind_of(self, move: str) -> str:
@@ -118,8 +133,30 @@ class Sitting:
         )
         self._play_on()
 
-    def hints(self) -> list[tuple[str, float | None]]:
-        return ranked_moves(self._adviser, self.view)[:HINTS] if self.view.legal_moves else []
+    def hint(self) -> Opinion | None:
+        return self.adviser.opinions([self.view])[0] if self.view.legal_moves else None
+
+    def stand_in(self) -> None:
+        """`rule` plays the rest of the deal for an agent that has failed."""
+        if self.fault is None or self.view.turn is None:
+            raise BadInput("no agent has failed")
+        self._stand_ins[self.view.turn], self.fault = load_built_in(STAND_IN, self.game, {}), None
+        self._play_on()
+
+    def tricks(self) -> list[Trick]:
+        return tricks_of(self.game, self._state)
+
+    def record(self) -> dict[str, Any]:
+        """Of a finished deal."""
+        if self.view.scores is None:
+            raise BadInput("this deal is not over")
+        movers = enumerate(self._movers)
+        names = [", then ".join(names) or self.name_of(seat) for seat, names in movers]
+        return record_of(self.game, self._state) | {"players": names, "seat": self.seat}
+
+    @property
+    def kitty(self) -> list[Card]:
+        return self._suits.kitty
 
     def _apply(self, action: int, picked: list[int] | None = None) -> None:
         before, seat, move = self.view, self.view.turn, self.game.action_name(action)
@@ -127,7 +164,8 @@ class Sitting:
         self.game.play(self._state, action)
         self.view = self.game.view(self._state, self.seat)
         cards = self._suits.play(before, seat, move, picked) if self.game.move_cards[action] else []
-        self._suits.take_up(self.view.hand)
+        cards = [cards[place] for place in self.game.shown_order(move)] if cards else []
+        self._suits.take_up(self.view)
         self.steps.append(Step(seat, before.phase, move, cards, self.view, list(self._suits.hand)))
 
     def _play_on(self) -> None:
@@ -136,24 +174,35 @@ class Sitting:
             decision = Decisions.of_turn(self.game, self._state)
             if len(decision.moves) == 1:
                 self._apply(int(decision.moves[0]))
-            elif turn == self.seat:
+            elif turn == self.seat or not self._ask_agent(turn, decision):
                 return
-            else:
-                player = self._players[(turn - self.seat) % self.game.seats - 1]
-                name = f"the agent {self.name_of(turn)!r}"
-                with seeded_for(player, self._global_seeds):
-                    self._apply(int(choice_of(name, player, decision)[0]))
         for seat, score in enumerate(self.view.scores or ()):
             self.totals[(seat - self.seat) % self.game.seats] += score
+            hand = "" if seat == self.seat else self.game.spell(self._state[HAND + seat])
+            self.hands_left.append(self._suits.left(self.view, seat, hand))
         self._save()
+
+    def _ask_agent(self, seat: int, decision: Decisions) -> bool:
+        player = (
+            self._stand_ins.get(seat) or self._players[(seat - self.seat) % self.game.seats - 1]
+        )
+        name = self.name_of(seat)
+        try:
+            with seeded_for(player, self._global_seeds):
+                move = int(choice_of(f"The agent {name!r}", player, decision)[0])
+        except Misplay as error:
+            self.fault = str(error)
+            return False
+        self._movers[seat][name] = None
+        self._apply(move)
+        return True
 
     def _save(self) -> None:
         if self.out is None:
             return
-        names = [self.name_of(seat) for seat in range(self.game.seats)]
-        record = record_of(self.game, self._state) | {"players": names, "seat": self.seat}
         try:
             self.out.mkdir(parents=True, exist_ok=True)
-            files.write_new(self.out, "deal", ".json", json.dumps(record) + "\n")
+            files.write_new(self.out, "deal", ".json", json.dumps(self.record()) + "\n")
         except OSError as error:
-            terminal.warn(f"The deal was not saved in {self.out}: {error}")
+            self.unsaved = f"The deal was not saved in {self.out}: {error.strerror or error}."
+            terminal.warn(self.unsaved)

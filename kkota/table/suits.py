@@ -5,7 +5,13 @@ import random
 from envs import View
 from envs.games.sasaki.moves import HAND_SIZE
 
-Card = dict[str, str]  # "letter" in notation, and "suit": one of HDSC, or "" for a joker
+# "letter" in notation; "suit", one of HDSC, or "" for a joker; and perhaps a "mark".
+Card = dict[str, str]
+
+
+def _take(cards: list[Card], letter: str) -> Card | None:
+    place = next((place for place, card in enumerate(cards) if card["letter"] == letter), None)
+    return None if place is None else cards.pop(place)
 
 
 class Suits:
@@ -16,11 +22,13 @@ class Suits:
         self._free: dict[str, list[str]] = {}
         self._leading_three: str | None = None
         self.hand: list[Card] = []
+        self.kitty: list[Card] = []
+        self._unplayed_kitty: list[Card] = []  # of another seat
         if first.game == "sasaki":
             self._free = {"T": list("SC"), "R": list("HD"), "3": self._threes(first)}
         else:
             self._free = {"B": [""], "R": [""]}
-        self.take_up(first.hand)
+        self.take_up(first)
 
     def _threes(self, first: View) -> list[str]:
         """Own threes come first. They must agree with who opens, and with what it may play."""
@@ -35,15 +43,20 @@ class Suits:
         free = self._free.setdefault(letter, self._random.sample("HDSC", 4))
         return {"letter": letter, "suit": free.pop(0) if free else self._leading_three or ""}
 
-    def take_up(self, hand: str) -> None:
-        """Follow the hand as it gains cards, as a landlord's does."""
-        cards = []
-        for letter in hand:
-            held = next((card for card in self.hand if card["letter"] == letter), None)
-            if held:
-                self.hand.remove(held)
-            cards.append(held or self._draw(letter))
-        self.hand = cards
+    def take_up(self, view: View) -> None:
+        """Follow the hand as it gains cards, as a landlord's does, and the kitty once it shows."""
+        kitty = "" if self.kitty else getattr(view, "kitty", None) or ""
+        if kitty and getattr(view, "landlord", None) == self._seat:
+            self.kitty = [self._draw(letter) | {"mark": "kitty"} for letter in kitty]
+            self.hand += self.kitty
+        elif kitty:
+            self.kitty = list(map(self._draw, kitty))
+            self._unplayed_kitty = list(self.kitty)
+        self.hand = [_take(self.hand, letter) or self._draw(letter) for letter in view.hand]
+
+    def left(self, last: View, seat: int, hand: str) -> list[Card]:
+        """Another seat's cards, once the deal is over."""
+        return [self._draw_played(last, seat, letter) for letter in hand]
 
     def play(
         self, before: View, seat: int, move: str, picked: list[int] | None = None
@@ -64,6 +77,10 @@ class Suits:
         return cards
 
     def _draw_played(self, before: View, seat: int, letter: str) -> Card:
+        if seat == getattr(before, "landlord", None) and (
+            shown := _take(self._unplayed_kitty, letter)
+        ):
+            return shown
         if letter != "3" or self._leading_three is None:
             return self._draw(letter)
         opening = min(before.cards_left) == HAND_SIZE

@@ -15,6 +15,7 @@ from torch import Tensor
 
 from agents.learning import optimiser
 from agents.learning.optimiser import trained
+from agents.learning.settings import NO_REWARD
 from agents.model import weights
 from agents.model.network import Network
 from agents.model.part import Part, PartFailure
@@ -110,6 +111,8 @@ class RunFolder:
             "objective": config.objective,
             "rule_sets": config.rule_sets,
         }
+        if config.reward != NO_REWARD:
+            facts["shaped"] = True
         content = weights.to_bytes(network, facts)
         write_atomically(self.agent_file, content)
         with writing(self.path / EARLIER):

@@ -67,8 +67,9 @@ export function drawCard(card, tag = "span") {
   const element = document.createElement(tag);
   const red = card.suit ? "HD".includes(card.suit) : card.letter === "R";
   element.className = red ? "card red" : "card";
+  if (card.mark) element.classList.add(card.mark);
   element.dataset.letter = card.letter;
-  element.setAttribute("aria-label", nameOf(card));
+  element.setAttribute("aria-label", nameOf(card) + (card.mark ? `, from the ${card.mark}` : ""));
   if (tag === "span") element.setAttribute("role", "img");
   element.append(shape("svg", { viewBox: "0 0 100 140", "aria-hidden": "true" }, ...face(card)));
   return element;

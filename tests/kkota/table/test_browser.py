@@ -1,10 +1,14 @@
-"""Whole deals in a real browser."""
+"""The table in a real browser."""
+
+import re
 
 import pytest
 from playwright.sync_api import expect
 
+from kkota.coach.adviser import Opinion
+from kkota.table.server import make_app
 from kkota.table.sitting import Sitting
-from tests.browser import CHROMIUM, chromium, page_for, waiting
+from tests.browser import CHROMIUM, chromium, page_for, served, waiting
 from tests.helpers import completed
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on the PATH")
@@ -13,7 +17,7 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobil
 STRIP = {"position": {"x": 6, "y": 12}}  # the part of a card that its neighbour leaves showing
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser():
     with chromium() as launched:
         yield launched
@@ -46,7 +50,7 @@ def play_to_the_end(page, sitting, how):
                     for copy in range(move.count(letter)):
                         card = page.locator(f"#hand [data-letter='{letter}']").nth(-1 - copy)
                         getattr(card, how)(**STRIP)
-                getattr(page.locator("#actions .main").last, how)()
+                getattr(page.locator("#actions [data-move]:not([data-move=pass])").last, how)()
         page.wait_for_selector("#hand:not(:has([aria-pressed='true']))", state="attached")
         assert len(sitting.steps) > before
 
@@ -72,6 +76,13 @@ def test_sasaki_by_mouse_with_a_jata(browser):
         total = f"{sitting.totals[0]:+d}".replace("-", "−").replace("+0", "0")
         expect(page.locator(".south .total")).to_have_text(f"total {total}")
         assert page.locator("img").count() == 0
+        expect(page.locator("#result")).to_contain_text(re.compile("Your team: you.*Places: 1st"))
+        left = sum(sitting.view.cards_left[1:])
+        expect(page.locator(".pile.left .card")).to_have_count(left)
+        with page.context.expect_page() as opened:
+            page.get_by_role("button", name="Review").click()
+        expect(opened.value.locator(".lead")).to_contain_text("The reviewer, pretrained")
+        assert opened.value.evaluate("document.querySelector('img').naturalWidth") > 0
         page.get_by_role("button", name="Next deal").click()
         expect(page.locator("#status")).to_contain_text("Deal 2")
 
@@ -82,6 +93,9 @@ def test_doudizhu_by_touch_on_a_phone(browser):
         assert waiting(page) == "bid"
         page.get_by_role("button", name="Hint").tap()
         expect(page.locator("#feedback .hint")).to_have_count(3)
+        expect(page.locator("#feedback")).to_contain_text("Chance of winning")
+        sizes = [one.bounding_box() for one in page.locator("button:not(.card):visible").all()]
+        assert min(size["height"] for size in sizes) >= 44
         play_to_the_end(page, sitting, "tap")
         expect(page.locator("#prompt")).to_contain_text(str(abs(sitting.totals[0])))
 
@@ -99,3 +113,185 @@ def test_doudizhu_by_keyboard_then_the_other_game(browser):
         play_to_the_end(page, sitting, "keys")
         page.get_by_label("Game").select_option("sasaki")
         expect(page.locator(".seat")).to_have_count(4, timeout=200_000)  # it may compile
+
+
+def selected(page):
+    return "".join(
+        c.get_attribute("data-letter") for c in page.locator("[aria-pressed=true]").all()
+    )
+
+
+def play(page, letters):
+    waiting(page)
+    page.keyboard.type(letters)
+    with page.expect_response("**/api/move"):
+        page.keyboard.press("Enter")
+    expect(page.locator("[aria-pressed=true]")).to_have_count(0)
+
+
+def test_a_spring_shows_in_the_stake_and_the_kitty_in_the_hand(browser):
+    sitting = Sitting("doudizhu", ["medium"], {"spring": True}, seed=144)
+    with page_for(browser, sitting) as page:
+        waiting(page)
+        press(page, "Bid 3")
+        expect(page.locator("#kitty .card")).to_have_count(3)
+        marked = [card.get_attribute("data-letter") for card in page.locator("#hand .kitty").all()]
+        assert "".join(marked) == sitting.view.kitty
+        for letters in ("334455", "789TJQ", "KK", "AA", "8222"):
+            play(page, letters)
+        assert (waiting(page), sitting.view.scores) == ("over", (12, -6, -6))
+        expect(page.locator("#status")).to_contain_text("stake 6")
+        expect(page.locator("#result")).to_contain_text("doubled for a spring")
+        cards = page.locator(".south .pile .card").all()
+        assert [card.get_attribute("data-letter") for card in cards] == list("2228")
+        page.get_by_role("button", name="Moves").click()
+        expect(page.locator("#log")).to_contain_text(re.compile("landlord.*Trick 5. You: 2 2 2 8"))
+        page.keyboard.press("Escape")
+        page.get_by_role("button", name="Rules").click()
+        assert "spring" in page.inner_text("#rules") and "red ten" not in page.inner_text("#rules")
+
+
+@pytest.mark.parametrize("way", ["mouse", "keys"])
+def test_a_double_press_is_one_action(browser, way):
+    sitting = sitting_with("doudizhu", ["3456789TJQKA"], "tests.bad_agents:Yields", bidding=False)
+    while len(sitting.view.hand) > 1:
+        sitting.play(sitting.view.hand[0])
+
+    def twice(name):
+        box = page.get_by_role("button", name=name, exact=True).bounding_box()
+        for _ in range(2):
+            page.mouse.click(
+                box["x"] + 20, box["y"] + 20
+            ) if way == "mouse" else page.keyboard.press("Enter")
+            page.clock.run_for(150)
+            expect(page.locator("#actions button")).to_have_count(0)
+        page.clock.resume()
+
+    with page_for(browser, sitting, haste=False) as page:
+        waiting(page)
+        page.keyboard.type(sitting.view.hand)
+        page.clock.install(time=0)
+        page.clock.pause_at(1)
+        twice("Play")
+        assert (waiting(page), sitting.deals) == ("over", 1)
+        page.clock.pause_at(10_000)
+        twice("Next deal")
+        assert (waiting(page), sitting.deals) == ("play", 2)
+        assert all(step.seat != sitting.seat for step in sitting.steps)
+
+
+def test_a_new_level_or_game_loses_nothing_and_keys_go_to_the_game(browser):
+    sitting = sitting_with("sasaki", ["3H TH 9D 9S"])
+    sitting.play("pass")
+    sitting.totals[0] = 7
+    with page_for(browser, sitting) as page:
+        waiting(page)
+        before = page.locator("#seats, #hand").all_inner_texts()
+        page.get_by_label("Opponents").focus()
+        page.keyboard.press("h")
+        expect(page.locator(".outlook")).to_be_visible()
+        assert sitting.opponents == ["rule"]
+        for label, value in (("Opponents", "easy"), ("Game", "doudizhu"), ("Game", "sasaki")):
+            with page.expect_response("**/api/setup", timeout=200_000):
+                page.get_by_label(label).select_option(value)
+            expect(page.locator("#notice")).not_to_contain_text("Setting")
+            waiting(page)
+        assert (page.locator("#seats, #hand").all_inner_texts(), sitting.opponents) == (
+            before,
+            ["easy"],
+        )
+        page.get_by_role("button", name="Moves").click()
+        page.get_by_role("button", name="Close").click()
+        page.get_by_role("button", name="Hint").click()
+        expect(page.locator(".outlook")).to_be_visible()
+        page.keyboard.press("Escape")
+        page.keyboard.type("T" * (sitting.view.hand.count("T") + 1))
+        assert selected(page).endswith("R")
+        page.keyboard.press("Escape")
+        play(page, "99")
+        assert "99" in [step.move for step in sitting.steps if step.seat == 0]
+
+
+def test_enter_does_what_the_hint_said(browser):
+    sitting = sitting_with("sasaki", ["3H 9H 9D 9S"], "greedy")
+    sitting.play("9")
+    sitting.hint = lambda: Opinion("pass", {"pass": 0.9, "99": 0.1}, None)
+    with page_for(browser, sitting) as page:
+        assert waiting(page) == "jata"
+        expect(page.locator("#prompt")).to_have_text(
+            "You played 9. Claim it with your 9 9, a jata, and lead next?"
+        )
+        page.keyboard.press("h")
+        steps = len(sitting.steps)
+        page.locator(".hint").last.click()
+        expect(page.locator("#actions .main")).to_have_text("Jata! 9 9")
+        page.locator(".hint").first.click()
+        play(page, "")
+        assert sitting.steps[steps][:3] == (0, "jata", "pass")
+
+
+def test_the_page_catches_up_with_another_tab_and_a_restart(browser):
+    sitting = sitting_with("doudizhu", ["3579JK"], bidding=False)
+    with page_for(browser, sitting) as page:
+        waiting(page)
+        sitting.play("3")
+        page.keyboard.press("h")
+        expect(page.locator("#notice")).to_contain_text("another tab")
+        expect(page.locator("#hand .card")).to_have_count(19)
+        expect(page.locator(".hint")).to_have_count(0)
+    with browser.new_context() as context:
+        with served(make_app, sitting) as address:
+            page = context.new_page()
+            page.goto(address)
+            waiting(page)
+        page.keyboard.press("h")
+        expect(page.locator("#feedback")).to_contain_text("does not answer")
+        with served(make_app, sitting_with("sasaki", []), int(address.split(":")[2][:-1])):
+            page.keyboard.press("h")
+            expect(page.locator("#notice")).to_contain_text("restarted")
+            expect(page.locator(".seat")).to_have_count(4)
+
+
+def test_the_pauses_stay_and_the_rest_can_be_skipped_once_out(browser):
+    hand = "3H 4D 5D 6D 7D 8D 9D TS JD QD KD AD"
+    sitting = sitting_with("sasaki", [hand], "greedy", bar_opening_threes=False)
+    with page_for(browser, sitting, haste=False) as page:
+        play(page, sitting.view.hand)
+        page.get_by_role("button", name="Skip to the result").click()
+        assert waiting(page) == "over"
+
+
+def test_a_failed_agent_and_a_failed_save_are_told(browser, tmp_path):
+    sitting = sitting_with("doudizhu", [], "tests.bad_agents:SaysNothing", bidding=False)
+    sitting.out = tmp_path / "file"
+    sitting.out.touch()
+    with page_for(browser, sitting) as page:
+        while (phase := waiting(page)) != "over":
+            if phase == "fault":
+                expect(page.locator("#prompt")).to_contain_text(
+                    "SaysNothing' chose the illegal move"
+                )
+            with page.expect_response(re.compile("move|stand-in")):
+                page.keyboard.type("" if phase != "play" else sitting.view.legal_moves[-1])
+                page.keyboard.press("Enter")
+            page.wait_for_function(
+                "n => document.body.dataset.waiting === n",
+                arg="fault" if sitting.fault else sitting.view.phase,
+            )
+        expect(page.locator("#result")).to_contain_text("The deal was not saved")
+        assert "rule" in sitting.record()["players"]
+
+
+def test_dragging_selects_and_a_selected_card_hides_no_other(browser):
+    sitting = sitting_with("doudizhu", ["3456789"], bidding=False)
+    with page_for(browser, sitting) as page:
+        waiting(page)
+        boxes = [card.bounding_box() for card in page.locator("#hand .card").all()]
+        points = [(box["x"] + 8, box["y"] + 8) for box in boxes]
+        page.mouse.move(*points[2])
+        page.mouse.down()
+        page.mouse.move(*points[6])
+        page.mouse.up()
+        assert selected(page) == sitting.view.hand[2:7]
+        found = "p => [...hand.children].indexOf(document.elementFromPoint(...p).closest('.card'))"
+        assert [page.evaluate(found, point) for point in points] == list(range(20))

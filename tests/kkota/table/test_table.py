@@ -10,7 +10,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 import envs
-from kkota.table.server import make_app, state_of
+from kkota.table.scene import scene_of
+from kkota.table.server import make_app
 from kkota.table.sitting import Sitting
 from tests.helpers import ROOT, completed, random_rules, steered_deals, steered_hands
 
@@ -54,17 +55,22 @@ def test_other_hosts_and_origins_are_refused(client, headers):
         ("move", {"picked": "all"}),
         ("move", {"picked": [0], "moment": "stale"}),
         ("move", {"move": "3" * 5000}),
+        ("move", {"moment": float("nan")}),
+        ("move", {"move": "\ud800"}),
         ("deal", {}),
+        ("stand-in", {}),
         ("setup", {"game": "sasaki", "level": "examples.my_agent:Shedder"}),
     ],
 )
 def test_a_bad_request_changes_nothing(client, path, body):
     before = client.get("/api/state").json()
-    assert (
-        400
-        <= client.post(f"/api/{path}", json={"moment": before["moment"], **body}).status_code
-        < 500
+    text, headers = (
+        json.dumps({"moment": before["moment"], **body}),
+        {"Content-Type": "application/json"},
     )
+    answer = client.post(f"/api/{path}", content=text, headers=headers)
+    assert 400 <= answer.status_code < 500 and answer.json()["error"]
+    assert client.get("/review").status_code == 400
     assert client.get("/api/state").json() == before
 
 
@@ -75,7 +81,7 @@ def test_the_page_is_told_nothing_of_the_hidden_cards():
         own = "3H 3D 4C 5C 6C 7C 8C 9C TC JC QC KC"
         sitting.deals = 0
         sitting.deal({"hands": completed("sasaki", own, *others)})
-        told.append(state_of(sitting) | {"moment": None})
+        told.append(scene_of(sitting))
     assert told[0] == told[1]
     assert told[0]["steps"][-1]["after"]["phase"] == "play"
 
@@ -89,6 +95,7 @@ def test_every_card_keeps_one_suit_and_prompts_are_real_choices(game, tmp_path):
             assert len(sitting.view.legal_moves) > 1
             sitting.play(chance.choice(sitting.view.legal_moves))
         cards = [card for step in sitting.steps for card in step.cards] + sitting.steps[-1].hand
+        cards += [card for hand in sitting.hands_left for card in hand]
         assert max(Counter((card["letter"], card["suit"]) for card in cards).values()) == 1
         assert all(
             card["suit"] or (game == "doudizhu" and card["letter"] in "BR") for card in cards
@@ -97,6 +104,37 @@ def test_every_card_keeps_one_suit_and_prompts_are_real_choices(game, tmp_path):
         if sitting.rules.get("bar_opening_threes"):
             assert not [card for card in first if card["letter"] == "3" and card["suit"] in "HS"]
     assert envs.view_from(max(tmp_path.iterdir())).scores == sitting.view.scores
+
+
+@pytest.mark.parametrize(
+    ("top", "tried", "reason"),
+    [
+        ("R", "T", "this single does not beat the single red joker: it must be higher in rank"),
+        ("34567", "456789", "3 4 5 6 7: it must have the same length, 5 cards"),
+        ("33", "T", "3 3: that takes a higher pair or a bomb or a rocket"),
+    ],
+)
+def test_a_refusal_spells_the_cards_and_the_rule(top, tried, reason):
+    game, hands = envs.get_game("doudizhu"), completed("doudizhu", top, tried)
+    state = game.start(game.option_bits({"bidding": False}), {"hands": hands})
+    game.play(state, game.action_id(top))
+    assert game.reason(state, game.action_id(tried), game.spoken).endswith(reason)
+
+
+def test_every_ending_and_question_is_put_in_words(game):
+    said, chance = set(), random.Random(1)
+    sitting = Sitting(game, ["greedy"], {}, seed=0)
+    for _ in range(60):
+        sitting.deal(steered_hands(game, chance))
+        while not sitting.view.scores:
+            said.add(scene_of(sitting)["question"])
+            sitting.play(chance.choice(sitting.view.legal_moves))
+        story, score = scene_of(sitting)["story"], sitting.view.scores[sitting.seat]
+        assert story[-1] == f"You score {score:+d}.".replace("+0", "0")
+        said.update(story)
+    wanted = ["from your partner", "Your team: you and"]
+    wanted += {"sasaki": ["place pays nothing", "Claim it with"], "doudizhu": ["bomb"]}[game]
+    assert all(any(words in line for line in said) for words in wanted)
 
 
 def test_a_deal_in_the_terminal(cli, game, monkeypatch, tmp_path):

@@ -1,0 +1,109 @@
+"""The chance of winning, its fit and its calibration; and a review's costs and time."""
+
+import argparse
+import json
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from common import TEST_SEED, cpu, interval
+from scipy.optimize import minimize
+from scipy.special import expit
+
+import agents
+import envs
+import kkota
+from agents.model import winning
+from kkota.reports.statistics import Tally
+
+
+def self_play(game: str, deals: int, seed: int, **rules: bool) -> Any:
+    """Yields the batch and its decisions before each step."""
+    agent = agents.load("pretrained", game)
+    batch = envs.make_batch(game, deals, seed=seed, redeal=False, **rules)
+    while decisions := batch.pending():
+        yield agent, batch, decisions
+        batch.step(agent.choose(decisions))
+
+
+def rule_sets(game: str) -> list[dict[str, bool]]:
+    return [{}, *filter(None, [envs.get_game(game).fixed_sides])]
+
+
+def fit(game: str, deals: int) -> None:
+    terms, roles, wins = [], [], []
+    for rules in rule_sets(game):
+        played = []
+        for agent, batch, decisions in self_play(game, 4 * deals, 0, **rules):
+            states, points = batch.states_of(decisions.deals), agent._expected_rewards(batch)
+            terms.append(winning.terms(states, points[decisions.deals]))
+            roles.append(batch.game.role_indices(states.rows))
+            played.append(decisions.deals)
+        wins.append(batch.scores[np.concatenate(played)] > 0)
+    every, role_of, won = map(np.concatenate, (terms, roles, wins))
+    rows = []
+    for role in range(len(envs.get_game(game).roles)):
+        x, y = every[role_of == role], won[role_of == role]
+
+        def loss(weights: Any, x: Any = x, y: Any = y) -> tuple[float, Any]:
+            logits = x @ weights
+            total = (np.logaddexp(0, logits) - y * logits).sum() + weights @ weights / 2
+            return total, x.T @ (expit(logits) - y) + weights
+
+        rows.append(minimize(loss, np.zeros(x.shape[1]), jac=True).x.round(3).tolist())
+    winning.FIT.write_text(json.dumps(json.loads(winning.FIT.read_bytes()) | {game: rows}) + "\n")
+
+
+def calibration(game: str, deals: int) -> None:
+    """The mean gap between what was said and what came true, in ten bins of equal width."""
+    for rules in rule_sets(game):
+        said, places = [], []
+        for agent, batch, decisions in self_play(game, deals, TEST_SEED, **rules):  # noqa: B007
+            said += [(value["points"], value["win"]) for value in agent._values(decisions)]
+            places.append([decisions.deals, decisions.seats])
+        (points, win), scores = np.transpose(said), batch.scores[*np.concatenate(places, 1)]
+        error = np.abs(np.bincount((win * 9.999).astype(int), win - (scores > 0))).sum() / len(win)
+        slope = np.polyfit(points, scores, 1)[0]
+        print(f"{game} {rules}: error {error:.4f} at {len(win):,} choices; slope {slope:.2f}")
+
+
+def costs(game: str, deals: int) -> None:
+    """`rule` has one seat among the reviewer's copies, and then the reviewer has that seat too."""
+    players, scores = [agents.load(name, game) for name in ("pretrained", "rule")], []
+    for controller in (0, 1):
+        batch = envs.make_batch(game, deals, seed=TEST_SEED, redeal=False)
+        own = np.arange(deals), np.arange(deals) % batch.game.seats
+        batch.controllers[own] = controller
+        while len(batch.waiting()):
+            for number, player in enumerate(players):
+                if decisions := batch.pending(number):
+                    batch.step(player.choose(decisions), decisions.deals)
+        scores.append(batch.scores[own])
+    records = [
+        batch.record(deal) | {"players": [("pretrained", "rule")[c] for c in controllers]}
+        for deal, controllers in enumerate(batch.controllers)
+    ]
+    lost = Tally()
+    lost.add(scores[0] - scores[1])
+    (row,) = kkota.review(records, player="rule")["games"][game]
+    print(f"{game}: costs {interval(row['cost'])}, lost {interval(vars(lost.interval()))}")
+    seconds = []
+    with TemporaryDirectory() as folder:
+        for record in records[:21]:
+            started = time.monotonic()
+            kkota.review(record, player="rule", out=Path(folder, "review.html"))
+            seconds.append(time.monotonic() - started)
+    print(f"  one deal's page: {np.mean(seconds[1:]):.2f} s, and at most {max(seconds[1:]):.2f}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (fit, calibration, costs)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--deals", type=int, default=1000)
+    options = parser.parse_args()
+    for name in envs.GAMES:
+        parts[options.part](name, options.deals)
+    print(cpu())

@@ -1,0 +1,1 @@
+"""An agent's opinion of someone's moves: advice, replay and review."""

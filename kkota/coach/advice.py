@@ -1,0 +1,95 @@
+"""`kkota advise` and `kkota replay`."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import envs
+from envs import BadInput, View, get_game
+from envs.adapters.render import describe
+from envs.records.deal_files import read_records
+from envs.records.deals import view_at_choice
+from kkota.coach.adviser import Adviser, moves_in_words, value_in_words
+from kkota.coach.judging import SAMPLES, judged
+from kkota.coach.report import cost_in_words
+from kkota.coach.reviewing import deals_in
+from kkota.reports.tables import Column, Table
+from kkota.terminal import say
+
+MOST_RANKED = 10
+
+
+def _show(view: View) -> None:
+    for line in describe(get_game(view.game), view).splitlines():
+        say(line)
+
+
+def _rank(adviser: Adviser, view: View) -> None:
+    (opinion,), agent = adviser.opinions([view]), adviser.agent_for(view.seat)
+    columns, ranked = [Column("move"), Column("probability", "rate")], opinion.ranked[:MOST_RANKED]
+    Table("advice", f"Seat {view.seat}'s moves, best first", "", columns, ranked).print()
+    say(value_in_words(opinion.value))
+    if callable(getattr(agent, "belief", None)) and not getattr(view, "teams_known", True):
+        probs = (f"seat {s} {p:.0%}" for s, p in enumerate(agent.belief(view)) if s != view.seat)
+        say(f"Chance of a red ten: {', '.join(probs)}")
+
+
+def view_to_move(deal: Mapping[str, Any]) -> View:
+    view = view_at_choice(deal)
+    if view.phase == "over":
+        raise BadInput("the deal is over, so there is no move to advise on: try kkota review")
+    if not view.legal_moves:
+        raise BadInput(
+            f"seat {view.turn} moves before seat {view.seat} has a choice: add that move"
+        )
+    return view
+
+
+def advise(file: str, agent: str, rules: Mapping[str, Any]) -> None:
+    view = view_to_move(next(deals_in(file, 0, rules) if rules else read_records(file, views=True)))
+    adviser = Adviser(agent, get_game(view.game))
+    _show(view)
+    _rank(adviser, view)
+
+
+def _comment(adviser: Adviser, view: View, move: str) -> str:
+    """Only a network is asked for the cost, since that takes thousands of moves."""
+    (opinion,) = adviser.opinions([view])
+    ranked = [entry for place, entry in enumerate(opinion.ranked) if place < 3 or entry[0] == move]
+    if ranked[0][0] == move:
+        return f"agrees: {moves_in_words(ranked)}"
+    costs = map(cost_in_words, judged(adviser, [(view, move)], SAMPLES) if adviser.network else ())
+    return "; ".join([f"DIFFERS: {moves_in_words(ranked)}", *costs])
+
+
+def replay(file: str, agent: str, index: int, pause: bool, rules: Mapping[str, Any]) -> None:
+    deal = next(deals_in(file, index, rules))
+    steps, last = list(envs.replay(deal)), envs.view_from(deal)
+    adviser = Adviser(agent, get_game(last.game))
+    pause = pause and sys.stdin.isatty() and sys.stdout.isatty()
+    for key in ("players", "note"):
+        if key in deal:
+            say(f"{key}: {deal[key]}")
+    for seat, hand in enumerate(deal["hands"]):
+        say(f"seat {seat} was dealt {hand or '(not known)'}")
+    if pause:
+        say("Enter goes on, a shows all the rest, and q stops.")
+    for view, move in steps:
+        if len(view.legal_moves) == 1 and move == "pass" and view.phase != "play":
+            continue  # nobody at a table would have noticed
+        on = f" on {view.to_beat}" if view.to_beat else ""
+        line = (
+            f"{len(view.history) + 1:3d}. seat {view.seat} [{view.hand}] {view.phase}{on}: {move}"
+        )
+        if len(view.legal_moves) == 1:
+            say(f"{line:<58} (forced)")
+            continue
+        say(f"{line:<58} {_comment(adviser, view, move)}")
+        answer = sys.stdin.readline().strip().lower() if pause else ""
+        if answer == "q":
+            return
+        pause = pause and answer != "a"
+    say("")
+    _show(last)
+    if last.legal_moves:
+        _rank(adviser, last)

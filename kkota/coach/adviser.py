@@ -1,0 +1,121 @@
+"""Any agent as an adviser: its move, its policy and its value, and what another move costs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from agents.model.lookahead import LARGEST_BATCH, all_worlds, played_on
+from agents.model.neural import NetworkAgent
+from agents.naming.loading import as_player
+from agents.outside.adapter import OutsideAgent
+from agents.outside.checking import choice_of
+from agents.outside.seeding import seeded_for
+from envs import BadInput, Decisions, Game, View
+from envs.checks.tracebacks import describe_exception
+from envs.core.words import Spell
+from envs.kernels.arrays import Int64Array
+from envs.kernels.worlds import COUNTS
+
+NO_VALUE = "This agent has no critic, so it gives no value."
+
+Value = dict[str, float]  # "points" and "win"
+
+
+@dataclass(frozen=True)
+class Opinion:
+    move: str
+    policy: dict[str, float] | None  # best first
+    value: Value | None
+
+    @property
+    def ranked(self) -> list[tuple[str, float | None]]:
+        """An agent without a policy gives only its move."""
+        return list(self.policy.items()) if self.policy else [(self.move, None)]
+
+
+def moves_in_words(ranked: Sequence[tuple[str, float | None]], spell: Spell = str) -> str:
+    return ", ".join(spell(move) + ("" if p is None else f" ({p:.0%})") for move, p in ranked)
+
+
+def value_in_words(value: Value | None) -> str:
+    if value is None:
+        return NO_VALUE
+    return f"Expected points: {value['points']:+.1f}. Chance of winning: {value['win']:.0%}."
+
+
+class Adviser:
+    def __init__(self, agent: Any, game: Game) -> None:
+        self.game, self.player = game, as_player(agent, game)
+        self.network = self.player if isinstance(self.player, NetworkAgent) else None
+        self._seeds = np.random.SeedSequence(0)
+
+    def agent_for(self, seat: int) -> Any:
+        return self.player.instance(seat) if isinstance(self.player, OutsideAgent) else self.player
+
+    def opinions(self, views: Sequence[View]) -> list[Opinion]:
+        """Each view must have a move."""
+        decisions = Decisions.from_views(self.game, views)
+        if (network := self.network) and _is_plain(network):  # one pass, and one search, for all
+            scores = network.scores(decisions)
+            moves, values = network._picks(decisions, scores), network._values(decisions)
+            answers = zip(network._policies(decisions, scores), values, strict=True)
+            return [self._opinion(m, *a) for m, a in zip(moves.tolist(), answers, strict=True)]
+        return list(map(self._asked, self._choose(decisions).tolist(), views))
+
+    def _asked(self, move: int, view: View) -> Opinion:
+        methods = (getattr(self.agent_for(view.seat), name, None) for name in ("policy", "value"))
+        try:
+            return self._opinion(move, *(ask(view) if callable(ask) else None for ask in methods))
+        except BadInput:
+            raise
+        except Exception as error:
+            raise BadInput(f"the agent raised {describe_exception(error)}") from error
+
+    def _opinion(self, move: int, policy: Any = None, value: Any = None) -> Opinion:
+        name, action = self.game.action_name, self.game.to_action
+        ranked = sorted(dict(policy or {}).items(), key=lambda pair: -float(pair[1]))
+        policy = {name(action(one)): float(prob) for one, prob in ranked}
+        # A class that is older than `value` may mean something else by that name.
+        is_value = isinstance(value, dict) and {"points", "win"} <= value.keys()
+        value = {key: float(value[key]) for key in ("points", "win")} if is_value else {}
+        if not all(map(isfinite, [*policy.values(), *value.values()])):
+            raise BadInput("the agent gave a policy or a value that is not finite")
+        return Opinion(name(move), policy or None, value or None)
+
+    def _choose(self, decisions: Decisions) -> Int64Array:
+        with seeded_for(self.player, self._seeds):
+            return choice_of("the agent", self.player, decisions)
+
+    def outcomes(self, views: Sequence[View], moves: Int64Array, samples: int) -> Int64Array:
+        """By view, move and sample: the seat's score, once the adviser has played the deal out.
+
+        A view's moves meet the same hidden hands. A network plays on without search.
+        """
+        game, together, scores = self.game, max(1, LARGEST_BATCH // samples), []
+        plain = self.network and NetworkAgent(self.network.network)
+        choose = plain.choose if plain else self._choose
+        for first in range(0, len(views), together):
+            decisions = Decisions.from_views(game, views[first : first + together])
+            logits = np.zeros(
+                (len(decisions), COUNTS, game.seats - 1, game.tables.slots), "float32"
+            )
+            if plain:
+                logits = plain.belief_logits(decisions).cpu().numpy()
+            tried = moves[first : first + together]
+            drawn = all_worlds(decisions, logits, samples).reshape(len(tried), 1, samples, -1)
+            states = drawn.repeat(tried.shape[1], 1).reshape(-1, game.state_size)
+            ends = played_on(game, states, tried.repeat(samples), choose).scores
+            own = ends[np.arange(len(ends)), decisions.seats.repeat(tried.shape[1] * samples)]
+            scores.append(own.reshape(*tried.shape, samples))
+        return np.concatenate(scores)
+
+
+def _is_plain(agent: NetworkAgent) -> bool:
+    """Whether no subclass has its own way to answer."""
+    ours = (
+        getattr(type(agent), m) is getattr(NetworkAgent, m) for m in ("choose", "policy", "value")
+    )
+    return all(ours)

@@ -1,0 +1,142 @@
+"""`kkota.review`: of one deal, or of many."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import envs
+from envs import BadInput, Game, get_game, read_deals
+from envs.checks.errors import brief, whole_number
+from envs.records.deal_files import PlacedDeal, checked, placed
+from kkota import cores, files, terminal
+from kkota.coach import judging, losses, report
+from kkota.coach.adviser import Adviser
+from kkota.coach.judging import judged, real_choices
+from kkota.coach.losses import Losses, PlayerLosses
+
+FORMAT = 1
+MOST_SAMPLES = 10_000
+DEALS_TOGETHER = 32
+
+
+def deals_in(source: Any, index: int | None, rules: Mapping[str, Any]) -> Iterator[PlacedDeal]:
+    """Of a deal, a list of deals, a file, or a folder of files. `index` picks one."""
+    deals: Iterable[PlacedDeal]
+    if isinstance(source, str | os.PathLike):
+        found = sorted(Path(source).glob("*.json")) if os.path.isdir(source) else [Path(source)]
+        deals = chain.from_iterable(map(read_deals, found))
+    else:
+        is_many = isinstance(source, Iterable) and not isinstance(source, Mapping)
+        deals = map(checked, source if is_many else [source])
+    if index is not None:
+        deals = islice(deals, whole_number("index", index, 0, sys.maxsize - 1), index + 1)
+    deal = None
+    for deal in deals:
+        deal["rules"] |= rules
+        yield deal
+    if deal is None:
+        lacking = "deals" if index is None else f"deal number {index}; they count from 0"
+        raise BadInput(f"{brief(source) if isinstance(source, list) else source} has no {lacking}")
+
+
+def _players(deal: PlacedDeal, game: Game, seat: int | None, player: str | None) -> dict[int, str]:
+    """The seats to review, with their players' names."""
+    names = deal.get("players") or [f"seat {number}" for number in range(game.seats)]
+    if not isinstance(names, list | tuple) or len(names) != game.seats:
+        raise BadInput(f"players must be a list of {game.seats} names, not {brief(names)}")
+    hands = game.hands_given(deal)
+    seat = deal.get("seat") if seat is None and player is None else seat
+    if seat is not None and hands[whole_number("seat", seat, 0, game.seats - 1)] is None:
+        raise BadInput(f"seat {seat}'s hand is not given, so its choices cannot be judged")
+    return {
+        number: str(name)
+        for number, name in enumerate(names)
+        if seat in (None, number) and player in (None, str(name)) and hands[number] is not None
+    }
+
+
+def _losses(
+    deals: Iterator[PlacedDeal],
+    agent: Any,
+    seat: int | None,
+    player: str | None,
+    samples: int,
+    verbose: bool,
+) -> tuple[int, dict[str, list[PlayerLosses]]]:
+    advisers, tallies, count = dict[Game, Adviser](), dict[tuple[Game, str], Losses](), 0
+    with terminal.progress(verbose) as show:
+        while some := list(islice(deals, DEALS_TOGETHER)):
+            seats: dict[Game, list[tuple[str, int, list[judging.Step]]]] = {}
+            for deal in some:
+                game, steps = get_game(deal["game"]), real_choices(envs.replay(deal))
+                with placed(deal):
+                    for number, name in _players(deal, game, seat, player).items():
+                        own = [step for step in steps if step[0].seat == number]
+                        cards = repr(deal["hands"]) if None not in deal["hands"] else count
+                        seats.setdefault(game, []).append((name, hash(cards), own))
+                count += 1
+            for game, played in seats.items():
+                adviser = advisers.get(game) or advisers.setdefault(game, Adviser(agent, game))
+                choices = iter(judged(adviser, [s for *_, own in played for s in own], samples))
+                for name, key, own in played:
+                    tally = tallies.setdefault((game, name), Losses(game))
+                    tally.add(key, [(view, next(choices)) for view, _ in own])
+            show(0, f"{count:,} deals")
+    if not tallies:
+        raise BadInput(f"none of these deals has the known hand of the player {brief(player)}")
+    return count, {
+        game.name: [tally.of(name) for (its, name), tally in tallies.items() if its is game]
+        for game in advisers
+    }
+
+
+def review(
+    deal: Any,
+    seat: int | None = None,
+    *,
+    agent: Any = "pretrained",
+    player: str | None = None,
+    index: int | None = None,
+    samples: int | None = None,
+    rules: Mapping[str, Any] | None = None,
+    out: str | Path | None = None,
+    verbose: bool = False,
+) -> dict[str, Any]:
+    """Judge a seat's choices in a deal, or sum up each player's in many. `out` is for a page."""
+    out = None if out is None else Path(os.path.abspath(out))
+    if out and out.exists() and not report.is_review(out):
+        raise BadInput(f"{out} already exists, and is no review: choose another --out")
+    if samples is not None:
+        whole_number("samples", samples, 10, MOST_SAMPLES)
+    deals, name = (
+        deals_in(deal, index, rules or {}),
+        agent if isinstance(agent, str) else "the agent",
+    )
+    first, *second = islice(deals, 2)
+    with cores.one_torch_thread():
+        if second:
+            every = chain([first], second, deals)
+            count, games = _losses(every, agent, seat, player, samples or losses.SAMPLES, verbose)
+            shown: report.OfMany | report.OfOne = report.OfMany(name, count, games)
+            results = {"deals": count, "games": {g: list(map(asdict, r)) for g, r in games.items()}}
+        else:
+            game = get_game(first["game"])
+            with placed(first):
+                seat = next(iter(_players(first, game, seat, player)), None)
+                if seat is None:
+                    raise BadInput(f"it has no known hand of the player {brief(player)}")
+            one = report.OfOne.judged(Adviser(agent, game), name, first, seat, samples)
+            shown, results = one, {"game": game.name, "seat": seat, **one.results()}
+    if out:
+        with files.writing(out):
+            out.parent.mkdir(parents=True, exist_ok=True)
+        files.write_atomically(out, shown.page())
+    if verbose:
+        shown.print()
+    if verbose and out:
+        terminal.say(f"The review is {out}")
+    return {"format": FORMAT, "agent": name, **results}

@@ -1,0 +1,1 @@
+"""`kkota serve`: moves over HTTP."""

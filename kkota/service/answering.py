@@ -1,0 +1,96 @@
+"""Answers to requests for a move. Those that wait together are answered as one batch."""
+
+import asyncio
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import torch
+
+from envs import GAMES, BadInput, Batch, View, get_game
+from envs.checks.errors import brief
+from envs.checks.tracebacks import describe_exception
+from kkota.coach.advice import view_to_move
+from kkota.coach.adviser import NO_VALUE, Adviser
+
+MOST_WAITING = 256
+LARGEST_BATCH = 64
+
+
+class Answer(NamedTuple):
+    status: int
+    content: Any  # the cause, unless the status is 200
+
+
+class Desk:
+    def __init__(self, agent: Any) -> None:
+        self.advisers: dict[str, Adviser] = {}
+        refusals = []
+        for game in map(get_game, GAMES):
+            try:
+                adviser = Adviser(agent, game)
+            except BadInput as error:  # most agents play one game
+                refusals.append(error)
+                continue
+            views = Batch(game, 1, 0, rule_sets=[game.fixed_sides]).pending().views()
+            if adviser.network:  # compile now, not at the first request
+                adviser.opinions(views)
+            self.advisers[game.name] = adviser
+        if not self.advisers:
+            raise refusals[0]
+        self._queue = deque[tuple[Any, asyncio.Future[Answer]]]()
+        self._thread = ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=(1,))
+        self._serving: asyncio.Task[None] | None = None
+        self.waiting = 0
+
+    async def answer(self, request: Any) -> Answer:
+        if self.waiting >= MOST_WAITING:
+            return Answer(503, f"{MOST_WAITING} requests are already waiting: try again soon")
+        answered: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
+        self._queue.append((request, answered))
+        self.waiting += 1
+        if self._serving is None or self._serving.done():
+            self._serving = asyncio.create_task(self._serve())
+        return await asyncio.shield(answered)
+
+    async def _serve(self) -> None:
+        while count := min(len(self._queue), LARGEST_BATCH):
+            requests, futures = zip(*(self._queue.popleft() for _ in range(count)), strict=True)
+            loop = asyncio.get_running_loop()
+            answers = await loop.run_in_executor(self._thread, self._answers, requests)
+            self.waiting -= count
+            for future, answer in zip(futures, answers, strict=True):
+                future.set_result(answer)
+
+    def _answers(self, requests: Sequence[Any]) -> list[Answer]:
+        answers, views = dict[int, Answer](), {name: dict[int, View]() for name in self.advisers}
+        for number, request in enumerate(requests):
+            try:
+                view = self._view_of(request)
+                views[view.game][number] = view
+            except Exception as error:  # or one request could take its whole batch with it
+                cause = error if isinstance(error, BadInput) else describe_exception(error)
+                answers[number] = Answer(422, str(cause))
+        for name, asked in views.items():
+            answers.update(zip(asked, self._opinions(name, list(asked.values())), strict=True))
+        return [answers[number] for number in range(len(requests))]
+
+    def _view_of(self, request: Any) -> View:
+        if not isinstance(request, dict):  # text would be taken for a file's name
+            raise BadInput(f"send a deal or a View as a JSON object, not {brief(request)}")
+        view = view_to_move(request)
+        if view.game not in self.advisers:
+            raise BadInput(f"this service plays only {', '.join(self.advisers)}")
+        self.advisers[view.game].player.check_rules(view.rules)
+        return view
+
+    def _opinions(self, game: str, views: list[View]) -> list[Answer]:
+        try:
+            opinions = self.advisers[game].opinions(views) if views else []
+        except (Exception, SystemExit) as error:
+            if len(views) > 1:  # only those fail that it fails on
+                return [self._opinions(game, [view])[0] for view in views]
+            cause = error if isinstance(error, BadInput) else describe_exception(error)
+            return [Answer(500, str(cause))]
+        return [Answer(200, vars(o) | ({} if o.value else {"note": NO_VALUE})) for o in opinions]

@@ -1,0 +1,64 @@
+"""The service's routes, and `kkota serve`."""
+
+import json
+import os
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse
+
+from envs import BadInput
+from envs.checks.errors import brief
+from kkota import cores, web
+from kkota.reports import pages
+from kkota.service.answering import Desk
+from kkota.service.description import EXAMPLE, LARGEST_REQUEST, openapi
+from kkota.terminal import say
+
+TOKEN_VARIABLE = "KKOTA_TOKEN"
+PUBLIC = ("/", "/docs", "/openapi.json", "/health")
+
+
+def make_app(desk: Desk, port: int, token: str | None = None) -> FastAPI:
+    app, description = web.new_app(port, token, PUBLIC), openapi(token is not None)
+
+    @app.post("/move")
+    async def move(request: Request) -> Response:
+        status, content = await desk.answer(await web.json_of(request, LARGEST_REQUEST))
+        retry = {"Retry-After": "1"} if status == 503 else None
+        return JSONResponse(content) if status == 200 else web.refusal(status, content, retry)
+
+    @app.get("/health")
+    async def health() -> Response:
+        return JSONResponse({"status": "ok", "games": list(desk.advisers), "waiting": desk.waiting})
+
+    @app.get("/openapi.json")
+    async def schema() -> Response:
+        return JSONResponse(description)
+
+    @app.get("/")
+    @app.get("/docs")
+    async def docs(request: Request) -> Response:
+        values = {"api": description, "example": json.dumps(EXAMPLE), "needs_token": bool(token)}
+        title, address = description["info"]["title"], str(request.base_url)
+        page = pages.render("service.html", title=title, address=address, **values)
+        return HTMLResponse(page, headers=web.PAGE_HEADERS)
+
+    return app
+
+
+def serve(agent: Any, port: int, host: str, token: str | None) -> None:
+    token = (token or os.environ.get(TOKEN_VARIABLE, "")).strip() or None
+    if token is None and not web.is_loopback(host):
+        raise BadInput(f"to listen on {brief(host)}, give a token in {TOKEN_VARIABLE} or --token")
+    if token and not (token.isascii() and token.isprintable()):
+        raise BadInput("a token may hold only printable ASCII, since it goes in a header")
+    with cores.one_torch_thread():
+        desk = Desk(agent)
+        with web.listen(port, host) as listener:
+            address, app = (
+                web.address_of(listener),
+                make_app(desk, listener.getsockname()[1], token),
+            )
+            say(f"POST {address}move plays {' and '.join(desk.advisers)}. See {address}docs")
+            web.server_for(app).run([listener])

@@ -1,0 +1,65 @@
+// The seats, and what each has on the table.
+
+import { drawCard } from "./cards.js";
+import { $, capital, CLAIMS, make, signed } from "./dom.js";
+
+// Declining to run or claim is not shown: nearly all such passes are forced.
+export const isVisible = (step) => step.move !== "pass" || step.phase === "play" || step.phase === "bid";
+export const fan = (cards) => make("div", "fan", ...cards.map((card) => drawCard(card)));
+
+// Each seat's latest step in the trick, which stays until the next lead.
+function stepsOnTable(state, shown) {
+  let latest = new Map();
+  let before = state.start;
+  for (const step of state.steps.slice(0, shown)) {
+    if (step.phase === "play" && before.to_beat === null) latest = new Map();
+    if (isVisible(step)) latest.set(step.seat, step);
+    before = step.after;
+  }
+  return latest;
+}
+
+function drawPlate(state, seat, now) {
+  const over = now.phase === "over";
+  const offset = (seat - state.seat + state.names.length) % state.names.length;
+  const total = state.totals[offset] - (state.scores && !over ? state.scores[seat] : 0);
+  const tags = now.notes[seat].map((note) => make("span", `tag ${note.split(" ").at(-1)}`, note));
+  if (over) tags.push(make("span", "tag score", signed(state.scores[seat])));
+  const count = now.cards_left[seat];
+  const backs = make("div", "backs", ...Array.from({ length: count }, () => make("i", "")));
+  const name = offset ? capital(state.places[seat]) : "You";
+  const plate = make(
+    "div",
+    "plate",
+    make("div", "name", make("b", "", name), make("span", "total", `total ${signed(total)}`)),
+    ...(offset && !over ? [backs, make("div", "count", `${count} card${count === 1 ? "" : "s"}`)] : []),
+    make("div", "tags", ...tags),
+  );
+  plate.title = state.names[seat];
+  return plate;
+}
+
+function drawPile(step, now, fresh) {
+  const pile = make("div", "pile");
+  if (!step) return pile;
+  const word = step.cards.length ? CLAIMS[step.phase] : capital(step.move.replace(/\d/, " $&"));
+  if (step.cards.length) pile.append(fan(step.cards));
+  if (word) pile.append(make("span", step.move === "pass" ? "word" : "word loud", word));
+  pile.classList.toggle("beaten", step.cards.length > 0 && now.to_beat_seat !== step.seat && now.phase !== "over");
+  pile.classList.toggle("fresh", fresh);
+  return pile;
+}
+
+export function drawSeats(state, shown, now, busy) {
+  const steps = stepsOnTable(state, shown);
+  const seats = state.places.map((place, seat) => {
+    const left = now.phase === "over" ? state.hands_left[seat] : [];
+    const pile = left.length
+      ? make("div", "pile left", make("span", "count", "left with"), fan(left))
+      : drawPile(steps.get(seat), now, busy && steps.get(seat) === state.steps[shown - 1]);
+    const element = make("div", `seat ${place}`, drawPlate(state, seat, now), pile);
+    element.classList.toggle("turn", now.turn === seat && (!busy || now.phase === "play" || now.phase === "bid"));
+    return element;
+  });
+  $("seats").replaceChildren(...seats);
+}

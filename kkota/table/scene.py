@@ -1,0 +1,80 @@
+"""A sitting as the page gets it: the whole deal so far, so that a reloaded page has it all."""
+
+from typing import Any
+
+from envs import View
+from envs.core.words import Who, capital, question, told
+from kkota.table.sitting import Sitting
+from kkota.table.suits import Card
+
+PLACES = {3: ("south", "west", "east"), 4: ("south", "east", "north", "west")}
+
+
+def places_of(sitting: Sitting) -> list[str]:
+    seats = sitting.game.seats
+    return [PLACES[seats][(seat - sitting.seat) % seats] for seat in range(seats)]
+
+
+def names_of(sitting: Sitting) -> Who:
+    places = places_of(sitting)
+    return lambda seat: "you" if seat == sitting.seat else capital(places[seat])
+
+
+def _position(sitting: Sitting, view: View, hand: list[Card]) -> dict[str, Any]:
+    game, partners = sitting.game, sitting.game.known_partners(view)
+    return {
+        "phase": view.phase,
+        "turn": view.turn,
+        "hand": hand,
+        "cards_left": view.cards_left,
+        "notes": [
+            game.seat_notes(view, seat) + ["your partner"] * (seat in partners)
+            for seat in range(game.seats)
+        ],
+        "status": [fact for fact in game.status(view) if not fact.startswith("kitty")],
+        "kitty": sitting.kitty if getattr(view, "kitty", None) else [],
+        "to_beat": view.to_beat,
+        "to_beat_seat": view.to_beat_seat,
+    }
+
+
+def scene_of(sitting: Sitting) -> dict[str, Any]:
+    game, view, who = sitting.game, sitting.view, names_of(sitting)
+    return {
+        "game": game.name,
+        "title": game.title,
+        "rules": dict(sitting.rules),
+        "rule_paragraphs": game.rule_paragraphs(sitting.rules),
+        "level": sitting.opponents[0] if len(sitting.opponents) == 1 else "mixed",
+        "deal": sitting.deals,
+        "seat": sitting.seat,
+        "names": [sitting.name_of(seat) for seat in range(game.seats)],
+        "places": places_of(sitting),
+        "start": _position(sitting, sitting.first_view, sitting.first_hand),
+        "steps": [
+            {
+                "seat": step.seat,
+                "phase": step.phase,
+                "move": step.move,
+                "cards": step.cards,
+                "after": _position(sitting, step.after, step.hand),
+            }
+            for step in sitting.steps
+        ],
+        "tricks": [
+            [
+                title,
+                [[at, capital(told(game, step, who, game.spoken))] for at, step in steps.items()],
+            ]
+            for title, steps in sitting.tricks()
+        ],
+        "legal_moves": view.legal_moves,
+        "spoken": {move: game.spoken(move) for move in view.legal_moves if view.phase != "play"},
+        "question": question(game, view, who, game.spoken) if view.legal_moves else None,
+        "story": game.outcome(view, who) if view.scores else game.facts(view, who),
+        "scores": view.scores,
+        "hands_left": sitting.hands_left,
+        "totals": sitting.totals,
+        "fault": sitting.fault,
+        "unsaved": sitting.unsaved,
+    }

@@ -1,0 +1,121 @@
+"""Preferences, conventions, signals and the zoo, each with agents whose answer is known."""
+
+import numpy as np
+import pytest
+
+import agents
+import envs
+import kkota
+from agents.naming.kinds import ZOO, zoo_files
+from kkota.lab import zoo
+from tests.bad_agents import Yields
+from tests.kkota.lab.test_partnership import Helper
+
+
+def preferences(game, agent, opponent="greedy", deals=250):
+    rows = kkota.partnership(game, [agent], opponent=opponent, deals=deals, workers=1)[
+        "cooperation"
+    ]
+    return {(r["measure"], r["stage"][:5]): r["preference"] for r in rows if r["preference"]}
+
+
+@pytest.mark.parametrize("agent", ["greedy", Yields()])
+def test_a_blind_agent_prefers_nobody(game, agent):
+    found = preferences(game, agent, "rule")
+    assert ("beats", "after") in found
+    assert all(row["low"] < row["mean"] == 0 < row["high"] for row in found.values())
+
+
+def test_a_random_agent_prefers_nobody(game):
+    for row in preferences(game, "random").values():
+        assert abs(row["mean"]) < 1.5 * (row["high"] - row["low"]) / 2
+
+
+@pytest.mark.parametrize("agent", [Helper(), "pretrained-1"])
+def test_a_helper_prefers_its_partner(game, agent):
+    assert preferences(game, agent)["beats", "after"]["low"] > 0.05
+
+
+@pytest.mark.parametrize("pair", [["greedy", "random"], ["pretrained", "pretrained,temperature=8"]])
+def test_unequal_strength_is_no_convention(game, pair):
+    results = kkota.partnership(game, pair, deals=150, workers=1)
+    (row,) = results["pairs"]
+    withheld = row["convention"] is None and any("withheld" in note for note in results["notes"])
+    assert withheld or row["convention"]["low"] <= 0 <= row["convention"]["high"]
+    assert row["gap"]["mean"] == pytest.approx(results["gap"]["mean"])
+
+
+class Speaker:
+    """A red seat leads pairs and a black one singles. A listener spares a seat of its own kind."""
+
+    def __init__(self, speaks, listens):
+        self.speaks, self.listens = speaks, listens
+
+    def act(self, view):
+        red, plays = view.seat in view.red_team, [m for m in view.legal_moves if "R" not in m]
+        if view.phase != "play":
+            return "pass"
+        if view.to_beat is None:
+            wanted = 1 + (red if self.speaks else len(view.history) % 2)
+            return next((m for m in plays if len(m) == wanted), view.legal_moves[0])
+        said = next(m for seat, _, m in view.history if seat == view.to_beat_seat and m != "pass")
+        return "pass" if self.listens and (len(said) == 2) == red else view.legal_moves[1]
+
+
+@pytest.mark.parametrize(("speaks", "listens"), [(True, True), (True, False), (False, False)])
+def test_a_signal_is_found_and_is_heard_only_by_a_listener(speaks, listens):
+    options = {"opponent": "greedy", "signals": True, "deals": 200}
+    rows = kkota.partnership("sasaki", [Speaker(speaks, listens)], **options)["signals"]
+    (pairs,) = (row for row in rows if row["choice"] == "leads_pairs")
+    assert (pairs["tells"], pairs["heard"], pairs["bits"] > 0.3) == (speaks, listens, speaks)
+    assert listens or not any(row["heard"] for row in rows)
+
+
+def test_the_zoo_is_frozen_small_and_varied(game):
+    played = envs.get_game(game)
+    card, tested = zoo.card_of(played), zoo.members("zoo-v1", played)
+    players = {name: agents.load(name, game) for name in zoo_files(played)}
+    assert {name: one.digest for name, one in players.items()} == {
+        n: card[n]["sha256"] for n in card
+    }
+    assert (len(tested), len(zoo.members("zoo-train", played))) == (8, 8)
+    assert "".join(players[name].digest[:4] for name in tested) == ZOO_V1[game]
+    assert sum(file.stat().st_size for file in ZOO.rglob("*.*")) < 25e6
+    batch, moves = envs.make_batch(game, 100, 0, redeal=False, **played.fixed_sides), []
+    while decisions := batch.pending():
+        moves.append([player.choose(decisions) for player in players.values()])
+        batch.step(moves[-1][len(moves) % len(players)])
+    moves = np.concatenate(moves, 1)
+    assert np.sort((moves[:, None] != moves).mean(2))[:, 1].min() > 0.15
+
+
+ZOO_V1 = {"sasaki": "", "doudizhu": ""}
+
+
+def test_ad_hoc_teamwork_stands_beside_its_references(cli, tmp_path):
+    flags = "--game doudizhu --agents pretrained random --partners zoo-v1 --deals 40 --out p"
+    status, output = cli("partnership", *flags.split())
+    strong, weak = kkota.read_results("p")["ad_hoc"]
+    assert (status, "pretrained does best as a partner" in output) == (0, True)
+    assert weak["score"]["high"] < strong["score"]["low"] and weak["shortfall"]["low"] > 0
+    parts = strong["by_partner"]
+    assert strong["score"]["mean"] == pytest.approx(np.mean([p["score"]["mean"] for p in parts]))
+    assert len(parts) == 8 and all(part["reference"] for part in parts)
+    assert "--partners zoo-v1" in (tmp_path / "p" / "report.html").read_text("utf-8")
+
+
+def test_a_reference_holds_only_for_its_own_terms():
+    results = kkota.partnership(
+        "sasaki", ["greedy"], partners=["zoo:loner"], opponent="random", deals=4
+    )
+    assert results["ad_hoc"][0]["reference"] is None and "references only" in " ".join(
+        results["notes"]
+    )
+
+
+@pytest.mark.parametrize("partner", ["zoo:claimer", "zoo:nobody", "zoo-v2"])
+def test_an_unknown_partner_is_refused_before_any_play(cli, tmp_path, partner):
+    status, output = cli(
+        "partnership", "--game", "doudizhu", "--agents", "rule", "--partners", partner
+    )
+    assert (status, partner in output, list(tmp_path.iterdir())) == (2, True, [])

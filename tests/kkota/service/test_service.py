@@ -1,0 +1,120 @@
+import json
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from fastapi.testclient import TestClient
+
+import agents
+import envs
+from kkota.service import answering
+from kkota.service.answering import Desk
+from kkota.service.description import EXAMPLE
+from kkota.service.launch import make_app
+from tests.browser import served
+from tests.helpers import ROOT, output_of, python, steered_deals
+
+
+def client_for(agent, **options):
+    return TestClient(make_app(Desk(agent), 8000, **options), "http://127.0.0.1:8000")
+
+
+@pytest.fixture(scope="module")
+def client():
+    with client_for("pretrained") as opened:
+        yield opened
+
+
+def test_a_deal_or_a_view_gets_the_agents_own_answer(client, game):
+    agent, deal = agents.load("pretrained", game), next(steered_deals(game, 1, 3))
+    for view, _ in [step for step in envs.replay(deal) if len(step[0].legal_moves) > 1][:8]:
+        so_far = deal | {"moves": deal["moves"][: len(view.history)]}
+        answer, again = (client.post("/move", json=one).json() for one in (so_far, view.to_dict()))
+        assert answer == again and answer["move"] == agent.act(view) == next(iter(answer["policy"]))
+        assert answer["policy"] == pytest.approx(agent.policy(view))
+        assert answer["value"] == pytest.approx(agent.value(view))
+
+
+BAD = {
+    "empty": (b"", 400, "not valid JSON"),
+    "not text": (b"\xff\xfe{", 400, "UTF-8"),
+    "nested": (b"[" * 50_000, 400, "nested"),
+    "huge": (b" " * 3_000_000, 413, "at most"),
+    "a long number": (b'{"seat": ' + b"9" * 9000 + b"}", 400, "not valid JSON"),
+    "a file": (str(ROOT / "examples" / "at_the_table.json"), 422, "JSON object"),
+    "an agent": (EXAMPLE | {"agent": "exec:ls"}, 422, "unknown key"),
+    "a surrogate": (EXAMPLE | {"game": "\ud800"}, 422, "unknown game"),
+    "not a number": (EXAMPLE | {"seat": float("nan")}, 422, "seat"),
+    "an illegal move": (EXAMPLE | {"moves": ["33"]}, 422, "move 1"),
+    "over": (EXAMPLE | {"moves": ["pass"] * 3}, 422, "over"),
+}
+
+
+@pytest.mark.parametrize("name", BAD)
+def test_a_bad_request_is_named_and_the_next_works(client, name):
+    body, status, cause = BAD[name]
+    answer = client.post("/move", content=body if isinstance(body, bytes) else json.dumps(body))
+    assert (answer.status_code, cause in answer.json()["error"]) == (status, True), answer.text
+    assert client.post("/move", json=EXAMPLE).status_code == 200
+
+
+def test_an_agent_without_a_critic_or_a_game_says_so(runs):
+    answer = client_for("rule").post("/move", json=EXAMPLE).json()
+    assert (answer["value"], "no critic" in answer["note"]) == (None, True)
+    client = client_for(runs["sasaki"])
+    assert client.get("/health").json() == {"status": "ok", "games": ["sasaki"], "waiting": 0}
+    assert "plays only sasaki" in client.post("/move", json=EXAMPLE).json()["error"]
+
+
+def test_another_address_needs_a_token(cli, client, monkeypatch):
+    monkeypatch.delenv("KKOTA_TOKEN", raising=False)
+    monkeypatch.setattr("kkota.web.listen", lambda *_: pytest.fail("it listened"))
+    status, output = cli("serve", "--host", "0.0.0.0")
+    assert (status, "KKOTA_TOKEN" in output) == (2, True)
+    assert client.post("/move", json=EXAMPLE, headers={"Host": "a.test:8000"}).status_code == 403
+    guarded = client_for("rule", token="secret")
+    for given, status in (("", 401), ("Bearer secre", 401), ("Bearer secret", 200)):
+        headers = {"Authorization": given, "Host": "a.test"}
+        assert guarded.post("/move", json=EXAMPLE, headers=headers).status_code == status
+    assert guarded.get("/health").status_code == 200 and "secret" not in guarded.get("/docs").text
+
+
+def test_requests_wait_as_one_batch_and_then_are_refused(monkeypatch):
+    class Slow:
+        def act(self, view):
+            return "pass"
+
+        def act_batch(self, views):
+            batches.append(len(views))
+            go.wait(60)
+            return ["pass"] * len(views)
+
+    monkeypatch.setattr(answering, "MOST_WAITING", 6)
+    batches, go, desk = [], threading.Event(), Desk(Slow())
+    with served(make_app, desk) as address, ThreadPoolExecutor(6) as pool:
+
+        def ask():
+            return httpx.post(address + "move", json=EXAMPLE, timeout=60, trust_env=False)
+
+        asked = []
+        for count in range(1, 7):
+            asked.append(pool.submit(ask))
+            while desk.waiting < count or not batches:
+                time.sleep(0.01)
+        refused = ask()
+        go.set()
+        assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1")
+        assert [one.result().status_code for one in asked] == [200] * 6
+        assert (batches, ask().status_code) == ([1, 5, 1], 200)
+
+
+def test_schemathesis_finds_no_fault(tmp_path):
+    """Most JSON that fits the schema fits no deal, so it need not be accepted."""
+    with served(make_app, Desk("pretrained")) as address:
+        flags = "--seed 0 --max-examples 150 --exclude-checks positive_data_acceptance --no-color"
+        command = "-m", "schemathesis.cli", "run", address + "openapi.json", *flags.split()
+        assert "Tested: 2" in output_of(
+            python(*command, cwd=tmp_path, env={"no_proxy": "127.0.0.1"})
+        )
