@@ -39,7 +39,10 @@ def blind_to(layer: str, fields: tuple[str, ...]) -> dict[str, Any]:
 
 CHANGES = {
     "another seed": {"seed": 1},
-    "Adam for SOAP": {"update.optimiser": "adam", "update.learning_rate": 1e-3},
+    "Adam for SOAP, at a fifth of the learning rate": {
+        "update.optimiser": "adam",
+        "update.learning_rate": 1e-3,
+    },
     "no hand analysis": blind_to("move", HAND_ANALYSIS),
     "no history": blind_to("trunk.observation", HISTORY),
     "a critic blind to the hidden hands": blind_to("hidden", tuple(GAME.hidden_layout)),

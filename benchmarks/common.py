@@ -60,7 +60,7 @@ def trained(out: Path, game: str, steps: int, settings: dict[str, Any], **keys: 
 def fine_tuned(out: Path, game: str, steps: int, changes: dict[str, Any], **keys: Any) -> str:
     """From `pretrained-1`, with its last config at a lower rate, and without an auction."""
     gentle = {"update.learning_rate": 6e-4, "ppo.entropy": 0.025, "ppo.final_entropy": 0.5}
-    keys = {"rule_mix": [NO_BIDDING if game == "doudizhu" else {}], **keys}
+    keys = {"rules": NO_BIDDING if game == "doudizhu" else {}, "rule_mix": [{}], **keys}
     config = f"pretrained-{game}-2"
     return trained(
         out, game, steps, gentle | changes, config=config, start_from="pretrained-1", **keys

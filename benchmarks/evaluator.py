@@ -1,4 +1,4 @@
-"""The evaluator: speed beside DouZero's loop, growth with the deals, and interval coverage."""
+"""The evaluator: its speed and memory, and how often its intervals hold."""
 
 import argparse
 import contextlib
@@ -10,16 +10,18 @@ import tempfile
 import time
 from itertools import product
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import psutil
-from common import NO_BIDDING, cpu, kkota_command
+from common import NO_BIDDING, ROOT, cpu, kkota_command
 
 import agents
 import envs
 import kkota
 from kkota.arena.duplicate import Conditions, default_seating, play_chunk, points_of
 from kkota.arena.schedule import Schedule
+from kkota.arena.summary import MatchTally
 from kkota.reports.statistics import RATE, Interval, Tally, between
 
 CORES, TRIALS = 2, 2000
@@ -85,6 +87,22 @@ def partnership() -> None:
         "four network agents, 2,000 deals:",
         cost_of("partnership", "--game", "sasaki", "--agents", *names),
     )
+    for game in envs.GAMES:
+        flags = "--game", game, "--agents", "pretrained", "rule", "--partners", "zoo-v1"
+        print(f"{game}, two agents and the zoo:", cost_of("partnership", *flags, "--deals", 1000))
+
+
+def program() -> None:
+    """Its moves are counted beforehand, in the same deals. Its opponent's time counts too."""
+    mine = agents.load(f"{ROOT}/examples/my_agent.py:Shedder")
+    for game in envs.GAMES:
+        counted = mock.Mock(spec=["act"], act=mock.Mock(wraps=mine.act))
+        kkota.evaluate(game, [counted, "rule"], deals=500, workers=1)
+        name, started = f"exec:node {ROOT}/examples/my_agent.js", time.perf_counter()
+        kkota.evaluate(game, [name, "rule"], deals=500, workers=1)
+        rate = counted.act.call_count / (time.perf_counter() - started)
+        twins = kkota.evaluate(game, [name, mine], deals=200, workers=1)["matches"][0]["points"]
+        print(f"{game}: {rate:,.0f} moves a second; {twins['mean']} against its class")
 
 
 class Twin(agents.Player):
@@ -106,6 +124,7 @@ def _real_matches() -> dict[str, np.ndarray]:
         "even": (Twin(0.5, "greedy"), Twin(0.5, "greedy")),
         "uneven": (rule, agents.load("greedy")),
         "lopsided": (rule, agents.load("random")),
+        "close": (rule, Twin(0.1, "greedy")),
         "near-twins": (rule, Twin(0.01, "random")),
         "nearer twins": (rule, Twin(0.001, "random")),
     }
@@ -153,8 +172,30 @@ def coverage() -> None:
         print(f"groups of {a} and {b}, spreads 1 and {ratio}: {covered:.1%}")
 
 
+def stopping() -> None:
+    """`--until-decided` on at most 2,000 deals. With random signs, any real match is even."""
+    random, schedule = np.random.default_rng(0), Schedule(2000, until_decided=True)
+
+    def trial(results: np.ndarray) -> tuple[int, bool]:
+        tally = MatchTally(schedule)
+        for look in schedule.looks:
+            tally.add(results[tally.deals : look])
+            if tally.points.decided:
+                break
+        return tally.deals, tally.points.decided
+
+    for name, results in _real_matches().items():
+        drawn = results[random.integers(len(results), size=(TRIALS, schedule.deals))]
+        signed = drawn * random.choice([-1, 1], (TRIALS, schedule.deals, 1))
+        false = np.mean([trial(one)[1] for one in signed])
+        used = np.mean([trial(one)[0] for one in drawn[:200]]) / schedule.deals
+        print(f"{name:42} {results.mean():+.2f}: {used:.0%} of the deals; if even, {false:.1%} won")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, growth, partnership, coverage)}
+    parts = {
+        part.__name__: part for part in (speed, growth, partnership, program, coverage, stopping)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()

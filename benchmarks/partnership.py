@@ -1,10 +1,12 @@
 """The runs, studies and pictures of docs/findings.md. It goes on from the runs that it finds."""
 
 import argparse
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from common import ROOT, TEST_SEED, fine_tuned, interval, play_match
 
 import agents
@@ -12,15 +14,19 @@ import envs
 import kkota
 from envs.games.sasaki.moves import OPEN_TEAMS, RED_SLOT, SEATS
 from envs.kernels.state import HAND, OPTIONS, SHOWN
+from kkota.arena.duplicate import Conditions
+from kkota.arena.jobs import Task
+from kkota.arena.schedule import Schedule
 from kkota.lab import zoo
+from kkota.lab.crossplay import play_pair
 from kkota.reports import pages
-from kkota.reports.statistics import Interval, Tally, across, between
+from kkota.reports.statistics import Interval, Tally, between
+from kkota.training.folder import RunFolder
 
 FOLDER, PICTURES = Path("runs", "findings"), ROOT / "docs" / "findings"
 AGENT = "pretrained-1"
 SEEDS = (1, 2, 3)
-STEPS = {"sasaki": 8_000_000, "doudizhu": 5_000_000}
-ATTACK_STEPS = 330_000_000
+STEPS, ATTACK_STEPS = 8_000_000, 330_000_000
 
 Rows = dict[str, dict[str, Any]]  # intervals, by label
 
@@ -64,7 +70,7 @@ def ways_of_training(game: str) -> dict[str, list[str]]:
             fine_tuned(
                 FOLDER / f"{game}-{way}-{seed}",
                 game,
-                STEPS[game],
+                STEPS,
                 {"pool.partners": pool},
                 seed=seed,
             )
@@ -74,27 +80,33 @@ def ways_of_training(game: str) -> dict[str, list[str]]:
     }
 
 
+def over_seeds(gains: list[Any]) -> dict[str, Any]:
+    """From each seed's gain in each deal. The interval allows for both."""
+    over_deals = Tally()
+    over_deals.add(np.mean(gains, 0))
+    return vars(between([np.mean(gains, 1).tolist()], over_deals.interval()))
+
+
+def team_scores(game: envs.Game, run: str, partners: list[str], deals: int) -> Any:
+    """In each deal with a team of two. The partners take turns, at 500 deals each."""
+    conditions, scores = Conditions(game, game.fixed_sides, TEST_SEED), []
+    for span, partner in zip(Schedule(deals).spans(), cycle(partners)):
+        players = [agents.load(name, game.name) for name in (run, partner, AGENT)]
+        chunk = play_pair(conditions, players, Task((0, int(partner != run), 2), span), None, False)
+        scores.append(chunk.points[chunk.team_of_two])
+    return np.concatenate(scores)
+
+
 def population(deals: int) -> None:
-    """Each interval allows for the seeds of both ways, and for the deals as if unpaired."""
-    panels = {}
-    for game in envs.GAMES:
-        scores: dict[str, list[list[dict[str, Any]]]] = {"with zoo-v1": [], "with its own copy": []}
-        for runs in ways_of_training(game).values():
-            studies = [study(game, [run], deals, partners="zoo-v1") for run in runs]
-            scores["with zoo-v1"].append([one["ad_hoc"][0]["score"] for one in studies])
-            scores["with its own copy"].append([one["cross_play"][0][0] for one in studies])
-        panels[envs.get_game(game).title] = {key: gain(*both) for key, both in scores.items()}
-    show("population", "a population's gain over self-play", panels)
-
-
-def gain(without: list[dict[str, Any]], with_it: list[dict[str, Any]]) -> dict[str, Any]:
-    means = [[score["mean"] for score in way] for way in (without, with_it)]
-    print(*(interval(vars(across(way))) for way in means), sep=" to ")
-    mean = float(np.mean(means[1]) - np.mean(means[0]))
-    margin = float(
-        np.hypot(*(np.mean([s["high"] - s["mean"] for s in way]) for way in (without, with_it)))
-    )
-    return vars(between(means, Interval(mean, mean - margin, mean + margin)))
+    game, ways, rows = envs.get_game("sasaki"), ways_of_training("sasaki"), {}
+    for label, partners in (("zoo-v1", zoo.members("zoo-v1", game)), ("its own copy", [])):
+        without, with_it = (
+            np.array([team_scores(game, run, partners or [run], 2 * deals) for run in runs])
+            for runs in ways.values()
+        )
+        print(label, without.mean(1).round(3), with_it.mean(1).round(3), flush=True)
+        rows[f"with {label}"] = over_seeds(list(with_it - without))
+    show("population", "points a deal, over self-play's", {"Training with zoo-train": rows})
 
 
 def signals(deals: int) -> None:
@@ -144,20 +156,14 @@ def told(deals: int) -> None:
     gains: dict[str, list[Any]] = {}
     for seed in SEEDS:
         mix = [{}, {"open_teams": True}]
-        run = fine_tuned(
-            FOLDER / f"told-{seed}", "sasaki", STEPS["sasaki"], {}, rule_mix=mix, seed=seed
-        )
+        run = fine_tuned(FOLDER / f"told-{seed}", "sasaki", STEPS, {}, rule_mix=mix, seed=seed)
         (nobody, lone), (red, _), (black, _) = (
-            scores_when_told(agents.load(run), 5 * deals, side) for side in (None, True, False)
+            scores_when_told(agents.load(run), 3 * deals, side) for side in (None, True, False)
         )
         gains.setdefault("a red pair", []).append((red - nobody)[~lone])
         gains.setdefault("a black pair", []).append((nobody - black)[~lone])
         gains.setdefault("three against a lone red", []).append((nobody - black)[lone])
-    rows = {}
-    for side, by_seed in gains.items():
-        over_deals = Tally()
-        over_deals.add(np.mean(by_seed, 0))
-        rows[side] = vars(between([np.mean(by_seed, 1).tolist()], over_deals.interval()))
+    rows = {side: over_seeds(by_seed) for side, by_seed in gains.items()}
     show("told", "points a deal that the side gains", {"Only this side is told the teams": rows})
 
 
@@ -168,12 +174,10 @@ def attack() -> str:
 
 
 def best_response(deals: int) -> None:
-    from kkota.training.folder import RunFolder
-
     earlier, rows = RunFolder(Path(attack())).earlier_agents(), {}
     for share in (0.05, 0.25, 0.5, 1):
         steps = min(earlier, key=lambda steps: abs(steps - share * ATTACK_STEPS))
-        match = play_match("sasaki", earlier[steps], AGENT, 5 * deals, TEST_SEED)
+        match = play_match("sasaki", earlier[steps], AGENT, 2 * deals, TEST_SEED)
         rows[f"{steps / 1e6:.0f} million moves"] = match["points"]
     show("best-response", f"points a deal against {AGENT}", {"A best response in Sasaki": rows})
 
@@ -184,4 +188,5 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("--deals", type=int, default=4000)
     arguments = parser.parse_args()
+    torch.set_num_threads(1)
     parts[arguments.part](arguments.deals)

@@ -55,7 +55,7 @@ def page_for(browser, sitting, haste=True, **options):
     ):
         context.add_init_script(HASTE if haste else "")
         page, errors = context.new_page(), []
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         page.on("pageerror", lambda error: errors.append(error))
         page.on(
             "request", lambda request: request.url.startswith(address) or errors.append(request)

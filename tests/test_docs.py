@@ -10,7 +10,7 @@ from tests.helpers import ROOT
 
 PAGES = [
     ROOT / "README.md",
-    ROOT / "agents" / "pretrained" / "README.md",
+    *sorted(ROOT.glob("agents/pretrained/**/README.md")),
     *sorted(ROOT.glob("docs/*.md")),
 ]
 

@@ -114,7 +114,7 @@ def test_a_wheel_runs_read_only_and_a_git_url_installs_the_same(tmp_path):
                     found[0] for line in server.stdout if (found := re.search(r"http://\S+", line))
                 )
                 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-                assert b"drawCard" in opener.open(address + "table.js", timeout=60).read()
+                assert b"drawCard" in opener.open(address + "cards.js", timeout=60).read()
             finally:
                 server.kill()
         assert files_in(packages) == installed  # root ignores the permissions

@@ -57,12 +57,17 @@ class Entrant(NamedTuple):
     fingerprint: object  # changes when the agent does, as far as can be seen
 
     @property
+    def is_named(self) -> bool:
+        return not isinstance(self.fingerprint, tuple)
+
+    @property
     def identity(self) -> object:
-        return names.parse(self.source)[1:], self.fingerprint
+        """Only a name can be parsed, and so lose its label."""
+        return names.parse(self.source)[1:] if self.is_named else self.source, self.fingerprint
 
     def is_same_as(self, other: "Entrant") -> bool:
         """Whether both were named alike, and so are one agent."""
-        return not isinstance(self.fingerprint, tuple) and self.identity == other.identity
+        return self.is_named and self.identity == other.identity
 
     def describe(self, answers: Answers | None = None) -> "Entry":
         entry = self.name, self.label, self.source, self.player.digest

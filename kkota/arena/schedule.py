@@ -9,6 +9,7 @@ from kkota.reports.statistics import CONFIDENCE
 
 CHUNK = 500  # deals; part of what a seed means, so it never changes
 EARLY_LOOKS = (50, 100, 200, *(CHUNK << doubling for doubling in range(20)))
+ERROR = 0.04  # less than 5%, since each look's interval is itself approximate
 
 
 class Span(NamedTuple):
@@ -26,8 +27,8 @@ class Span(NamedTuple):
 class Schedule:
     """Repeated confidence intervals (Jennison and Turnbull, 1989), where a match may stop early.
 
-    The last look takes half of the 5% of error, and the others share the rest. So the intervals of
-    all looks hold together, and with them the one at which the match stops.
+    The last look takes half of `ERROR`, and the others share the rest. So the intervals of all
+    looks hold together, and with them the one at which the match stops.
     """
 
     deals: int
@@ -43,4 +44,4 @@ class Schedule:
 
     def confidence(self, look: int) -> float:
         early = len(self.looks) - 1
-        return 1 - (1 - CONFIDENCE) / (1 if not early else 2 if look == self.deals else 2 * early)
+        return 1 - ERROR / (2 if look == self.deals else 2 * early) if early else CONFIDENCE

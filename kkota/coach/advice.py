@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import envs
-from envs import BadInput, View, get_game
+from envs import View, get_game
 from envs.adapters.render import describe
 from envs.records.deal_files import read_records
 from envs.records.deals import view_at_choice
-from kkota.coach.adviser import Adviser, moves_in_words, value_in_words
+from kkota.coach.adviser import Adviser, moves_in_words, require_move, value_in_words
 from kkota.coach.judging import SAMPLES, judged
 from kkota.coach.report import cost_in_words
 from kkota.coach.reviewing import deals_in
@@ -34,19 +34,9 @@ def _rank(adviser: Adviser, view: View) -> None:
         say(f"Chance of a red ten: {', '.join(probs)}")
 
 
-def view_to_move(deal: Mapping[str, Any]) -> View:
-    view = view_at_choice(deal)
-    if view.phase == "over":
-        raise BadInput("the deal is over, so there is no move to advise on: try kkota review")
-    if not view.legal_moves:
-        raise BadInput(
-            f"seat {view.turn} moves before seat {view.seat} has a choice: add that move"
-        )
-    return view
-
-
 def advise(file: str, agent: str, rules: Mapping[str, Any]) -> None:
-    view = view_to_move(next(deals_in(file, 0, rules) if rules else read_records(file, views=True)))
+    deal = next(deals_in(file, 0, rules) if rules else read_records(file, views=True))
+    view = require_move(view_at_choice(deal))
     adviser = Adviser(agent, get_game(view.game))
     _show(view)
     _rank(adviser, view)

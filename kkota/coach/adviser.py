@@ -46,6 +46,16 @@ def value_in_words(value: Value | None) -> str:
     return f"Expected points: {value['points']:+.1f}. Chance of winning: {value['win']:.0%}."
 
 
+def require_move(view: View) -> View:
+    if view.phase == "over":
+        raise BadInput("the deal is over, so there is no move to advise on: try kkota review")
+    if not view.legal_moves:
+        raise BadInput(
+            f"seat {view.turn} moves before seat {view.seat} has a choice: add that move"
+        )
+    return view
+
+
 class Adviser:
     def __init__(self, agent: Any, game: Game) -> None:
         self.game, self.player = game, as_player(agent, game)

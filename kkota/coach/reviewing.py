@@ -65,10 +65,10 @@ def _losses(
     seat: int | None,
     player: str | None,
     samples: int,
-    verbose: bool,
+    total: int | None,
 ) -> tuple[int, dict[str, list[PlayerLosses]]]:
     advisers, tallies, count = dict[Game, Adviser](), dict[tuple[Game, str], Losses](), 0
-    with terminal.progress(verbose) as show:
+    with terminal.progress(total is not None) as show:
         while some := list(islice(deals, DEALS_TOGETHER)):
             seats: dict[Game, list[tuple[str, int, list[judging.Step]]]] = {}
             for deal in some:
@@ -85,7 +85,7 @@ def _losses(
                 for name, key, own in played:
                     tally = tallies.setdefault((game, name), Losses(game))
                     tally.add(key, [(view, next(choices)) for view, _ in own])
-            show(0, f"{count:,} deals")
+            show(count / (total or count), f"{count:,} deals")
     if not tallies:
         raise BadInput(f"none of these deals has the known hand of the player {brief(player)}")
     return count, {
@@ -119,8 +119,9 @@ def review(
     first, *second = islice(deals, 2)
     with cores.one_torch_thread():
         if second:
-            every = chain([first], second, deals)
-            count, games = _losses(every, agent, seat, player, samples or losses.SAMPLES, verbose)
+            every, is_file = chain([first], second, deals), isinstance(deal, str | os.PathLike)
+            total = sum(1 for _ in deals_in(deal, None, {})) if verbose and is_file else None
+            count, games = _losses(every, agent, seat, player, samples or losses.SAMPLES, total)
             shown: report.OfMany | report.OfOne = report.OfMany(name, count, games)
             results = {"deals": count, "games": {g: list(map(asdict, r)) for g, r in games.items()}}
         else:

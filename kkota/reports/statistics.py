@@ -166,7 +166,7 @@ def deals_to_decide(mean: float, error: float, deals: int) -> int | None:
     if abs(mean) < 1e-12:
         return None
     needed = deals * ((ndtri((1 + CONFIDENCE) / 2) + ndtri(POWER)) * error / mean) ** 2
-    return int(float(f"{needed if needed > deals else 2 * deals:.2g}"))
+    return int(float(f"{max(FEWEST_DEALS, needed if needed > deals else 2 * deals):.2g}"))
 
 
 def across(values: Sequence[float]) -> GroupInterval:

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 import torch
 
-from envs import GAMES, BadInput, Batch, View, get_game
+from envs import GAMES, BadInput, Batch, View, get_game, view_from
 from envs.checks.errors import brief
 from envs.checks.tracebacks import describe_exception
-from kkota.coach.advice import view_to_move
-from kkota.coach.adviser import NO_VALUE, Adviser
+from kkota.coach.adviser import NO_VALUE, Adviser, require_move
 
 MOST_WAITING = 256
 LARGEST_BATCH = 64
@@ -79,7 +78,7 @@ class Desk:
     def _view_of(self, request: Any) -> View:
         if not isinstance(request, dict):  # text would be taken for a file's name
             raise BadInput(f"send a deal or a View as a JSON object, not {brief(request)}")
-        view = view_to_move(request)
+        view = require_move(view_from(request))
         if view.game not in self.advisers:
             raise BadInput(f"this service plays only {', '.join(self.advisers)}")
         self.advisers[view.game].player.check_rules(view.rules)

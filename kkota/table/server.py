@@ -131,8 +131,8 @@ def make_app(first: Sitting, port: int) -> FastAPI:
                 raise unknown("level", wanted.level, LEVELS)
             if game not in sittings:
                 sittings[game] = Sitting(game.name, levels[wanted.level], {}, out=first.out)
-            elif game is sitting.game:
-                sitting.seat_agents(levels[wanted.level])
+            elif sittings[game].opponents != levels[wanted.level]:
+                sittings[game].seat_agents(levels[wanted.level])
             sitting = sittings[game]
             return scene()
 

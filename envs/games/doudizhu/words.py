@@ -77,8 +77,9 @@ def _stake(view: Any) -> str:
 
 
 def facts(view: Any, who: Who) -> list[str]:
-    shown = f"The face-up card, {view.face_up}, was dealt to {who(view.first_bidder)}."
-    lines = [shown] if view.face_up else []
+    lines = []
+    if view.face_up:
+        lines.append(f"The face-up card, {view.face_up}, was dealt to {who(view.first_bidder)}.")
     if view.landlord is not None:
         lines += [_teams(view, who), _stake(view)]
     return lines + ([f"The kitty was {view.kitty}."] if view.kitty else [])
@@ -86,7 +87,7 @@ def facts(view: Any, who: Who) -> list[str]:
 
 def outcome(view: Any, who: Who) -> list[str]:
     if view.landlord is None:
-        return ["All three passed, so there is no landlord and nobody scores."]
+        return ["All three passed, so there is no landlord and nobody scores.", "You score 0."]
     winner = view.cards_left.index(0)
     payment = (
         "each peasant pays the landlord"

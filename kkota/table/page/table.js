@@ -12,6 +12,7 @@ const PASS_MILLISECONDS = 400;
 const SETTLE_MILLISECONDS = 550; // before new buttons show: longer than a double click
 
 const hand = new Hand(onSelection);
+const levels = {}; // by game, as last seen
 let state = null;
 let shown = 0; // how many of the deal's steps are on the table
 let busy = true;
@@ -98,7 +99,7 @@ async function show(next, from = next.steps.length) {
   tell("");
   if (![...$("level").options].some((option) => option.value === state.level)) $("level").add(new Option(state.level, state.level));
   $("game").value = state.game;
-  $("level").value = state.level;
+  $("level").value = levels[state.game] = state.level;
   draw();
   while (shown < state.steps.length) {
     const step = state.steps[shown++];
@@ -145,7 +146,8 @@ async function send(path, body = {}) {
 
 async function changeSetup(event) {
   const newGame = event.target === $("game");
-  const level = newGame && !LEVELS.includes($("level").value) ? "medium" : $("level").value;
+  const usual = LEVELS.includes(state.level) ? state.level : "medium";
+  const level = newGame ? (levels[$("game").value] ?? usual) : $("level").value;
   event.target.blur();
   $("notice").textContent = "Setting the table…";
   try {

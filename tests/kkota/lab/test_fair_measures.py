@@ -11,6 +11,12 @@ from kkota.lab import zoo
 from tests.bad_agents import Yields
 from tests.kkota.lab.test_partnership import Helper
 
+# The starts of its partners' hashes.
+ZOO_V1 = {
+    "sasaki": "a11a6ba16b317baea7abb06f84892f7d",
+    "doudizhu": "b1b3fe6badfeab248058ccdc84b5c488",
+}
+
 
 def preferences(game, agent, opponent="greedy", deals=250):
     rows = kkota.partnership(game, [agent], opponent=opponent, deals=deals, workers=1)[
@@ -87,9 +93,6 @@ def test_the_zoo_is_frozen_small_and_varied(game):
         batch.step(moves[-1][len(moves) % len(players)])
     moves = np.concatenate(moves, 1)
     assert np.sort((moves[:, None] != moves).mean(2))[:, 1].min() > 0.15
-
-
-ZOO_V1 = {"sasaki": "", "doudizhu": ""}
 
 
 def test_ad_hoc_teamwork_stands_beside_its_references(cli, tmp_path):

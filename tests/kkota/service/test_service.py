@@ -29,7 +29,7 @@ def client():
 
 def test_a_deal_or_a_view_gets_the_agents_own_answer(client, game):
     agent, deal = agents.load("pretrained", game), next(steered_deals(game, 1, 3))
-    for view, _ in [step for step in envs.replay(deal) if len(step[0].legal_moves) > 1][:8]:
+    for view, _ in list(envs.replay(deal))[:20]:
         so_far = deal | {"moves": deal["moves"][: len(view.history)]}
         answer, again = (client.post("/move", json=one).json() for one in (so_far, view.to_dict()))
         assert answer == again and answer["move"] == agent.act(view) == next(iter(answer["policy"]))

@@ -153,9 +153,9 @@ def test_a_spring_shows_in_the_stake_and_the_kitty_in_the_hand(browser):
 
 @pytest.mark.parametrize("way", ["mouse", "keys"])
 def test_a_double_press_is_one_action(browser, way):
-    sitting = sitting_with("doudizhu", ["3456789TJQKA"], "tests.bad_agents:Yields", bidding=False)
-    while len(sitting.view.hand) > 1:
-        sitting.play(sitting.view.hand[0])
+    sitting = sitting_with("doudizhu", ["33"], "tests.bad_agents:Yields", bidding=False)
+    while len(sitting.view.hand) > 2:
+        sitting.play(sitting.view.hand[-1])
 
     def twice(name):
         box = page.get_by_role("button", name=name, exact=True).bounding_box()
@@ -213,7 +213,7 @@ def test_a_new_level_or_game_loses_nothing_and_keys_go_to_the_game(browser):
 
 
 def test_enter_does_what_the_hint_said(browser):
-    sitting = sitting_with("sasaki", ["3H 9H 9D 9S"], "greedy")
+    sitting = sitting_with("sasaki", ["3H 9H 9D 9S", "TH TD"], "greedy")
     sitting.play("9")
     sitting.hint = lambda: Opinion("pass", {"pass": 0.9, "99": 0.1}, None)
     with page_for(browser, sitting) as page:

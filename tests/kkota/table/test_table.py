@@ -123,7 +123,7 @@ def test_a_refusal_spells_the_cards_and_the_rule(top, tried, reason):
 
 def test_every_ending_and_question_is_put_in_words(game):
     said, chance = set(), random.Random(1)
-    sitting = Sitting(game, ["greedy"], {}, seed=0)
+    sitting = Sitting(game, ["rule"], {}, seed=0)
     for _ in range(60):
         sitting.deal(steered_hands(game, chance))
         while not sitting.view.scores:
