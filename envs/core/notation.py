@@ -5,6 +5,7 @@ Some text can be read in two ways. All readings are given, and the game keeps th
 
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import product
 from numbers import Integral
 from typing import NamedTuple
@@ -35,6 +36,7 @@ WORDS = {
 }
 NUMBERED = {11: "J", 12: "Q", 13: "K", 14: "A", 17: "2", 20: "B", 30: "R"}  # as DouZero's lists
 _TOKEN = re.compile(r"( ?)(10|[2-9TJQKABR]|[HDSC♥♦♠♣])")
+_SUITLESS = re.compile(r"(?:10|[2-9TJQKABR ])*")
 _JOKER_WORDS = re.compile(r"(?<![^ ])(?:[BR]J)+(?![^ ])")
 _WORD_OF = {spelling: word for word, spellings in WORDS.items() for spelling in spellings}
 
@@ -66,6 +68,7 @@ def as_text(cards: object) -> str:
     return cards
 
 
+@lru_cache(1024)
 def _plain(character: str) -> str:
     if character.isdecimal():
         return str(unicodedata.decimal(character))
@@ -104,10 +107,12 @@ def readings(text: object, jokers: bool) -> list[list[Card]]:
         grouped = re.search(r"[2-9TJQKA]{2}", _JOKER_WORDS.sub("", plain))
         texts = [_JOKER_WORDS.sub(lambda word: word[0].replace("J", ""), plain)]
         texts += [plain] if grouped else []
+    elif _SUITLESS.fullmatch(plain):  # the usual text, and much faster
+        return [[Card(rank, None) for _, rank in _TOKEN.findall(plain)]]
     found = [
         cards
-        for one, side in product(texts, (-1, 1))
-        if (cards := _cards(_tokens(text, one), side, jokers)) is not None
+        for tokens, side in product([_tokens(text, one) for one in texts], (-1, 1))
+        if (cards := _cards(tokens, side, jokers)) is not None
     ]
     if not found:
         raise BadInput(f"cannot read {brief(text)}: a suit in it belongs to no card")

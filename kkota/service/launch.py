@@ -1,5 +1,6 @@
 """The service's routes, and `kkota serve`."""
 
+import gc
 import json
 import os
 from typing import Any
@@ -55,6 +56,7 @@ def serve(agent: Any, port: int, host: str, token: str | None) -> None:
         raise BadInput("a token may hold only printable ASCII, since it goes in a header")
     with cores.one_torch_thread():
         desk = Desk(agent)
+        gc.freeze()  # or each full collection would walk torch's and numba's objects
         with web.listen(port, host) as listener:
             address, app = (
                 web.address_of(listener),
