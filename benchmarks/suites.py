@@ -19,7 +19,7 @@ def standings(suite: str, options: argparse.Namespace) -> None:
         row = {"agent": entry["label"], "sha256": entry["sha256"], "deals": results["deals"]}
         row |= {"score": results["score"], "against": [m["points"] for m in results["matches"]]}
         known[suite] = [old for old in known[suite] if old["agent"] != row["agent"]] + [row]
-        rounded = json.loads(json.dumps(known), parse_float=lambda text: round(float(text), 4))
+        rounded = json.loads(json.dumps(known), parse_float=lambda text: round(float(text), 6))
         STANDINGS.write_text(json.dumps(rounded, indent=1) + "\n")
     print(standings_table(suite, standings_of(suite)).to_markdown())
 
