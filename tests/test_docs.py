@@ -26,7 +26,7 @@ def examples_in(page):
 @pytest.mark.parametrize("page", list(filter(examples_in, PAGES)), ids=lambda page: page.stem)
 def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    code = re.sub(r"STEPS, DEALS = .*", "STEPS, DEALS = 1, 20", "\n".join(examples_in(page)))
+    code = re.sub(r"(STEPS, SEEDS, DEALS) = .*", r"\1 = 1, 2, 20", "\n".join(examples_in(page)))
     exec(code, {"__name__": "__main__"})
     assert capsys.readouterr().out
 
