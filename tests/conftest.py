@@ -9,10 +9,14 @@ from hypothesis import settings
 
 import envs
 import kkota
+from kkota.training import monitor
 from tests.helpers import TINY
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# At full size, the matches behind a tiny run's curve cost more than its training.
+monitor.GAMES = 48
 
 
 @pytest.fixture(params=envs.GAMES)
