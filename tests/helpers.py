@@ -23,6 +23,14 @@ TINY = {
 TINY_FLAGS = [word for key, value in TINY.items() for word in ("--set", f"{key}={value}")]
 
 
+class Picks:
+    def __init__(self, index):
+        self.index = index
+
+    def act(self, view):
+        return view.legal_moves[self.index]
+
+
 def python(*arguments, **options):
     environment = {**os.environ, "PYTHONPATH": str(ROOT), **options.pop("env", {})}
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, **options}

@@ -15,7 +15,7 @@ from agents.outside.ledger import Answers, Ledger
 from agents.player import Player
 from envs import BadInput, Decisions, Game, View
 from envs.checks.errors import brief, whole_number
-from envs.checks.tracebacks import describe_exception
+from envs.checks.tracebacks import cause_of
 from envs.kernels.arrays import Int64Array
 
 INSTRUCTION = 'Play to get the most points. End with a line "Move: X", where X is one legal move.'
@@ -65,8 +65,7 @@ class TextAgent(Player):
                 return self._decide(game, view, kept, stopped)
             except (Exception, SystemExit) as error:
                 stopped.set()
-                cause = error if isinstance(error, BadInput) else describe_exception(error)
-                raise Misplay(f"got no answer: {cause}", deal) from error
+                raise Misplay(f"got no answer: {cause_of(error)}", deal) from error
 
         views = decisions.views()
         with ThreadPoolExecutor(self.concurrency) as pool:

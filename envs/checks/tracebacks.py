@@ -5,6 +5,8 @@ import sysconfig
 import traceback
 from pathlib import Path
 
+from envs.checks.errors import BadInput
+
 _PACKAGES = Path(__file__).resolve().parents[2]
 _NOT_THE_USERS = (
     *(str(_PACKAGES / name) + os.sep for name in ("envs", "agents", "kkota")),
@@ -31,6 +33,11 @@ def describe_exception(error: BaseException) -> str:
     frames, own = _frames(error)
     places = [f" ({Path(frames[n].filename).name}, line {frames[n].lineno})" for n in own[-1:]]
     return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}{''.join(places)}"
+
+
+def cause_of(error: BaseException) -> str:
+    """Our own message as it is, and any other with its type and place."""
+    return str(error) if isinstance(error, BadInput) else describe_exception(error)
 
 
 def users_traceback(error: BaseException) -> str:

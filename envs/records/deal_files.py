@@ -10,6 +10,7 @@ from typing import Any
 from envs.checks import limits
 from envs.checks.errors import BadInput, brief, unknown
 from envs.checks.textfiles import check_format, fold_keys, read_json_values
+from envs.core.game import Game
 from envs.core.notation import as_text
 from envs.games.registry import GAMES, get_game
 from envs.records.views import is_view
@@ -89,6 +90,11 @@ def checked(deal: object, place: str = "") -> PlacedDeal:
         record["rules"] = fold_keys(record["rules"].items())
         record["moves"] = _checked_moves(record["moves"], get_game(record["game"]).seats)
     return record
+
+
+def require_game(deal: Mapping[str, Any], game: Game) -> None:
+    if (its := get_game(deal["game"])) is not game:
+        raise BadInput(f"this deal is of {its.name}, not {game.name}")
 
 
 def read_deal(path: str | Path, views: bool = False) -> PlacedDeal:

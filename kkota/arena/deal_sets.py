@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from envs import BadInput, Game, get_game, read_deals
+from envs import BadInput, Game, read_deals
 from envs.kernels.arrays import Int64Array
 from envs.kernels.state import SETUP_SIZE
-from envs.records.deal_files import placed
+from envs.records.deal_files import placed, require_game
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,7 @@ def read_deal_set(
     setups, shared = dict[bytes, None](), None
     for deal in read_deals(path):
         with placed(deal):
-            if get_game(deal["game"]) is not game:
-                raise BadInput(f"this deal is of {get_game(deal['game']).name}, not {game.name}")
+            require_game(deal, game)
             bits = game.option_bits(game.implied_rules(deal) | deal["rules"] | dict(given))
             rules = game.rules(game.changed_rules(bits))
             shared = shared or rules

@@ -9,13 +9,12 @@ from envs import get_game
 from envs.core.words import signed, told, tricks_of
 from envs.kernels.state import DEALT
 from envs.records.deals import state_of
-from kkota import terminal
 from kkota.arena.duplicate import default_seating
 from kkota.arena.entrants import Entry, TextEntry
 from kkota.arena.results import Match, Standings
 from kkota.reports import pages
 from kkota.reports.statistics import Interval
-from kkota.reports.tables import Column, Table, csv_files, shown
+from kkota.reports.tables import Column, Table, csv_files, print_report, shown
 
 SEATINGS = {
     "sides": "Each deal is played twice: one agent takes one side's cards and the other agent the"
@@ -231,8 +230,7 @@ def files_of(results: Standings, ladder: Figure | None = None) -> dict[str, Any]
 
 
 def show(results: Standings) -> None:
-    for table in tables_of(results):
-        if table.name in ("matches", "answers", "ratings", "groups"):
-            table.print()
-    for line in ("", *(f"Warning: {warning}" for warning in results.warnings), verdict(results)):
-        terminal.say(line)
+    tables = (
+        t for t in tables_of(results) if t.name in ("matches", "answers", "ratings", "groups")
+    )
+    print_report(tables, *(f"Warning: {text}" for text in results.warnings), verdict(results))

@@ -103,11 +103,13 @@ class Summary:
             points.append(points_of(chunk.results)[0])
             for controller, agent in enumerate(pair):
                 own = chunk.controllers == controller
-                for name, values in sums_of(self.game, chunk, own).items():
+                in_match = sums_of(self.game, chunk, own)
+                for name, values in in_match.items():
                     sums[agent][name] = sums[agent].get(name, 0) + values
-                # Only there do all of an opponent's rivals have the same company.
-                own &= seating == "sides" or own.sum(2, keepdims=True) == 1
-                self.against[agent, pair[1 - controller]].add(sums_of(self.game, chunk, own))
+                if seating != "sides":
+                    # Only when alone do all of an opponent's rivals have the same company.
+                    in_match = sums_of(self.game, chunk, own & (own.sum(2, keepdims=True) == 1))
+                self.against[agent, pair[1 - controller]].add(in_match)
             names = [self.entrants[agent].name for agent in pair]
             for deal in from_bytes(chunk.widest):
                 games = with_names(deal["games"], names)

@@ -11,13 +11,12 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 import envs
 from envs import Game, View, get_game
 from envs.core.words import Who, capital, question, seat_names, told, tricks_of
-from kkota import terminal
 from kkota.coach.adviser import NO_VALUE, Adviser, moves_in_words, value_in_words
 from kkota.coach.judging import SAMPLES, Choice, judged, real_choices
 from kkota.coach.losses import ENDGAME_CARDS, PlayerLosses
 from kkota.reports import pages
 from kkota.reports.statistics import Interval
-from kkota.reports.tables import Column, Table, shown
+from kkota.reports.tables import Column, Table, print_report, shown
 
 MOST_OPENED = 3
 MOST_RANKED = 4
@@ -98,9 +97,8 @@ class OfOne:
             for number, c in enumerate(self.choices, 1)
             if c.move != c.best
         ]
-        Table("", f"Where seat {self.last.seat} and the reviewer differ", "", columns, rows).print()
-        terminal.say("")
-        terminal.say(self.verdict())
+        title = f"Where seat {self.last.seat} and the reviewer differ"
+        print_report([Table("", title, "", columns, rows)], self.verdict())
 
     def _plot(self) -> Figure | None:
         wins = [choice.value["win"] for choice in self.choices if choice.value]
@@ -197,10 +195,7 @@ class OfMany:
 
     def print(self) -> None:
         for text, tables in self._sections():
-            for table in tables:
-                table.print()
-            terminal.say("")
-            terminal.say(text)
+            print_report(tables, text)
 
     def page(self) -> str:
         title = f"A review of {self.deals:,} deals"

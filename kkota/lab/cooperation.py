@@ -11,6 +11,7 @@ from envs.core.decisions import Supposed
 from envs.kernels.arrays import BoolArray, Int64Array, State
 from envs.kernels.state import NONE, PASS, PLAY
 from kkota.lab.exits import mark_exits
+from kkota.lab.habits import either_way
 
 MEASURES = ("beats", "feeds", "claims")
 HELPS = (-1, 1, -1)  # by measure: whether doing it helps that seat
@@ -78,16 +79,12 @@ class Counts:
             count(name, at, opposes[rows, owners][at].astype(int), moves != PASS)
             keep(name, at, owners, decisions.moves != PASS)
 
-        def is_choice(feeds: BoolArray) -> BoolArray:
-            feeding = np.bincount(of_move, feeds, len(deals))
-            return np.asarray((feeding > 0) & (feeding < np.diff(starts)))
-
         exits = _exits(game, states.rows, decisions, in_play & (states.to_beat == NONE))
         for whom, those in ((PARTNER, ~opposes), (OPPONENT, opposes)):
             feeds = (exits & those[of_move]).any(1)
-            count("feeds", is_choice(feeds), whom, feeds[chosen])
+            count("feeds", either_way(decisions, feeds), whom, feeds[chosen])
         for seat, feeds in enumerate(exits.T):
-            keep("feeds", is_choice(feeds), np.full(len(deals), seat), feeds)
+            keep("feeds", either_way(decisions, feeds), np.full(len(deals), seat), feeds)
 
     def ask_again(self, player: Player) -> None:
         """With that seat's side changed, and nothing else. A blind agent then does the same."""

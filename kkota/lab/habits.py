@@ -65,13 +65,18 @@ HABITS: dict[str, Callable[[Options], BoolArray]] = {
 }
 
 
+def either_way(decisions: Decisions, marked: BoolArray) -> BoolArray:
+    """By decision: whether some of its legal moves are marked, and some are not."""
+    counts = np.bincount(decisions.rows, marked, len(decisions))
+    return np.asarray((counts > 0) & (counts < np.diff(decisions.starts)))
+
+
 def shown(habit: str, options: Options, moves: Int64Array) -> tuple[BoolArray, BoolArray]:
     """By decision: whether it could go either way, and whether its move showed the habit."""
     if habit not in HABITS:
         raise unknown("habit", habit, HABITS)
     showing, rows = HABITS[habit](options), options.rows
-    counts = np.bincount(rows, showing)
-    chance = (counts > 0) & (counts < np.diff(options.decisions.starts))
+    chance = either_way(options.decisions, showing)
     return chance, chance & showing[options.decisions.moves == moves[rows]]
 
 

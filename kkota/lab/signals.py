@@ -7,7 +7,7 @@ from scipy.special import rel_entr
 
 from agents.model.neural import NetworkAgent
 from agents.player import Player, best_of_each
-from envs import Batch, Decisions, Game
+from envs import Batch, Decisions, Game, States
 from envs.batch import PAUSED
 from envs.kernels.arrays import BoolArray, Float64Array, Int16Array, Int64Array
 from envs.kernels.state import NONE, PASS, PLAY
@@ -45,12 +45,12 @@ class _Experiment:
         self.speakers = np.full(len(batch), NONE)
 
 
-def _is_secret(batch: Batch, deals: Int64Array, seats: Int64Array) -> BoolArray:
+def _is_secret(states: States, seats: Int64Array) -> BoolArray:
     """Whether some seat's side is unknown to the table."""
-    states, slot = batch.states_of(deals), batch.game.side_slot
+    slot = states.game.side_slot
     assert slot is not None
-    shown = states.played[np.arange(len(deals)), seats, slot] > 0
-    return np.asarray(~shown & ~batch.game.sides_shown(states.rows))
+    shown = states.played[np.arange(len(states)), seats, slot] > 0
+    return np.asarray(~shown & ~states.game.sides_shown(states.rows))
 
 
 def _likings(player: Player, decisions: Decisions, moves: Int64Array) -> Float64Array:
@@ -73,7 +73,7 @@ def study(conditions: Conditions, player: Player, span: Span) -> tuple[Int16Arra
         options.on_partner[:] = False  # nobody else can see whose partner that is
         quiet = options.play["cards"] >> 4 * slot & 15 == 0  # a red ten needs no signal
         chosen = decisions.moves == moves[rows]
-        secret = _is_secret(batch, deals, seats) & quiet[chosen]
+        secret = _is_secret(states, seats) & quiet[chosen]
         sides = states.sides[np.arange(len(deals)), seats].astype(int)
         for number, experiment in enumerate(experiments):
             doing = HABITS[CHOICES[number]](options)
@@ -112,7 +112,7 @@ def _listen(
 
     def watch(_: Batch, __: int, decisions: Decisions, moves: Int64Array) -> None:
         deals, states = decisions.deals, batch.states_of(decisions.deals)
-        secret = _is_secret(batch, deals, speakers[deals])
+        secret = _is_secret(states, speakers[deals])
         at = secret & (decisions.phases == PLAY) & (states.to_beat_seats == speakers[deals])
         sides = states.sides[np.arange(len(deals)), decisions.seats].astype(int)
         heard[deals[at], sides[at]] += np.c_[moves[at] != PASS, np.ones(at.sum(), int)]

@@ -6,7 +6,6 @@ from itertools import combinations_with_replacement, product
 from typing import Any
 
 from envs import BadInput, get_game
-from kkota import terminal
 from kkota.arena import jobs, store
 from kkota.arena.entrants import (
     Entry,
@@ -24,6 +23,7 @@ from kkota.lab.crossplay import PairChunk, play_pair
 from kkota.lab.results import Findings
 from kkota.lab.strangers import Strangers
 from kkota.lab.summary import Summary
+from kkota.reports.tables import print_report
 from kkota.workers import hired
 
 
@@ -67,10 +67,7 @@ class Study(jobs.Job[PairChunk, Findings]):
         return report.files_of(results, self.signals)
 
     def show(self, results: Findings) -> None:
-        for table in report.tables_of(results):
-            table.print()
-        for line in ("", *results.notes, report.verdict(results)):
-            terminal.say(line)
+        print_report(report.tables_of(results), *results.notes, report.verdict(results))
 
 
 def partnership(

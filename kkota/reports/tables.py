@@ -125,3 +125,11 @@ def shown(value: Any, style: str) -> str:
 
 def csv_files(tables: Iterable[Table]) -> dict[str, str]:
     return {f"{table.name}.csv": table.to_csv() for table in tables if table.rows}
+
+
+def print_report(tables: Iterable[Table], *lines: str) -> None:
+    """The tables, and under them what they show in words."""
+    for table in tables:
+        table.print()
+    for line in ("", *lines):
+        terminal.say(line)

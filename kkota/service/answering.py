@@ -10,7 +10,7 @@ import torch
 
 from envs import GAMES, BadInput, Batch, View, get_game, view_from
 from envs.checks.errors import brief
-from envs.checks.tracebacks import describe_exception
+from envs.checks.tracebacks import cause_of
 from kkota.coach.adviser import NO_VALUE, Adviser, require_move
 
 MOST_WAITING = 256
@@ -69,8 +69,7 @@ class Desk:
                 view = self._view_of(request)
                 views[view.game][number] = view
             except Exception as error:  # or one request could take its whole batch with it
-                cause = error if isinstance(error, BadInput) else describe_exception(error)
-                answers[number] = Answer(422, str(cause))
+                answers[number] = Answer(422, cause_of(error))
         for name, asked in views.items():
             answers.update(zip(asked, self._opinions(name, list(asked.values())), strict=True))
         return [answers[number] for number in range(len(requests))]
@@ -90,6 +89,5 @@ class Desk:
         except (Exception, SystemExit) as error:
             if len(views) > 1:  # only those fail that it fails on
                 return [self._opinions(game, [view])[0] for view in views]
-            cause = error if isinstance(error, BadInput) else describe_exception(error)
-            return [Answer(500, str(cause))]
+            return [Answer(500, cause_of(error))]
         return [Answer(200, vars(o) | ({} if o.value else {"note": NO_VALUE})) for o in opinions]

@@ -5,13 +5,12 @@ from typing import Any
 
 from envs import get_game
 from envs.core.words import listed
-from kkota import terminal
 from kkota.arena.entrants import Facts
 from kkota.arena.report import SEATINGS, answers_table
 from kkota.arena.results import Match
 from kkota.reports import pages
 from kkota.reports.statistics import Interval, weighted
-from kkota.reports.tables import Column, Table, csv_files, shown
+from kkota.reports.tables import Column, Table, csv_files, print_report, shown
 from kkota.suites.frozen import SUITES, Standing
 
 
@@ -84,7 +83,4 @@ def files_of(results: Score) -> dict[str, Any]:
 
 
 def show(results: Score) -> None:
-    for table in tables_of(results):
-        table.print()
-    for line in ("", *results.warnings, verdict(results)):
-        terminal.say(line)
+    print_report(tables_of(results), *results.warnings, verdict(results))

@@ -7,9 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from envs import get_game
-from kkota import terminal
 from kkota.reports import pages
-from kkota.reports.tables import Column, Table, csv_files, shown
+from kkota.reports.tables import Column, Table, csv_files, print_report, shown
 from kkota.sweeps.comparing import AGAINST_RULE, Comparison, SweepMatch
 from kkota.training.monitor import HELD_OUT
 
@@ -120,7 +119,4 @@ def files_of(results: Comparison, command: str) -> dict[str, Any]:
 
 
 def show(results: Comparison) -> None:
-    for table in tables_of(results):
-        table.print()
-    terminal.say("")
-    terminal.say(verdict(results))
+    print_report(tables_of(results), verdict(results))

@@ -138,8 +138,6 @@ def _train(folder: Path, home: Path, run: Run) -> BaseException | None:
     try:
         with chdir(home) if home.is_dir() else nullcontext():
             train_run(run.config, run.objects, path, (path / CONFIG_FILE).is_file())
-    except (BadInput, OSError, FloatingPointError) as error:
+    except (BadInput, OSError, FloatingPointError, Stopped) as error:
         return error
-    except Stopped as stop:
-        return stop
     return None

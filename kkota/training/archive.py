@@ -20,7 +20,7 @@ from envs.checks.errors import brief
 from envs.kernels import runner
 from envs.kernels.arrays import BoolArray, State
 from envs.kernels.state import DEALT, GAME_SETUP, LOG, OPTIONS, SETUP_SIZE, STEPS
-from envs.records.deal_files import placed, read_deals
+from envs.records.deal_files import placed, read_deals, require_game
 from envs.records.deals import state_known_to
 from kkota import files, terminal
 from kkota.training.config import Config
@@ -108,8 +108,7 @@ class Archive:
 
     def _read(self, deal: dict[str, Any], player: str | None) -> tuple[BoolArray, State]:
         game, players = self.game, deal.get("players")
-        if get_game(deal["game"]) is not game:
-            raise BadInput(f"this deal is of {get_game(deal['game']).name}, not {game.name}")
+        require_game(deal, game)
         seats = np.array([hand is not None for hand in game.hands_given(deal)])
         if player is not None:
             players = [None] * game.seats if players is None else players

@@ -146,12 +146,10 @@ class RunFolder:
         write_atomically(newest, content, keep_old_as=previous)
 
     def has_agent_of(self, steps: int) -> bool:
-        with suppress(BadInput):
-            return bool(weights.read(self.agent_file).facts.get("steps") == steps)
-        return False
+        return bool(self._facts_of_agent().get("steps") == steps)
 
     def _facts_of_agent(self) -> dict[str, Any]:
-        """All that a run of release 1 recorded of its config."""
+        """Empty if it is missing or damaged. Release 1 recorded its config only here."""
         with suppress(BadInput):
             return weights.read(self.agent_file).facts
         return {}

@@ -73,7 +73,8 @@ class Ladder(Tournament):
 
     def files(self, results: Standings, played: Played[MatchChunk]) -> dict[str, Any]:
         assert isinstance(results, LadderStandings)
-        return files_of(results, _plot(results)) | {"ladder.png": pages.png(_plot(results))}
+        figure = _plot(results)
+        return files_of(results, figure) | {"ladder.png": pages.png(figure)}
 
 
 def ladder(

@@ -8,7 +8,7 @@ import agents
 import envs
 import kkota
 from agents.outside.text import move_named
-from tests.helpers import contents
+from tests.helpers import Picks, contents
 
 KEY = "sk-never-to-be-saved"
 MATCH = {"game": "sasaki", "deals": 3}
@@ -17,14 +17,6 @@ MATCH = {"game": "sasaki", "deals": 3}
 def last_legal(prompt):
     listed = next(line for line in prompt.splitlines() if line.startswith("Legal moves: "))
     return "I could pass.\nMove: " + listed.split()[-1]
-
-
-class Picks:
-    def __init__(self, index):
-        self.index = index
-
-    def act(self, view):
-        return view.legal_moves[self.index]
 
 
 def points(agent, **options):

@@ -12,6 +12,7 @@ import kkota
 from agents.outside import time_limit
 from agents.scripted.baselines import GreedyAgent
 from kkota.arena.tournament import Tournament
+from tests.helpers import Picks
 
 WAYS = {  # to a number beside the agent: what it runs at the top, and the number as it plays
     "at the top": ("from helper import INDEX", "INDEX"),
@@ -23,14 +24,6 @@ WAYS = {  # to a number beside the agent: what it runs at the top, and the numbe
 }
 AGENT = "HERE = __file__[:-8]\n{}\nclass A:\n def act(self, view): return view.legal_moves[{}]"
 MATCH = {"game": "doudizhu", "rules": {"bidding": False}, "deals": 12}
-
-
-class Picks:
-    def __init__(self, index):
-        self.index = index
-
-    def act(self, view):
-        return view.legal_moves[self.index]
 
 
 class Uniform(agents.Player):
