@@ -9,7 +9,7 @@ from common import NO_BIDDING, cpu, interval, play_match
 import kkota
 
 CHANGES: dict[str, dict[str, Any]] = {
-    "seed": {"seed": 1},
+    "next-seed": {},
     "release-1": {"format": 1},
     "no-analysis": {"network.analysis": False},
     "no-foresight": {"ppo.foresight": 0},
@@ -35,12 +35,15 @@ def main() -> None:
     parser.add_argument("--changes", nargs="+", choices=CHANGES, default=list(CHANGES))
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--deals", type=int, default=10_000)
+    parser.add_argument("--seed", type=int, default=0, help="of the runs")
     parser.add_argument("--out", type=Path, default="runs/ablations", help="it resumes from there")
     options = parser.parse_args()
-    default = finished(options.out / "default", options.minutes, {})
+    out = options.out / f"seed-{options.seed}"
+    default = finished(out / "default", options.minutes, {"seed": options.seed})
     print(f"default: {default['steps']:,} steps on {cpu()}", flush=True)
     for name in options.changes:
-        run = finished(options.out / name, options.minutes, CHANGES[name])
+        seed = options.seed + 1 if name == "next-seed" else options.seed
+        run = finished(out / name, options.minutes, {"seed": seed, **CHANGES[name]})
         pair = run["out"], default["out"]
         result = play_match("doudizhu", *pair, options.deals, 0, rules=NO_BIDDING, workers=1)
         print(f"{name}: {run['steps']:,} steps, {interval(result['points'])}", flush=True)
