@@ -130,7 +130,7 @@ class Reinforce:
         return Returns(np.ones(len(rollout)), returns - self.baseline)
 
     def loss(self, batch):
-        noise = 1 + torch.randn(len(batch)) / 10
+        noise = 1 + torch.randn(len(batch)).to(batch.logits.device) / 10
         loss = -(noise * batch.targets.returns * batch.log_probs[batch.chosen]).mean()
         return loss, {"loss/mine": loss, "baseline": self.baseline}
 
