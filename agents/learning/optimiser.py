@@ -50,17 +50,16 @@ def initial_state(parameter: Tensor, two_sided: bool = False) -> Moments:
 
 def _eigenbasis(covariance: Tensor) -> Tensor:
     # An input that was always zero keeps an axis of its own, so no gradient leaks into it.
-    matrix = covariance.double() if covariance.is_cuda else covariance.cpu()
+    matrix = covariance.cpu()
     live = matrix.diagonal().nonzero().squeeze(1)
-    basis = torch.eye(len(matrix), dtype=matrix.dtype, device=matrix.device)
-    block = matrix[live[:, None], live] / matrix.diagonal().max()
-    block.diagonal().add_(1e-6)
+    block = matrix[live[:, None], live] / matrix.diagonal().max() + 1e-6 * torch.eye(len(live))
     try:
         vectors = torch.linalg.eigh(block).eigenvectors
     except torch.linalg.LinAlgError:
-        vectors = torch.linalg.eigh(block.double()).eigenvectors.to(basis)
+        vectors = torch.linalg.eigh(block.double()).eigenvectors.float()
+    basis = torch.eye(len(matrix))
     basis[live[:, None], live] = vectors
-    return basis.to(covariance)
+    return basis.to(covariance.device)
 
 
 def _follow(state: Moments, side: str, gradient: Tensor, count: int) -> None:

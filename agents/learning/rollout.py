@@ -133,15 +133,11 @@ class Rollout(Choices):
         logs = partial(getattr, self.ends, "rows"), self.deals[picked]
         return Source(self.ends.game, self.own_copies[picked], moves, starts, *logs)
 
-    def _moves_of(self, picked: Int64Array) -> tuple[Int64Array, Int64Array]:
-        """Where some decisions' legal moves are, and their own `starts`."""
-        counts = self.move_counts[picked]
-        starts = np.concatenate([[0], np.cumsum(counts)])
-        return np.arange(starts[-1]) + np.repeat(self.starts[picked] - starts[:-1], counts), starts
-
     def inputs(self, picked: Int64Array, device: torch.device) -> tuple[Inputs, Tensor]:
         """Some decisions as tensors, and where each one's chosen move is among their moves."""
-        moves, starts = self._moves_of(picked)
+        counts = self.move_counts[picked]
+        starts = np.concatenate([[0], np.cumsum(counts)])
+        moves = np.arange(starts[-1]) + np.repeat(self.starts[picked] - starts[:-1], counts)
         source = self._source(picked, self.legal_moves[moves], starts)
         inputs = Inputs.of_source(self.observations[picked], source, device)
         return inputs, torch.from_numpy(starts[:-1] + self.chosen[picked]).to(device)

@@ -17,7 +17,7 @@ from agents.model.values import expected_rewards, rewards_of, stakes_of
 from agents.outside.checking import choice_of
 from agents.player import Player
 from envs import Batch, Decisions, States
-from envs.kernels.arrays import Float32Array, Int8Array, Int64Array
+from envs.kernels.arrays import Float32Array, Int64Array
 
 LEARNER = 0  # its controller; the pool's players follow, partners first
 
@@ -42,42 +42,21 @@ def seat_pool(batch: Batch, pool: PoolSettings, random: np.random.Generator) -> 
         first += len(names)
 
 
-class Adviser:
-    """A network, as self-play asks it. It keeps the number format in which it was made."""
-
-    afterstates_at_once = 1024  # so that the layers stay in the cache
-
-    def __init__(self, network: Network) -> None:
-        self.network, self._bfloat16 = network, torch.is_autocast_enabled(network.device.type)
-
-    @torch.no_grad()
-    def advice(self, decisions: Decisions, hidden: Int8Array) -> tuple[Float32Array, Float32Array]:
-        """The moves' scores, and the critic's values."""
-        outputs = self.network(Inputs.of(decisions, self.network.device))
-        return outputs.move_scores().cpu().numpy(), outputs.values(hidden).cpu().numpy()
-
-    @torch.no_grad()
-    def open_values(self, open_hands: Int8Array) -> Float32Array:
-        model, device = self.network.model, self.network.device
-        assert isinstance(model, Analyst)
-        with torch.autocast(device.type, torch.bfloat16, enabled=self._bfloat16):
-            return model.open_values(torch.from_numpy(open_hands).to(device)).float().cpu().numpy()
-
-
+@torch.no_grad()
 def _decide(
-    adviser: Adviser,
+    network: Network,
     batch: Batch,
     decisions: Decisions,
     objective: str,
     explore: Explore,
     random: np.random.Generator,
 ) -> Choices:
-    hidden = batch.hidden(decisions.deals)
-    scores, values = adviser.advice(decisions, hidden)
+    outputs, hidden = network(Inputs.of(decisions, network.device)), batch.hidden(decisions.deals)
+    scores = outputs.move_scores().cpu().numpy()
     if not np.isfinite(scores).all():
         raise FloatingPointError("the network's scores are not finite")
     stakes = stakes_of(batch.game, decisions._heads, objective)
-    values = expected_rewards(values, decisions.seats, stakes)
+    values = expected_rewards(outputs, hidden, decisions.seats, stakes)
     picked = explore(scores, decisions.starts, random)
     return Choices.made(decisions, picked, hidden, stakes, scores, values)
 
@@ -90,7 +69,6 @@ def collect(
     explore: Explore,
     pool: Sequence[Player] = (),
     reward: Part | None = None,
-    make_adviser: Callable[[Network], Adviser] = Adviser,
 ) -> Rollout:
     deal_seed, choice_seed, *pool_seeds = seed.spawn(2 + len(pool))
     batch = Batch(network.game, deals, deal_seed, False, recipe.rule_sets)
@@ -99,19 +77,19 @@ def collect(
         seat_pool(batch, recipe.pool, random)
     for player, player_seed in zip(pool, pool_seeds, strict=True):
         player.reseed(player_seed)
-    steps, shaping, adviser = [], Shaping(reward, batch), make_adviser(network)
+    steps, shaping = [], Shaping(reward, batch)
     while not batch.over.all():
         for controller, player in enumerate(pool, LEARNER + 1):
             if decisions := batch.pending(controller):
                 name = f"the pool's agent {recipe.pool.names[controller - 1]!r}"
                 shaping.step(decisions, choice_of(name, player, decisions), by_learner=False)
         if decisions := batch.pending(LEARNER):
-            steps.append(_decide(adviser, batch, decisions, recipe.objective, explore, random))
+            steps.append(_decide(network, batch, decisions, recipe.objective, explore, random))
             shaping.step(decisions, steps[-1].moves, by_learner=True)
     critic = None
     if isinstance(network.model, Analyst) and not pool:  # with one, it knows the learner's turns
-        asked = adviser.open_values, adviser.afterstates_at_once
-        critic = AfterstateCritic(*asked, recipe.objective)
+        bfloat16 = torch.is_autocast_enabled(network.device.type)
+        critic = AfterstateCritic(network.model, recipe.objective, bfloat16)
     return Rollout.of(
         steps,
         step_rewards=shaping.rewards(),

@@ -19,19 +19,17 @@ from agents.learning.checked import CheckedAlgorithm
 from agents.learning.demonstrations import Demonstrations
 from agents.learning.dmc import DMC
 from agents.learning.imitation import Imitation
-from agents.learning.lesson import Lesson
 from agents.learning.ppo import PPO
 from agents.learning.prospects import Prospects
-from agents.learning.selfplay import Adviser, collect
+from agents.learning.selfplay import collect
 from agents.learning.settings import Recipe
 from agents.model.belief import belief_loss
 from agents.model.hardware import uses_bfloat16
-from agents.model.inputs import Inputs
 from agents.model.network import Network
 from agents.model.part import Part, PartFailure
 from agents.outside.seeding import global_states, seeded_globals
 from agents.player import Player
-from envs.kernels.arrays import Float32Array, Int8Array
+from envs.kernels.arrays import Float32Array
 
 ALGORITHMS: dict[str, Callable[[Recipe], Any]] = {"ppo": PPO, "dmc": DMC, "imitation": Imitation}
 TRAINING_STREAM = 1  # keeps a run's deals apart from a tournament's with the same seed
@@ -79,8 +77,6 @@ class Report:
 class Worker:
     """Plays its share of the deals, and updates its share of the parameters."""
 
-    make_adviser: Callable[[Network], Adviser] = Adviser
-
     def __init__(self, setup: Setup, network: Network, index: int, count: int) -> None:
         self.setup, self.recipe, self.network = setup, setup.recipe, network
         self.index, self.count = index, count
@@ -114,15 +110,6 @@ class Worker:
         if not (alone and self._users_parts):
             self.seeded_stages = self._drew_in
         self.algorithm = untried
-        self._take_up(state)
-
-    def prepare_ours(self, state: Mapping[str, Tensor]) -> None:
-        """Without a trial: our own parts draw from no global generator."""
-        self.algorithm = CheckedAlgorithm(self.setup.algorithm, self.recipe, True)
-        self.seeded_stages = set()
-        self._take_up(state)
-
-    def _take_up(self, state: Mapping[str, Tensor]) -> None:
         for name, moments in self.states.items() if state else ():
             for part, tensor in moments.items():
                 tensor.copy_(state[f"{name}/{part}"])
@@ -141,7 +128,7 @@ class Worker:
             if assignment.demonstrations:
                 rollout = assignment.demonstrations.rollout(self.network.game, recipe, random)
             else:
-                players = self.algorithm.explore, setup.pool, setup.reward, self.make_adviser
+                players = self.algorithm.explore, setup.pool, setup.reward
                 with self._number_format():
                     rollout = collect(self.network.eval(), recipe, assignment.deals, seed, *players)
             self.rollout, self.targets = rollout, self.algorithm.targets(rollout, random)
@@ -158,29 +145,25 @@ class Worker:
 
     def gradient(self, minibatch: int) -> Float32Array:
         """The gradient of one minibatch, flat, in the order of `parameters`."""
-        picked, device = self.minibatches[minibatch], self.network.device
-        inputs, hidden = self.rollout.inputs(picked, device), self.rollout.hidden[picked]
-        lesson = Lesson.of(self.rollout, self.targets, self.prospects, picked, device)
-        return self.gradient_of(minibatch, *inputs, hidden, lesson).cpu().numpy()
-
-    def gradient_of(
-        self, minibatch: int, inputs: Inputs, chosen: Tensor, hidden: Int8Array, lesson: Lesson
-    ) -> Tensor:
-        network, targets = self.network.train(), lesson.targets
+        network, rollout, picked = self.network.train(), self.rollout, self.minibatches[minibatch]
+        inputs, chosen = rollout.inputs(picked, network.device)
+        targets, hidden = self.targets.picked(picked, network.device), rollout.hidden[picked]
         with self._own_generators("loss", minibatch), self._number_format():
             outputs, progress = network(inputs), self.assignment.progress
             batch = Minibatch(inputs, outputs, hidden, chosen, targets, network, progress)
             loss, numbers = self.algorithm.loss(batch)
-            errors = belief_loss(outputs.belief_logits(), lesson.counted_odds, lesson.true_counts)
+            seen = rollout.own_copies[picked], hidden
+            errors = belief_loss(network.game, outputs.belief_logits(), *seen)
             own_values = outputs.own_values() if network.knows_own_value else None
+        known = torch.from_numpy(rollout.open_hands[rollout.deals[picked]]).to(network.device)
         # Saved deals' hidden hands and ends could be learned by heart.
         saved, settings = self.assignment.demonstrations, self.recipe.update
         sides = [("belief", settings.belief_weight, errors)]
         if own_values:
-            errors = lesson.prospects.errors(*own_values)
+            errors = self.prospects.picked(picked, network.device).errors(*own_values)
             sides.append(("own_value", settings.own_value_weight, errors))
         for name, weight, errors in sides:
-            side_loss = (targets.weights * lesson.known * errors).mean()
+            side_loss = (targets.weights * known * errors).mean()
             numbers[f"loss/{name}"] = side_loss.item()
             loss = loss + weight * (1 - saved.repetition if saved else 1) * side_loss
         for name, value in numbers.items():
@@ -190,17 +173,15 @@ class Worker:
                 blame.enter_context(self._users_parts[0].blamed())
             parameters = list(self.parameters.values())
             gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
-        return torch.cat([gradient.to_dense().flatten() for gradient in gradients])
+        return torch.cat([gradient.to_dense().flatten() for gradient in gradients]).cpu().numpy()
 
     def apply(self, minibatch: int, gradients: Sequence[Float32Array]) -> None:
         """Step this worker's parameters along the mean of every worker's gradient."""
-        self.step(minibatch, torch.from_numpy(sum(gradients[1:], gradients[0]) / len(gradients)))
-
-    def step(self, minibatch: int, mean: Tensor) -> None:
         settings, progress = self.recipe.update, self.assignment.progress
         if saved := self.assignment.demonstrations:
             decay = settings.weight_decay + self.recipe.imitation.weight_decay * saved.repetition
             settings = settings.model_copy(update={"weight_decay": decay})
+        mean = torch.from_numpy(sum(gradients[1:], gradients[0]) / len(gradients))
         norm = mean.norm().item()
         if not np.isfinite(norm) and self._users_parts:
             suspects = " or ".join(map(str, self._users_parts))

@@ -78,8 +78,8 @@ class Actor(nn.Module):
 
     def plain_move_scores(self, queries: Tensor, keys: Tensor, inputs: Inputs) -> Tensor:
         """The same in torch alone, for other devices."""
-        queries, keys = (part.index_select(0, inputs.rows) for part in (queries, keys))
-        return ((self.move(self.moves_of(inputs)) + queries).relu() * keys).sum(1)
+        rows = inputs.rows
+        return ((self.move(self.moves_of(inputs)) + queries[rows]).relu() * keys[rows]).sum(1)
 
     def belief_logits(self, features: Tensor) -> Tensor:
         """What to add to the counted log odds: by decision, count, other seat and letter."""

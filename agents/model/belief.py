@@ -35,9 +35,10 @@ def true_counts(game: Game, hidden: Int8Array) -> Int64Array:
     return np.add.reduceat(flags, np.cumsum(copies) - copies, 2, np.int64)
 
 
-def belief_loss(belief_logits: Tensor, odds: Tensor, counts: Tensor) -> Tensor:
+def belief_loss(game: Game, belief_logits: Tensor, owns: Int64Array, hidden: Int8Array) -> Tensor:
     """For each decision: the cross-entropy of each seat's count of each letter, averaged."""
-    return -(belief_logits + odds).log_softmax(1).gather(1, counts[:, None]).mean((1, 2, 3))
+    counts = torch.from_numpy(true_counts(game, hidden)).to(belief_logits.device)
+    return -log_beliefs(game, belief_logits, owns).gather(1, counts[:, None]).mean((1, 2, 3))
 
 
 def with_total(log_probs: Float64Array, totals: Int64Array) -> Float64Array:

@@ -69,8 +69,7 @@ class Inputs:
     int8_observations: Tensor
     _int8_moves: Tensor | None  # an export is given them
     starts: Tensor
-    _source: Any = None  # a `Source`; an export has none, nor has what another process described
-    _open_hands: tuple[Tensor, Tensor] | None = None  # from that process, for the critic alone
+    _source: Any = None  # a `Source`; an export has none
 
     @classmethod
     def of(cls, decisions: Decisions, device: torch.device | str = "cpu") -> "Inputs":

@@ -148,20 +148,17 @@ class Outputs:
     def values(self, hidden: Int8Array) -> Tensor:
         """By decision and seat, from the deciding seat round the table, over the stake."""
         network, rows = self._network, len(self._inputs)
-        given, places = self._inputs._open_hands or self._for_critic(hidden)
-        given, seats = given.float() if network.part.role == "model" else given, network.game.seats
+        hidden = hidden[np.arange(rows) % self._count]
+        places = np.zeros(rows, np.int64)
+        if isinstance(network.model, Analyst):
+            hidden, places = self._inputs._source.open_hands(hidden)
+        given, seats = torch.from_numpy(hidden).to(network.device), network.game.seats
+        given = given.float() if network.part.role == "model" else given
         values = self._head("values", [rows, seats], "decisions by seats", given)
-        order = (places[:, None] + torch.arange(seats, device=places.device)) % seats
-        return unpadded(values.gather(1, order), self._count)
-
-    def _for_critic(self, hidden: Int8Array) -> tuple[Tensor, Tensor]:
-        """What it reads, and each deciding seat's place among its values."""
-        inputs = self._inputs
-        hidden = hidden[np.arange(len(inputs)) % self._count]
-        places = np.zeros(len(inputs), np.int64)
-        if isinstance(self._network.model, Analyst):
-            hidden, places = inputs._source.open_hands(hidden)
-        return inputs._tensor(hidden), inputs._tensor(places)
+        if places.any():
+            order = (places[:, None] + np.arange(seats)) % seats
+            values = values.gather(1, torch.from_numpy(order).to(network.device))
+        return unpadded(values, self._count)
 
     def own_values(self) -> tuple[Tensor, Tensor]:
         """If it `knows_own_value`: `values` by the seat's knowledge, and the logit that it wins."""

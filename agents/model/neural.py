@@ -126,8 +126,8 @@ class NetworkAgent(Player):
         if decisions := batch.pending():
             stakes = stakes_of(batch.game, decisions._heads, self.objective)
             with self.reading(decisions) as outputs:
-                values = outputs.values(batch.hidden()).cpu().numpy()
-            rewards[decisions.deals] = expected_rewards(values, decisions.seats, stakes)
+                values = expected_rewards(outputs, batch.hidden(), decisions.seats, stakes)
+            rewards[decisions.deals] = values
         return rewards
 
 

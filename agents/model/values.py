@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from agents.model.network import Outputs
 from agents.player import rotated
 from envs import Game
-from envs.kernels.arrays import Float32Array, Int64Array
+from envs.kernels.arrays import Float32Array, Int8Array, Int64Array
 
 
 def rewards_of(scores: Int64Array, objective: str) -> Float32Array:
@@ -17,6 +18,8 @@ def stakes_of(game: Game, states: Int64Array, objective: str) -> Float32Array:
     return stakes.astype(np.float32)
 
 
-def expected_rewards(values: Float32Array, seats: Int64Array, stakes: Float32Array) -> Float32Array:
+def expected_rewards(
+    outputs: Outputs, hidden: Int8Array, seats: Int64Array, stakes: Float32Array
+) -> Float32Array:
     """The critic's values, by absolute seat and in the rewards' own unit."""
-    return rotated(values, -seats) * stakes[:, None]
+    return rotated(outputs.values(hidden).cpu().numpy(), -seats) * stakes[:, None]

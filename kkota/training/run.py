@@ -1,6 +1,5 @@
 """`kkota.train`: from its arguments to a run."""
 
-import sys
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cache, partial
@@ -19,7 +18,6 @@ from kkota.training import start
 from kkota.training.archive import opened_archive, with_rules_of
 from kkota.training.config import Config
 from kkota.training.folder import Counters, RunFolder
-from kkota.training.gpu.group import GpuGroup
 from kkota.training.group import Group
 from kkota.training.local_group import LocalGroup
 from kkota.training.loop import Stretch, progress_of
@@ -108,8 +106,6 @@ def train_run(
             config = with_rules_of(archive, config)
         in_processes = workers > 1 and _suits_processes(config, objects, setup)
         make_group: Callable[..., Group] = partial(LocalGroup, in_processes)
-        if _suits_gpu_group(config, setup):
-            make_group = GpuGroup
         if ray is not None:
             make_group = partial(RayGroup, stack.enter_context(cluster.connected(ray, workers)))
         signals = stack.enter_context(held_signals())
@@ -153,13 +149,6 @@ def _suits_processes(config: Config, objects: Objects, setup: Setup) -> bool:
     """They do not wait for the GIL, but take seconds to start, and get only copies of objects."""
     portable = not objects and all(player.portable for player in setup.pool)
     return config.device == "cpu" and portable and not config.is_short
-
-
-def _suits_gpu_group(config: Config, setup: Setup) -> bool:
-    """Its players know what our own network reads, and what our own PPO asks of it."""
-    ours = config.algorithm == "ppo" and config.network.analysis and not config.users_parts()
-    self_play = not setup.pool and config.imitate is None and not config.is_short
-    return config.device.startswith("cuda") and sys.platform == "linux" and ours and self_play
 
 
 def _refuse_if_used(out: str | Path | None) -> None:

@@ -74,27 +74,17 @@ def _send(pipe: IO[bytes], message: object) -> None:
     pipe.flush()
 
 
-def spawned(module: str, *arguments: str, **options: Any) -> Any:
-    """A process that runs the module, and imports as this one does."""
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", module, *arguments],
-        env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-        start_new_session=True,  # Ctrl-C is for the run, which finishes its update first
-        **options,
-    )
-
-
-def prepare_process() -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    prepare_thread()
-
-
 class WorkerProcess:
     """Called as a `LocalWorker` is, once `start` has been. It ends when this process does."""
 
     def __init__(self) -> None:
-        self._process = spawned(__name__, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._process: Any = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            start_new_session=True,  # Ctrl-C is for the run, which finishes its update first
+        )
 
     def call(self, method: str, *arguments: Any) -> Any:
         try:
@@ -117,9 +107,11 @@ def _started(setup: Setup, network: Network, index: int, workers: int, path: Pat
 
 
 def serve() -> None:
-    prepare_process()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
     questions, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a user's code may print
+    prepare_thread()
     with suppress(EOFError, BrokenPipeError), answers:
         while questions.peek(1):
             answer = None
