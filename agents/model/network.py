@@ -111,6 +111,12 @@ class Network(nn.Module):
             raise self.part.failure("must give features that are a tensor, with a row a decision")
         return Outputs(self, inputs, features, count)
 
+    def for_values(self, inputs: Inputs) -> "Outputs":
+        """Enough for `Outputs.values`. It skips a trunk that the critic does not read."""
+        if not isinstance(self.model, Analyst):
+            return self.forward(inputs)
+        return Outputs(self, inputs, torch.empty(len(inputs), 0), len(inputs))
+
 
 @dataclass(frozen=True)
 class _TrunkCheck:

@@ -35,9 +35,10 @@ class NetworkAgent(Player):
         self.temperature = temperature
 
     @contextmanager
-    def reading(self, decisions: Decisions) -> Iterator[Outputs]:
+    def reading(self, decisions: Decisions, values_only: bool = False) -> Iterator[Outputs]:
+        read = self.network.for_values if values_only else self.network
         with torch.no_grad(), torch.autocast(self.network.device.type, enabled=False):
-            yield self.network(Inputs.of(decisions, self.network.device))
+            yield read(Inputs.of(decisions, self.network.device))
 
     def scores(self, decisions: Decisions) -> Float32Array:
         """A logit for each entry of `decisions.moves`."""
@@ -125,7 +126,7 @@ class NetworkAgent(Player):
         rewards = rewards_of(batch.scores, self.objective)
         if decisions := batch.pending():
             stakes = stakes_of(batch.game, decisions._heads, self.objective)
-            with self.reading(decisions) as outputs:
+            with self.reading(decisions, values_only=True) as outputs:
                 values = expected_rewards(outputs, batch.hidden(), decisions.seats, stakes)
             rewards[decisions.deals] = values
         return rewards

@@ -17,8 +17,9 @@ from agents.model.values import stakes_of
 from envs import Decisions
 from envs.kernels.arrays import Float32Array, Float64Array, Int64Array
 
-SAMPLES = 192  # at the most
-FIRST_SAMPLES, GROWTH = 16, 4  # each round brings the samples to so many times the last's
+SAMPLES = 128  # at the most
+# Each round brings the samples to so many times the last's. Small rounds are mostly overhead.
+FIRST_SAMPLES, GROWTH = 32, 4
 CANDIDATES = 5
 WIDEST_GAP = 20.0  # between the logits of the policy's move and a candidate's
 DEPTH = 12  # decisions played out before the critic takes over

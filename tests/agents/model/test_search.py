@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 
 import agents
 import envs
@@ -80,3 +81,11 @@ def test_it_beats_its_own_network():
     names, rules = ["search:pretrained-1,samples=8", "pretrained-1"], {"bidding": False}
     match = kkota.evaluate("doudizhu", names, rules=rules, deals=400, workers=1)["matches"][0]
     assert match["points"]["low"] > 0.05  # sure wins alone give less
+
+
+@pytest.mark.parametrize("name", ["pretrained", "pretrained-1"])
+def test_the_critic_gives_the_same_values_when_it_is_read_alone(game, name):
+    batch, agent = envs.make_batch(game, 45, seed=0), agents.load(name, game)
+    batch.play_random(45 * 8)
+    with agent.reading(batch.pending()) as whole, agent.reading(batch.pending(), True) as alone:
+        assert torch.equal(alone.values(batch.hidden()), whole.values(batch.hidden()))
