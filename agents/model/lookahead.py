@@ -11,6 +11,7 @@ from envs.batch import PAUSED
 from envs.kernels import worlds
 from envs.kernels.arrays import Float32Array, Int64Array, State
 from envs.kernels.rng import streams
+from envs.kernels.state import LOG
 
 LARGEST_BATCH = 4096
 # A card that one hand gains, another lacks, so the hands' logits partly repeat each other.
@@ -36,6 +37,15 @@ def all_worlds(decisions: Decisions, logits: Float32Array, samples: int) -> Int6
     """`samples` rows for each decision in turn."""
     each = zip(decisions._owns, logits, strict=True)
     return np.concatenate([Sampler(decisions.game, *one).draw(samples) for one in each])
+
+
+def once_each(choose: Choose, decisions: Decisions) -> Int64Array:
+    """For a `choose` that draws nothing. Many drawn deals look the same to the seat on turn."""
+    owns = decisions._owns
+    used = np.ascontiguousarray(owns[:, : LOG + decisions.history_lengths.max()])
+    keys = used.view(f"V{used[0].nbytes}").ravel()
+    _, distinct, places = np.unique(keys, return_index=True, return_inverse=True)
+    return choose(Decisions(decisions.game, owns[distinct], decisions._deals[distinct]))[places]
 
 
 def played_on(

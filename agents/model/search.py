@@ -7,10 +7,11 @@ view, so a view has one answer.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
-from agents.model.lookahead import LARGEST_BATCH, Sampler, played_on
+from agents.model.lookahead import LARGEST_BATCH, Sampler, once_each, played_on
 from agents.model.neural import BelievingAgent, NetworkAgent
 from agents.model.sure_wins import sure_moves
 from agents.model.values import stakes_of
@@ -22,7 +23,7 @@ SAMPLES = 128  # at the most
 FIRST_SAMPLES, GROWTH = 32, 4
 CANDIDATES = 5
 WIDEST_GAP = 20.0  # between the logits of the policy's move and a candidate's
-DEPTH = 12  # decisions played out before the critic takes over
+DEPTH = 4  # decisions played out before the critic takes over, for each other seat
 TRUST = 192.0  # c, for values in units of the stake
 STEADY_SAMPLES = 80  # with this many samples, the values get half of that trust
 DOUBT = 1.2  # standard errors: a candidate that is further behind drops out
@@ -109,9 +110,8 @@ class SearchAgent(NetworkAgent):
         states = [np.tile(race.sampler.draw(count), (len(race.indices), 1)) for race in races]
         tried = np.concatenate([race.indices for race in races]).repeat(count)
         game, rows = decisions.game, decisions.rows[tried]
-        batch = played_on(
-            game, np.concatenate(states), decisions.moves[tried], self.base.choose, DEPTH
-        )
+        choose, depth = partial(once_each, self.base.choose), DEPTH * (game.seats - 1)
+        batch = played_on(game, np.concatenate(states), decisions.moves[tried], choose, depth)
         values = self._expected_rewards(batch)[np.arange(len(rows)), decisions.seats[rows]]
         stakes = stakes_of(game, decisions._heads, self.objective)[rows]
         return np.asarray(values / stakes, np.float64).reshape(-1, count)

@@ -7,7 +7,7 @@ import torch
 import agents
 import envs
 import kkota
-from agents.model import search
+from agents.model import lookahead, search
 from agents.model.sure_wins import sure_moves
 from tests.helpers import steered_deals
 from tests.referees import solver
@@ -75,6 +75,19 @@ def test_it_plays_the_candidate_whose_rollouts_are_best(game, monkeypatch):
     assert np.array_equal(
         agent.choose(decisions)[decisions.rows[seconds]], decisions.moves[seconds]
     )
+
+
+def test_rollouts_ask_once_about_deals_that_look_the_same(game):
+    def choose(decisions):
+        asked.append(len(decisions))
+        return agent.choose(decisions)
+
+    batch, agent, asked = envs.make_batch(game, 20, seed=0), agents.load("pretrained-1", game), []
+    batch.play_random(20 * 8)
+    owns = batch.pending().own_copies[np.random.default_rng(0).permutation(60) % 20]
+    repeated = envs.Decisions(batch.game, owns, np.arange(60))
+    assert np.array_equal(lookahead.once_each(choose, repeated), agent.choose(repeated))
+    assert asked == [20]
 
 
 def test_it_beats_its_own_network():
