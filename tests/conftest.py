@@ -1,3 +1,4 @@
+import gc
 import os
 
 # Every kernel that the tests run, in this process or a child, checks its array bounds.
@@ -17,6 +18,10 @@ settings.load_profile("seeded")
 
 # At full size, the matches behind a tiny run's curve cost more than its training.
 monitor.GAMES = 48
+
+# Each full collection walks all of torch's and Numba's objects.
+gc.freeze()
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(params=envs.GAMES)

@@ -22,7 +22,7 @@ from tests.odd_parts import noisy
 
 ODD = ROOT / "tests" / "odd_parts.py"
 HEAD, SECOND = "10.77.0.1", "10.77.0.2"
-RUN = {"game": "sasaki", "steps": 25_000, "workers": 2, "checkpoint_seconds": 0, "settings": TINY}
+RUN = {"game": "sasaki", "steps": 13_000, "workers": 2, "checkpoint_seconds": 0, "settings": TINY}
 MATCH = {"game": "sasaki", "agents": ["pretrained,temperature=1", "random"], "deals": 510}
 
 

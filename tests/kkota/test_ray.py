@@ -39,6 +39,7 @@ def test_ray_gives_the_same_results_and_survives_a_lost_worker(scenario, tmp_pat
             "PYTHONPATH": str(ROOT),
             "RAY_TMPDIR": short_path,
             "RAY_health_check_period_ms": "1000",  # so that a lost node is soon seen to be
+            "RAY_TASK_MAX_RETRIES": "0",  # a task that dies on purpose would start four processes
         }
         process = subprocess.Popen(
             command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True

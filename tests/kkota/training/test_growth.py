@@ -22,8 +22,9 @@ def test_a_grown_network_starts_by_playing_the_same(game, name):
     for _ in range(6):
         batch.step(agent.choose(batch.pending()))
     old, decisions = agent.network.settings, batch.pending()
-    sizes = {"width": 2 * old.width, "layers": old.layers + 1, "move_width": 140, "analysis": True}
-    larger = grown(agent.network, old.model_copy(update=sizes | {"critic_width": 300}), 0)
+    sizes = {"width": 2 * old.width, "layers": old.layers + 1, "analysis": True}
+    sizes |= {"move_width": old.move_width + 12, "critic_width": old.critic_width + 44}
+    larger = grown(agent.network, old.model_copy(update=sizes), 0)
     before, after = (
         softmax_of_each(one.scores(decisions), decisions.starts)
         for one in (agent, NetworkAgent(larger))

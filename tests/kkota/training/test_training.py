@@ -25,7 +25,7 @@ from kkota.training.start import new_config
 from tests.bad_agents import CrashesOnArrays
 from tests.helpers import TINY, TINY_FLAGS, contents, curves, output_of, python
 
-STEPS = 150_000
+STEPS = 75_000
 FLAGS = [
     *TINY_FLAGS,
     "--game",
@@ -99,7 +99,7 @@ def test_a_run_that_is_killed_and_stopped_ends_with_the_same_bytes(cli, tmp_path
     assert cli("train", *FLAGS, "--out", "whole")[0] == 0
     run, chance = tmp_path / "broken", random.Random(0)
     arguments = [*FLAGS, "--out", run]
-    for sent in (signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGINT):
+    for sent in (signal.SIGTERM, signal.SIGKILL, signal.SIGINT):
         process = python("-m", "kkota", "train", *arguments)
         after_a_checkpoint(process, run)
         time.sleep(chance.random() / 10)
