@@ -13,7 +13,7 @@ from kkota.reports import pages
 
 OURS = {  # with its label, and its deals
     "pretrained-1": ("pretrained-1\n3 core-hours", 10_000),
-    "pretrained": ("pretrained\n9.4 core-hours", 10_000),
+    "pretrained": ("pretrained\n15.4 core-hours", 10_000),
     "search:pretrained": ("the same with search", 2000),
 }
 PUBLISHED = {  # points a deal against DouZero; docs/results.md has the sources
