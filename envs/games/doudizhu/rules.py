@@ -20,7 +20,7 @@ from envs.games.doudizhu.moves import (
 from envs.games.doudizhu.tells import note_move
 from envs.kernels import hooks
 from envs.kernels.arrays import Generators, Int64Array, Record, State
-from envs.kernels.cards import at_least, holds, one, run_starts, without
+from envs.kernels.cards import at_least, count_of, holds, one, run_starts, total, without
 from envs.kernels.intrinsics import lowest_bit, scratch
 from envs.kernels.jit import implements, inner
 from envs.kernels.rng import below, permute
@@ -254,13 +254,14 @@ def invent_secrets(
     if landlord == NONE:
         state[KITTY] = DECK - state[DEALT] - state[DEALT + 1] - state[DEALT + 2]
         return
-    if state[KITTY] == 0:  # any three of the landlord's cards will do, but for the face-up one
+    if state[KITTY] == 0:  # three of the landlord's cards at random, but not the face-up one
         spare = state[DEALT + landlord]
         if landlord == state[FIRST_BIDDER] and state[FACE_UP] != NONE:
             spare = without(spare, one(state[FACE_UP]))
         for _ in range(KITTY_SIZE):
-            rank = 0
-            while not holds(spare - state[KITTY], one(rank)):
+            rank, card = 0, below(generators, stream, total(spare - state[KITTY]))
+            while card >= count_of(spare - state[KITTY], rank):
+                card -= count_of(spare - state[KITTY], rank)
                 rank += 1
             state[KITTY] += one(rank)
     state[DEALT + landlord] -= state[KITTY]

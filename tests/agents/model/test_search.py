@@ -7,7 +7,7 @@ import torch
 import agents
 import envs
 import kkota
-from agents.model import lookahead, search
+from agents.model import search
 from agents.model.sure_wins import sure_moves
 from tests.helpers import steered_deals
 from tests.referees import solver
@@ -62,13 +62,12 @@ def test_a_proof_is_kept_to_the_end_against_any_play(game):
 def test_it_plays_the_candidate_whose_rollouts_are_best(game, monkeypatch):
     """Here a rollout is worth ten stakes after the policy's second choice, and else nothing."""
 
-    def rollouts(self, decisions, races, count):
-        tried = np.concatenate([race.indices for race in races])
-        return np.isin(tried, seconds)[:, None].repeat(count, 1) * 10.0
+    def rollouts(self, decisions, tried, heads):
+        return np.isin(tried, seconds) * 10.0
 
     batch = envs.make_batch(game, 40, seed=0)
     batch.play_random(40 * 8)
-    decisions, agent = batch.pending(), agents.load("search:pretrained-1", game)
+    decisions, agent = batch.pending(), agents.load("search:pretrained-1,samples=20", game)
     seconds = [race.indices[1] for race in agent._races(decisions, agent.base.scores(decisions))]
     monkeypatch.setattr(search.SearchAgent, "_rollouts", rollouts)
     assert len(seconds) >= 10
@@ -77,17 +76,13 @@ def test_it_plays_the_candidate_whose_rollouts_are_best(game, monkeypatch):
     )
 
 
-def test_rollouts_ask_once_about_deals_that_look_the_same(game):
-    def choose(decisions):
-        asked.append(len(decisions))
-        return agent.choose(decisions)
-
-    batch, agent, asked = envs.make_batch(game, 20, seed=0), agents.load("pretrained-1", game), []
-    batch.play_random(20 * 8)
-    owns = batch.pending().own_copies[np.random.default_rng(0).permutation(60) % 20]
-    repeated = envs.Decisions(batch.game, owns, np.arange(60))
-    assert np.array_equal(lookahead.once_each(choose, repeated), agent.choose(repeated))
-    assert asked == [20]
+def test_a_decision_gets_the_same_scores_among_others_and_in_small_batches(game, monkeypatch):
+    batch = envs.make_batch(game, 4, seed=0)
+    batch.play_random(4 * 12)
+    agent = agents.load("search:pretrained-1,samples=20", game)
+    together = agent.scores(batch.pending())
+    monkeypatch.setattr(search, "LARGEST_BATCH", 50)
+    assert agent.scores(batch.pending()) == pytest.approx(together, abs=0.01)
 
 
 def test_it_beats_its_own_network():
