@@ -19,16 +19,16 @@ from agents.model.values import stakes_of
 from envs import Decisions
 from envs.kernels.arrays import Float32Array, Float64Array, Int64Array
 
-SAMPLES = 64  # at the most
+SAMPLES = 32  # at the most
 DRAWS = 4  # for each sample, since most deals prove unlikely
 # Each round brings the samples to so many times the last's. Small rounds are mostly overhead.
-FIRST_SAMPLES, GROWTH = 16, 4
-CANDIDATES = 5
-WIDEST_GAP = 20.0  # between the logits of the policy's move and a candidate's
+FIRST_SAMPLES, GROWTH = 8, 4
+CANDIDATES = 8
+WIDEST_GAP = 32.0  # between the logits of the policy's move and a candidate's
 DEPTH = 8  # decisions played out before the critic takes over
 AT_ONCE = 0.3  # the share of a rollout's value that the critic gives right after the move
-TRUST = 192.0  # c, for values in units of the stake
-STEADY_SAMPLES = 80  # with this many samples, the values get half of that trust
+TRUST = 256.0  # c, for values in units of the stake
+STEADY_SAMPLES = 32  # with this many samples, the values get half of that trust
 DOUBT = 1.2  # standard errors: a candidate that is further behind drops out
 BARRED = -1e9  # the score of a move that gives up a sure win
 
