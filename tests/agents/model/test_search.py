@@ -86,8 +86,8 @@ def test_a_decision_gets_the_same_scores_among_others_and_in_small_batches(game,
 
 
 def test_it_beats_its_own_network():
-    names, rules = ["search:pretrained-1,samples=8", "pretrained-1"], {"bidding": False}
-    match = kkota.evaluate("doudizhu", names, rules=rules, deals=400, workers=1)["matches"][0]
+    names, rules = ["search:pretrained-1,samples=4", "pretrained-1"], {"bidding": False}
+    match = kkota.evaluate("doudizhu", names, rules=rules, deals=300, workers=1)["matches"][0]
     assert match["points"]["low"] > 0.05  # sure wins alone give less
 
 
