@@ -2,7 +2,6 @@
 
 import gzip
 import hashlib
-import inspect
 import json
 import pickle
 import shutil
@@ -14,9 +13,9 @@ import pytest
 import agents
 import envs
 import kkota
-from kkota.cli import build_parser
 from kkota.training.folder import RunFolder
 from tests.helpers import ROOT, env_after
+from tests.public_names import public_names
 
 FROZEN = ROOT / "tests" / "frozen" / "format-1"
 PLAYED_KEYS = ("moves", "scores", "landlord", "red_team", "opener")
@@ -47,34 +46,6 @@ def fingerprints(name):
         "observations": digest(seen),
         "features": digest(features),
         "seed 7": env.view("player_0").hand,
-    }
-
-
-def public_names():
-    names = {
-        f"{module.__name__}.{name}" for module in (envs, agents, kkota) for name in module.__all__
-    }
-    for function in (
-        envs.make,
-        envs.make_batch,
-        agents.load,
-        kkota.train,
-        kkota.evaluate,
-        kkota.partnership,
-        kkota.ladder,
-    ):
-        names |= {f"{function.__name__}({name})" for name in inspect.signature(function).parameters}
-    for owner in (envs.Batch, envs.Decisions, envs.Finished):
-        names |= {f"{owner.__name__}.{name}" for name in vars(owner) if not name.startswith("_")}
-    for game in envs.GAMES:
-        names |= {f"{game} view.{name}" for name in vars(envs.make_batch(game, 1).view(0))}
-    commands = next(
-        action for action in build_parser()._actions if action.dest == "command"
-    ).choices
-    return names | {
-        f"kkota {c} {flag}"
-        for c, parser in commands.items()
-        for flag in parser._option_string_actions
     }
 
 

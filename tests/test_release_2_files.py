@@ -1,0 +1,157 @@
+"""Files that release 2 wrote open, and go on as they did there. Never change a sample or a pin."""
+
+import gzip
+import json
+import os
+import pickle
+import tomllib
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+
+import envs
+import kkota
+from tests import release_2
+from tests.release_2 import FROZEN, PICKLES, RUNS, pins
+
+
+@pytest.fixture
+def thaw(tmp_path, monkeypatch):
+    """The samples name each other by relative paths."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *names: release_2.thaw(tmp_path, *names)
+
+
+def close_to(saved):
+    """For plain data of any depth. It allows keys that a later release added."""
+    if isinstance(saved, dict):
+        return HasItems({key: close_to(value) for key, value in saved.items()})
+    if isinstance(saved, list):
+        return list(map(close_to, saved))
+    return pytest.approx(saved) if isinstance(saved, float) else saved
+
+
+class HasItems(dict):
+    def __eq__(self, other):
+        return all(key in other and other[key] == value for key, value in self.items())
+
+
+def stamps(pattern):
+    """Set each file's time to 0, so that writing the same bytes again would show."""
+    files = sorted(Path().glob(pattern))
+    assert files
+    for file in files:
+        os.utime(file, (0, 0))
+    return files
+
+
+def untouched(files):
+    return all(file.exists() and file.stat().st_mtime == 0 for file in files)
+
+
+def opponents_of(run):
+    config = tomllib.loads(Path(run, "config.toml").read_text(encoding="utf-8"))
+    return config["pool"]["opponents"]
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_run_keeps_its_agent_and_learns_on_as_it_did(thaw, name):
+    thaw(f"runs/{name}")
+    pinned = pins()["runs"][name]
+    assert release_2.runs_opinion(name) == pytest.approx(pinned["opinion"], abs=2e-5)
+    assert release_2.one_more_update(name) == pinned["counters"]
+    # A lost moment or basis of the optimiser would show here.
+    assert release_2.runs_opinion(name) == pytest.approx(pinned["resumed opinion"], abs=5e-5)
+    assert pinned["resumed opinion"] != pytest.approx(pinned["opinion"], abs=2e-3)
+
+
+def test_an_imitation_run_still_notices_other_deals(thaw, game):
+    thaw(f"runs/imitation-{game}")
+    file = Path(f"deals-{game}.jsonl")
+    file.write_text("".join(file.read_text().splitlines(keepends=True)[1:]))
+    with pytest.raises(envs.BadInput, match="have changed"):
+        kkota.train(resume=f"runs/imitation-{game}")
+
+
+def test_a_run_keeps_the_pretrained_that_it_named(thaw):
+    thaw("runs/pool")
+    assert opponents_of("runs/pool") == ["pretrained"]
+    for _ in range(2):  # the second time, from the files that the first wrote
+        release_2.one_more_update("pool")
+        assert opponents_of("runs/pool") == ["pretrained-2"]
+
+
+def test_a_sweep_resumes_with_the_runs_that_it_has(thaw):
+    thaw("sweep")
+    saved, runs = kkota.read_results("sweep"), stamps("sweep/runs/*/*/*.safetensors")
+    resumed = kkota.sweep(resume="sweep", workers=1)
+    assert untouched(runs)
+    for key in ("seeds", "settings", "matches"):
+        assert resumed[key] == close_to(saved[key])
+
+
+def test_a_sweep_keeps_the_pretrained_that_it_named(thaw):
+    thaw("sweep")
+    runs = stamps("sweep/runs/*/*/*.safetensors")
+    resumed = kkota.sweep(resume="sweep", vary={"ppo.entropy": [0.03, 0.2]}, workers=1)
+    assert untouched(runs)
+    assert opponents_of(Path("sweep", resumed["settings"][-1]["runs"][0])) == ["pretrained-2"]
+
+
+@pytest.mark.parametrize("name", ["tournament", "own-deals-sasaki", "own-deals-doudizhu"])
+def test_a_tournament_extends_without_playing_its_chunks_again(thaw, monkeypatch, name):
+    thaw(name, "runs/default")
+    saved, chunks = kkota.read_results(name), stamps(f"{name}/scores/*")
+    # Another version of these rightly plays everything again.
+    libraries, version = (
+        {key: saved["versions"][key] for key in ("numpy", "torch")},
+        metadata.version,
+    )
+    monkeypatch.setattr(metadata, "version", lambda key: libraries.get(key) or version(key))
+    extended = kkota.evaluate(agents=["random"], extend=name, workers=1)
+    assert extended["deal_file"] == saved["deal_file"]
+    assert extended["agents"][:-1] == close_to(saved["agents"])
+    old = [match for match in extended["matches"] if match["b"] != "random"]
+    assert old == close_to(saved["matches"])
+    assert untouched(chunks)
+    assert len(list(Path(name, "scores").iterdir())) == len(chunks) + len(saved["agents"])
+
+
+def test_a_file_of_deals_gives_the_same_match(thaw, game):
+    thaw(f"own-deals-{game}")
+    saved = kkota.read_results(f"own-deals-{game}")
+    file, rules = saved["deal_file"]["path"], saved["rules"]
+    again = kkota.evaluate(game, ["rule-1", "greedy"], deal_file=file, rules=rules, workers=1)
+    assert again["deal_file"] == saved["deal_file"]
+    assert again["matches"][0]["points"] == close_to(saved["matches"][0]["points"])
+
+
+def test_a_benchmark_loads_and_repeats(thaw):
+    thaw("benchmark")
+    saved = kkota.read_results("benchmark")
+    again = kkota.benchmark("rule", saved["suite"], deals=saved["deals"], workers=1)
+    assert saved.keys() <= again.keys()
+    for key in ("seed", "seating", "agents", "score", "matches"):
+        assert again[key] == close_to(saved[key])
+
+
+def test_a_partnership_study_loads_and_repeats(thaw):
+    thaw("partnership")
+    saved = kkota.read_results("partnership")
+    options = {"opponent": "greedy", "signals": True, "deals": saved["deals"], "workers": 1}
+    again = kkota.partnership("sasaki", ["rule", "greedy"], **options)
+    assert saved.keys() <= again.keys()
+    for key in ("cross_play", "cooperation", "pairs", "signals", "beliefs"):
+        assert again[key] == close_to(saved[key])
+
+
+@pytest.mark.parametrize("name", PICKLES)
+def test_a_pickle_plays_on_as_it_did(name):
+    file = FROZEN / "pickles" / f"{name}.pickle.gz"
+    saved = pickle.loads(gzip.decompress(file.read_bytes()))
+    lines = file.with_name(f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
+    for thing in (pickle.loads(pickle.dumps(saved)), saved):
+        views, outcome = release_2.played_on(name, thing)
+        assert views == [envs.view_from(json.loads(line)) for line in lines]
+        assert outcome == pins()["pickles"][name]
