@@ -5,8 +5,12 @@ import re
 import runpy
 import sys
 
+import gymnasium
 import pytest
+from gymnasium.wrappers import RecordEpisodeStatistics
 
+import agents
+import envs
 from tests.helpers import ROOT
 
 
@@ -20,9 +24,35 @@ def example(monkeypatch, capsys):
     return run
 
 
-def test_maskable_ppo(example, game):
-    output = example("maskable_ppo.py", "--game", game, "--steps", 1000, "--deals", 5)
-    assert len(re.findall(r"trained: +[-+]\d", output)) == 2
+def test_maskable_ppo(example, game, monkeypatch, tmp_path):
+    import torch
+    from sb3_contrib import MaskablePPO
+
+    seats, weights, make, learn = [], [], gymnasium.make, MaskablePPO.learn
+
+    def make_strict(**keywords):
+        """A move outside the mask raises, where it would be replaced by a random one."""
+        seats.append(RecordEpisodeStatistics(make(**keywords, strict=True)))
+        return seats[-1]
+
+    def watched_learn(model, steps):
+        weights.append(model.policy.action_net.weight.detach().clone())
+        weights.append(learn(model, steps).policy.action_net.weight)
+
+    monkeypatch.setattr(gymnasium, "make", make_strict)
+    monkeypatch.setattr(MaskablePPO, "learn", watched_learn)
+    file = tmp_path / "model.zip"
+    output = example(
+        "maskable_ppo.py", "--game", game, "--steps", 1000, "--deals", 5, "--out", file
+    )
+    *training, untrained, trained = (list(seat.return_queue) for seat in seats)
+    assert all(training) and min(map(min, training)) < 0 < max(map(max, training))
+    assert weights[1].isfinite().all() and not torch.equal(*weights)
+    assert len(untrained) == len(trained) == 5
+    printed = list(map(float, re.findall(r"trained: +(\S+)", output)))
+    assert printed == pytest.approx([sum(untrained) / 5, sum(trained) / 5])
+    view = envs.make_batch(game, 1, seed=0).view(0)
+    assert agents.load(f"sb3:{file}", game).act(view) in view.legal_moves
 
 
 def test_torchrl(example, game):

@@ -1,4 +1,5 @@
 import json
+from functools import cache
 
 import pytest
 from hypothesis import given, settings
@@ -37,12 +38,20 @@ def test_the_rules_text_follows_each_option(game):
     assert len(texts | {played.rules_text()}) == len(played.options) + 1
 
 
+@cache
+def true_view(name, seed, steps):
+    record = next(steered_deals(name, 1, seed))
+    view = env_after(record, record["moves"][:steps]).view()
+    assert envs.view_from(view.to_dict()) == view
+    return view
+
+
 @pytest.mark.parametrize("name", envs.GAMES)
 @settings(max_examples=300)
 @given(data=st.data(), value=JSON)
 def test_a_changed_field_gives_a_true_view_or_a_message(name, data, value):
-    record = next(steered_deals(name, 1, data.draw(st.integers(0, 3))))
-    plain = env_after(record, record["moves"][: data.draw(st.integers(0, 12))]).view().to_dict()
+    original = true_view(name, data.draw(st.integers(0, 3)), data.draw(st.integers(0, 12)))
+    plain = original.to_dict()
     key = data.draw(st.sampled_from(sorted(plain)))
     if key == "history" and plain[key] and data.draw(st.booleans()):
         plain[key][-1][data.draw(st.integers(0, 2))] = value
@@ -50,6 +59,10 @@ def test_a_changed_field_gives_a_true_view_or_a_message(name, data, value):
         plain[key] = value
     try:
         view = envs.view_from(plain)
-    except envs.BadInput:
+    except envs.BadInput as error:
+        assert json.dumps(plain) != json.dumps(original.to_dict()), error
         return
     assert key in ("rules", "format") or view.to_dict()[key] == plain[key]
+    assert envs.view_from(view.to_dict()) == view
+    if key in ("format", "phase", "turn", "scores", "legal_moves", "to_beat", "cards_left"):
+        assert view == original  # these follow from the others
