@@ -26,7 +26,7 @@ Done = Generator[tuple[Task, Result], None, None]  # in the order that they end
 
 
 @dataclass(frozen=True)
-class Workers:
+class WorkerPool:
     count: int | None  # None takes the cores once the work looks long
     ray: Any  # the connected module, or None
 
@@ -54,15 +54,15 @@ class Workers:
 
 
 @contextmanager
-def hired(count: int | None, address: str | None) -> Iterator[Workers]:
+def worker_pool(count: int | None, address: str | None) -> Iterator[WorkerPool]:
     """From a command's `--workers` and `--ray`."""
     count = None if count is None else whole_number("workers", count, 1, cores.MOST_WORKERS)
     if address is None:
-        yield Workers(count, None)
+        yield WorkerPool(count, None)
     else:
         default = cores.available() if address == "local" else 1
         with cluster.connected(address, count or default) as ray:
-            yield Workers(count, ray)
+            yield WorkerPool(count, ray)
 
 
 def _starting_here(

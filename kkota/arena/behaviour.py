@@ -6,7 +6,7 @@ from envs import Game
 from envs.kernels.arrays import BoolArray, Float64Array
 from envs.kernels.state import PLAY
 from kkota.arena.duplicate import MatchChunk
-from kkota.arena.results import Choice, Role
+from kkota.arena.results import ChoiceStatistics, Role
 from kkota.reports.statistics import RATE, Interval, Tally
 
 Sums = dict[str, Float64Array]  # by measure: a sum and a count for each deal
@@ -55,10 +55,10 @@ class Behaviour:
             if (seats := self._tallies["role_points"].count(i))
         ]
 
-    def choices(self) -> list[Choice]:
+    def choices(self) -> list[ChoiceStatistics]:
         measures = "rate", "points_when_made", "points_when_declined"
         return [
-            Choice(self.agent, phase, chances, *(self._interval(m, i) for m in measures))
+            ChoiceStatistics(self.agent, phase, chances, *(self._interval(m, i) for m in measures))
             for i, phase in enumerate(self.game.phases)
             if i > PLAY and (chances := self._tallies["rate"].count(i))
         ]

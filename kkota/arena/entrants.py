@@ -105,7 +105,7 @@ class TextEntry(Entry):
 
 
 @dataclass(frozen=True)
-class Facts:
+class Provenance:
     """What someone needs in order to repeat a result."""
 
     game: str
@@ -215,9 +215,9 @@ def package_versions(game: Game) -> dict[str, str]:
     return versions
 
 
-def provenance(conditions: Conditions, deals: int, agents: Sequence[Entry]) -> Facts:
+def provenance(conditions: Conditions, deals: int, agents: Sequence[Entry]) -> Provenance:
     game = conditions.game
-    return Facts(
+    return Provenance(
         game=game.name,
         rules=dict(conditions.rules),
         all_rules=dict(game.rules(conditions.rules)),

@@ -17,11 +17,11 @@ from kkota.arena.entrants import (
     enter_labelled,
     labelled_sources,
 )
-from kkota.arena.extending import Earlier
+from kkota.arena.extending import EarlierTournament
 from kkota.arena.schedule import Schedule
 from kkota.arena.store import Results
 from kkota.arena.tournament import Tournament, checked_seating
-from kkota.workers import hired
+from kkota.workers import worker_pool
 
 DEALS = 2000
 
@@ -50,7 +50,7 @@ def evaluate(
     unless a folder is extended. The default is 2,000 deals of seed 0.
     """
     labelled = labelled_sources(agents)
-    earlier = None if extend is None else Earlier.read(Path(os.path.abspath(extend)))
+    earlier = None if extend is None else EarlierTournament.read(Path(os.path.abspath(extend)))
     if earlier:
         earlier.refuse_changes(game, rules, seed, seating, deals, deal_file)
         labelled, out, old = earlier.joined_by(labelled), out or earlier.folder, earlier.results
@@ -76,5 +76,5 @@ def evaluate(
     tournament = Tournament(conditions, entrants, schedule, seating, bool(save_deals))
     if earlier:
         earlier.give_notice(tournament)
-    with hired(workers, ray) as team:
-        return jobs.run(tournament, out, team, verbose, earlier.folder if earlier else None)
+    with worker_pool(workers, ray) as pool:
+        return jobs.run(tournament, out, pool, verbose, earlier.folder if earlier else None)

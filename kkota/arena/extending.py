@@ -11,14 +11,14 @@ from agents.naming import names
 from agents.naming.kinds import is_inert
 from envs import BadInput, get_game
 from kkota import terminal
-from kkota.arena.entrants import Entry, Facts, Labelled
+from kkota.arena.entrants import Entry, Labelled, Provenance
 from kkota.arena.results import DealFile
 from kkota.arena.store import SCORES, read_results
 from kkota.arena.tournament import Tournament
 
 
 @dataclass(frozen=True)
-class Terms(Facts):
+class EarlierSettings(Provenance):
     """Release 1 wrote none of those with defaults."""
 
     seating: str
@@ -32,18 +32,18 @@ def _can_load(entry: Entry) -> bool:
 
 
 @dataclass(frozen=True)
-class Earlier:
+class EarlierTournament:
     folder: Path
-    results: Terms
+    results: EarlierSettings
 
     @classmethod
-    def read(cls, path: Path) -> "Earlier":
+    def read(cls, path: Path) -> "EarlierTournament":
         saved, folder = read_results(path), path if path.is_dir() else path.parent
         if "ratings" not in saved or "ladder" in saved:
             raise BadInput(f"{folder} holds no results of kkota evaluate, so it cannot be extended")
         saved.setdefault("save_deals", (folder / "games.jsonl").exists())
         try:
-            return cls(folder, TypeAdapter(Terms).validate_python(saved))
+            return cls(folder, TypeAdapter(EarlierSettings).validate_python(saved))
         except ValidationError as error:
             key = ".".join(map(str, error.errors()[0]["loc"]))
             raise BadInput(f"the results in {folder} are damaged, at {key}") from None

@@ -19,12 +19,12 @@ from envs.kernels.arrays import Int64Array
 from kkota import cores, files, terminal
 from kkota.arena import store
 from kkota.arena.duplicate import AgentFailure, Conditions
-from kkota.arena.entrants import Entrant, Entry, Facts, package_versions
+from kkota.arena.entrants import Entrant, Entry, Provenance, package_versions
 from kkota.arena.schedule import Schedule, Span
 from kkota.arena.store import ANSWERS, FAILURE, Chunk, Results, Store
-from kkota.workers import Workers
+from kkota.workers import WorkerPool
 
-Outcome = TypeVar("Outcome", bound=Facts)
+Outcome = TypeVar("Outcome", bound=Provenance)
 DECISIVE_VERSIONS = ("kkota", "environment", "numpy", "torch")
 
 
@@ -98,7 +98,7 @@ class Job(ABC, Generic[Chunk, Outcome]):
 
 
 def run(
-    job: Job[Any, Any], out: store.Out, workers: Workers, verbose: bool, earlier: Path | None = None
+    job: Job[Any, Any], out: store.Out, pool: WorkerPool, verbose: bool, earlier: Path | None = None
 ) -> Results:
     """`earlier` is a finished folder whose chunks may serve again."""
     game, rules, seed, *_ = job.conditions
@@ -110,7 +110,7 @@ def run(
         def played(task: Task) -> Any:
             return kept.get(job.key(task), job.chunk_class)
 
-        _complete(job, kept, played, workers, verbose)
+        _complete(job, kept, played, pool, verbose)
         answers = np.zeros((len(job.entrants), len(astuple(Answers()))), np.int64)
         for task in chain.from_iterable(job.tasks()):
             np.add.at(answers, list(task.entrants), kept.answers(job.key(task)))
@@ -145,7 +145,7 @@ def _play(
 
 
 def _complete(
-    job: Job[Any, Any], kept: Store, played: Played[Any], workers: Workers, verbose: bool
+    job: Job[Any, Any], kept: Store, played: Played[Any], pool: WorkerPool, verbose: bool
 ) -> None:
     """Play each task that the store lacks."""
     total, done = len(job.lineups()) * len(job.schedule.spans()), 0
@@ -167,7 +167,7 @@ def _complete(
         with terminal.progress(verbose) as show:
             for tasks, count in job.rounds(played):
                 left = max(1, min(count, total - kept.count()))
-                with closing(workers.spread(play, missing(tasks), left, portable)) as finishing:
+                with closing(pool.spread(play, missing(tasks), left, portable)) as finishing:
                     for task, result in finishing:
                         if isinstance(result, AgentFailure):
                             raise _with_deal_saved(result, kept) from result.__cause__

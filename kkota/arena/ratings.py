@@ -22,14 +22,14 @@ def rating_weights(agents: int, pairs: Sequence[Pair]) -> Float64Array:
 
 
 def cycles(agents: int, wins: Sequence[Pair]) -> list[list[int]]:
-    """A cycle of decided wins, each agent beating the next, from each tangle that has one."""
+    """A cycle of decided wins, each agent beating the next, from each strong component."""
     beats = np.zeros((agents, agents), bool)
     for winner, loser in wins:
         beats[winner, loser] = True
-    _, tangles = connected_components(beats, connection="strong")
+    _, components = connected_components(beats, connection="strong")
     found = []
-    for tangle in np.flatnonzero(np.bincount(tangles) > 1):
-        inside = tangles == tangle
+    for component in np.flatnonzero(np.bincount(components) > 1):
+        inside = components == component
         path = [int(inside.argmax())]
         while path[-1] not in path[:-1]:
             path.append(int((beats[path[-1]] & inside).argmax()))

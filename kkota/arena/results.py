@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from kkota.arena.entrants import Facts
+from kkota.arena.entrants import Provenance
 from kkota.reports.statistics import GroupInterval, Interval
 
 
@@ -27,16 +27,16 @@ class AgentInterval(Interval):
 
 
 @dataclass(frozen=True)
-class Rivalry(GroupInterval):
+class GroupMatch(GroupInterval):
     label: str = ""  # of the other group
 
 
 @dataclass(frozen=True)
-class Group:
+class LabelGroup:
     label: str
     agents: list[str]
     rating: GroupInterval
-    against: list[Rivalry]
+    against: list[GroupMatch]
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class DealFile:
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChoiceStatistics:
     agent: str
     choice: str
     chances: int
@@ -78,7 +78,7 @@ class Swing:
 
 
 @dataclass(frozen=True)
-class Standings(Facts):
+class Standings(Provenance):
     seating: str
     until_decided: bool
     save_deals: bool
@@ -87,8 +87,8 @@ class Standings(Facts):
     ratings: list[AgentInterval]  # in the order of the entrants
     cycles: list[list[str]]
     warnings: list[str]
-    groups: list[Group]
+    groups: list[LabelGroup]
     roles: list[Role]
     roles_against: list[RoleAgainst]
-    choices: list[Choice]
+    choices: list[ChoiceStatistics]
     widest_swings: list[Swing]

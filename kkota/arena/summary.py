@@ -13,7 +13,7 @@ from kkota.arena.behaviour import Behaviour, Sums, sums_of
 from kkota.arena.duplicate import WIDEST_KEPT, MatchChunk, from_bytes, points_of, with_names
 from kkota.arena.entrants import Entrant
 from kkota.arena.ratings import Pair
-from kkota.arena.results import AgentInterval, Group, Match, Rivalry, RoleAgainst, Swing
+from kkota.arena.results import AgentInterval, GroupMatch, LabelGroup, Match, RoleAgainst, Swing
 from kkota.arena.schedule import Schedule
 from kkota.reports.statistics import (
     FEWEST_DEALS,
@@ -186,7 +186,7 @@ class Summary:
         matrix[..., a, b], matrix[..., b, a] = by_match, -by_match
         return matrix
 
-    def _groups(self) -> list[Group]:
+    def _groups(self) -> list[LabelGroup]:
         members = list(map(np.flatnonzero, self.shares))
         points = self._by_agents(np.array([interval.centre for interval in self._points]))
         rated, everyone = points.mean(1), len(self.entrants)
@@ -202,15 +202,15 @@ class Summary:
             interval = between(values, self._interval("group_ratings", own))
             return GroupInterval(**vars(interval), spread=float(rated[members[own]].std(ddof=1)))
 
-        def rivalry(own: int, other: int) -> Rivalry:
+        def rivalry(own: int, other: int) -> GroupMatch:
             block = points[np.ix_(members[own], members[other])]
             values = block.mean(1).tolist(), block.mean(0).tolist()
             spread = float(block.mean(1).std(ddof=1))
             interval = between(values, self._interval("group_points", own, other))
-            return Rivalry(**vars(interval), spread=spread, label=self.labels[other])
+            return GroupMatch(**vars(interval), spread=spread, label=self.labels[other])
 
         return [
-            Group(
+            LabelGroup(
                 label=label,
                 agents=[self.entrants[agent].name for agent in members[own].tolist()],
                 rating=rating(own),

@@ -11,11 +11,11 @@ from kkota.reports.statistics import Tally
 
 SAMPLES = 96  # sets of hidden hands, for one deal
 
-Step = tuple[View, str]  # a position, and the move that was made in it
+PlayedMove = tuple[View, str]  # a position, and the move that was made in it
 
 
 @dataclass(frozen=True)
-class Choice:
+class JudgedMove:
     """docs/review.md has the keys."""
 
     step: int
@@ -32,11 +32,11 @@ class Choice:
     value: Value | None
 
 
-def real_choices(steps: Iterable[Step]) -> list[Step]:
+def real_choices(steps: Iterable[PlayedMove]) -> list[PlayedMove]:
     return [(view, move) for view, move in steps if len(view.legal_moves) > 1]
 
 
-def judged(adviser: Adviser, steps: Sequence[Step], samples: int) -> list[Choice]:
+def judged(adviser: Adviser, steps: Sequence[PlayedMove], samples: int) -> list[JudgedMove]:
     """Where the adviser would have moved otherwise, both moves are played out."""
     if not steps:
         return []
@@ -52,10 +52,10 @@ def judged(adviser: Adviser, steps: Sequence[Step], samples: int) -> list[Choice
         losses[:, differing] = (scores[:, 0] - scores[:, 1]).T
     tally.add(losses)
 
-    def choice(row: int) -> Choice:
+    def choice(row: int) -> JudgedMove:
         view, opinion = views[row], opinions[row]
         same, cost = opinion.move == made[row], tally.interval(row)
-        return Choice(
+        return JudgedMove(
             step=len(view.history),
             phase=view.phase,
             hand=view.hand,

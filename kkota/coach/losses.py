@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from envs import Game, View
-from kkota.coach.judging import Choice
+from kkota.coach.judging import JudgedMove
 from kkota.reports.statistics import Interval, Tally
 
 SAMPLES = 16  # the noise averages out over the deals
 ENDGAME_CARDS = 5
 
-Judged = tuple[View, Choice]
+Judged = tuple[View, JudgedMove]
 
 
 @dataclass(frozen=True)
-class Part:
+class CategoryCost:
     name: str
     choices: int
     differed: int
@@ -29,8 +29,8 @@ class PlayerLosses:
     player: str
     seats: int
     cost: Interval
-    by_phase: list[Part]
-    by_kind: list[Part]
+    by_phase: list[CategoryCost]
+    by_kind: list[CategoryCost]
 
 
 def _phase(game: Game, view: View) -> str:
@@ -41,7 +41,7 @@ def _phase(game: Game, view: View) -> str:
     return "opening" if min(view.cards_left) > game.hand_size * 2 // 3 else "middle game"
 
 
-def _kind(game: Game, choice: Choice) -> str:
+def _kind(game: Game, choice: JudgedMove) -> str:
     if choice.phase != "play":
         return f"{choice.phase}: {'declined' if choice.move == 'pass' else 'made'}"
     if choice.move == "pass":
@@ -80,9 +80,9 @@ class Losses:
         return tally.interval()
 
     def of(self, player: str) -> PlayerLosses:
-        def parts(way: str) -> list[Part]:
+        def parts(way: str) -> list[CategoryCost]:
             rows = (
-                Part(part[1], choices, differed, self._cost(part))
+                CategoryCost(part[1], choices, differed, self._cost(part))
                 for part, (choices, differed) in self._counts.items()
                 if part[0] == way
             )

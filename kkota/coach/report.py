@@ -12,7 +12,7 @@ import envs
 from envs import Game, View, get_game
 from envs.core.words import Who, capital, question, seat_names, told, tricks_of
 from kkota.coach.adviser import NO_VALUE, Adviser, moves_in_words, value_in_words
-from kkota.coach.judging import SAMPLES, Choice, judged, real_choices
+from kkota.coach.judging import SAMPLES, JudgedMove, judged, real_choices
 from kkota.coach.losses import ENDGAME_CARDS, PlayerLosses
 from kkota.reports import pages
 from kkota.reports.statistics import Interval
@@ -32,7 +32,7 @@ def is_review(file: Path) -> bool:
     return MARK in start or not start
 
 
-def cost_in_words(choice: Choice) -> str:
+def cost_in_words(choice: JudgedMove) -> str:
     cost = Interval(choice.cost, choice.low, choice.high)
     size = f"{abs(choice.cost):.2f} ± {cost.margin or 0:.2f} points"
     if not cost.decided:
@@ -41,12 +41,12 @@ def cost_in_words(choice: Choice) -> str:
 
 
 @dataclass(frozen=True)
-class OfOne:
+class DealReview:
     game: Game
     reviewer: str
     samples: int
     views: list[View]
-    choices: list[Choice]
+    choices: list[JudgedMove]
     last: View
 
     @classmethod
@@ -57,7 +57,7 @@ class OfOne:
         deal: Mapping[str, Any],
         seat: int,
         samples: int | None = None,
-    ) -> "OfOne":
+    ) -> "DealReview":
         steps = [step for step in real_choices(envs.replay(deal)) if step[0].seat == seat]
         choices, views = judged(adviser, steps, samples or SAMPLES), [view for view, _ in steps]
         last = envs.view_from({**deal, "seat": seat})
@@ -70,7 +70,7 @@ class OfOne:
         }
 
     @property
-    def mistakes(self) -> list[Choice]:
+    def mistakes(self) -> list[JudgedMove]:
         return sorted((c for c in self.choices if c.mistake), key=lambda choice: -choice.cost)
 
     def verdict(self) -> str:
@@ -126,7 +126,7 @@ class OfOne:
             for place, step in trick.steps.items()
         }
 
-        def entry(view: View, choice: Choice) -> dict[str, Any]:
+        def entry(view: View, choice: JudgedMove) -> dict[str, Any]:
             earlier = [text for place, (_, text) in steps.items() if place < choice.step]
             ranked = list((choice.policy or {}).items())[:MOST_RANKED]
             left = (f"{who(seat)} {count}" for seat, count in enumerate(view.cards_left))
@@ -166,7 +166,7 @@ class OfOne:
 
 
 @dataclass(frozen=True)
-class OfMany:
+class LossesReview:
     reviewer: str
     deals: int
     games: dict[str, list[PlayerLosses]]

@@ -70,7 +70,7 @@ def _losses(
     advisers, tallies, count = dict[Game, Adviser](), dict[tuple[Game, str], Losses](), 0
     with terminal.progress(total is not None) as show:
         while some := list(islice(deals, DEALS_TOGETHER)):
-            seats: dict[Game, list[tuple[str, int, list[judging.Step]]]] = {}
+            seats: dict[Game, list[tuple[str, int, list[judging.PlayedMove]]]] = {}
             for deal in some:
                 game, steps = get_game(deal["game"]), real_choices(envs.replay(deal))
                 with placed(deal):
@@ -122,7 +122,7 @@ def review(
             every, is_file = chain([first], second, deals), isinstance(deal, str | os.PathLike)
             total = sum(1 for _ in deals_in(deal, None, {})) if verbose and is_file else None
             count, games = _losses(every, agent, seat, player, samples or losses.SAMPLES, total)
-            shown: report.OfMany | report.OfOne = report.OfMany(name, count, games)
+            shown: report.LossesReview | report.DealReview = report.LossesReview(name, count, games)
             results = {"deals": count, "games": {g: list(map(asdict, r)) for g, r in games.items()}}
         else:
             game = get_game(first["game"])
@@ -130,7 +130,7 @@ def review(
                 seat = next(iter(_players(first, game, seat, player)), None)
                 if seat is None:
                     raise BadInput(f"it has no known hand of the player {brief(player)}")
-            one = report.OfOne.judged(Adviser(agent, game), name, first, seat, samples)
+            one = report.DealReview.judged(Adviser(agent, game), name, first, seat, samples)
             shown, results = one, {"game": game.name, "seat": seat, **one.results()}
     if out:
         with files.writing(out):

@@ -21,7 +21,7 @@ SHAPE = (len(MEASURES), len(STAGES), 2)
 MOST_ASKED_AGAIN = 400  # of one measure and stage, in one seating of a chunk
 
 
-class Chance(NamedTuple):
+class Opportunity(NamedTuple):
     """A choice about one other seat."""
 
     deal: int
@@ -42,7 +42,7 @@ class Counts:
         # The last axis here is: how often it helped a partner more, and how often it was asked.
         self.preferences = np.zeros((deals, *SHAPE), np.int16)
         self.unanswered = False
-        self._kept: dict[tuple[int, int], list[Chance]] = {}
+        self._kept: dict[tuple[int, int], list[Opportunity]] = {}
 
     def add(self, batch: Batch, decisions: Decisions, moves: Int64Array) -> None:
         game, deals, seats = self.game, decisions.deals, decisions.seats
@@ -62,7 +62,7 @@ class Counts:
             for row in np.flatnonzero(at & knows).tolist():
                 seat, own = targets[row], slice(starts[row], starts[row + 1])
                 swaps = set(np.flatnonzero(sides[row] != sides[row, seat]).tolist()) - {seats[row]}
-                chance = Chance(
+                chance = Opportunity(
                     deal=deals[row],
                     own=decisions._owns[row],
                     seat=seat,
@@ -106,7 +106,7 @@ class Counts:
                 self.preferences[chance.deal, measure, stage] += HELPS[measure] * more, 1
         self._kept = {}
 
-    def _swapped(self, chance: Chance) -> State | None:
+    def _swapped(self, chance: Opportunity) -> State | None:
         turn = chance.deal % max(1, len(chance.swaps))  # so that neither seat is favoured
         others = chance.swaps[turn:] + chance.swaps[:turn]
         swapped = (self.game.with_sides_swapped(chance.own, chance.seat, seat) for seat in others)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 EARLY_CARDS = 8  # a seat with this many is early in its deal
 
 
-class Options:
+class MoveFacts:
     """Facts about each legal move of some decisions."""
 
     def __init__(self, decisions: Decisions, states: States) -> None:
@@ -50,10 +50,10 @@ class Options:
         return np.asarray(runs | (holds & (self.left >= EARLY_CARDS)))
 
 
-HABITS: dict[str, Callable[[Options], BoolArray]] = {
+HABITS: dict[str, Callable[[MoveFacts], BoolArray]] = {
     "bombs": lambda o: o.strong & o.keeps_some,
     "claims": lambda o: o.cards & ~o.in_turn,
-    "shows_red": Options.shows_side,
+    "shows_red": MoveFacts.shows_side,
     "overtakes": lambda o: o.cards & o.on_partner & o.keeps_some,
     "passes": lambda o: o.answers & ~o.cards & ~o.on_partner,
     "leads_singles": lambda o: o.leads & (o.play["count"] == 1),
@@ -71,13 +71,13 @@ def either_way(decisions: Decisions, marked: BoolArray) -> BoolArray:
     return np.asarray((counts > 0) & (counts < np.diff(decisions.starts)))
 
 
-def shown(habit: str, options: Options, moves: Int64Array) -> tuple[BoolArray, BoolArray]:
+def shown(habit: str, facts: MoveFacts, moves: Int64Array) -> tuple[BoolArray, BoolArray]:
     """By decision: whether it could go either way, and whether its move showed the habit."""
     if habit not in HABITS:
         raise unknown("habit", habit, HABITS)
-    showing, rows = HABITS[habit](options), options.rows
-    chance = either_way(options.decisions, showing)
-    return chance, chance & showing[options.decisions.moves == moves[rows]]
+    showing, rows = HABITS[habit](facts), facts.rows
+    chance = either_way(facts.decisions, showing)
+    return chance, chance & showing[facts.decisions.moves == moves[rows]]
 
 
 def reward(step: "Step", first_out: float = 0, **habits: float) -> Float64Array:
@@ -86,10 +86,10 @@ def reward(step: "Step", first_out: float = 0, **habits: float) -> Float64Array:
     `first_out` is paid to the seat that empties its hand first, whatever its side then scores.
     """
     seats, rows = step.decisions.seats, np.arange(len(step.moves))
-    options = Options(step.decisions, step.before)
+    facts = MoveFacts(step.decisions, step.before)
     first = (step.after.cards_left == 0) & step.before.cards_left.all(1, keepdims=True)
     rewards = first * float(first_out)
     for habit, cost in habits.items():
-        chance, did = shown(habit, options, step.moves)
+        chance, did = shown(habit, facts, step.moves)
         rewards[rows, seats] -= abs(cost) * (chance & (did != (cost > 0)))
     return np.asarray(rewards * step.before.stakes[:, None])

@@ -11,7 +11,7 @@ from kkota.arena.report import answers_table
 from kkota.arena.store import Results
 from kkota.lab import zoo
 from kkota.lab.beliefs import CARDS_A_STAGE
-from kkota.lab.results import Belief, Findings, Matrix, WithPartner
+from kkota.lab.results import Belief, Matrix, StudyResults, WithPartner
 from kkota.reports import pages
 from kkota.reports.statistics import contrast
 from kkota.reports.tables import Column, Table, csv_files, shown
@@ -20,7 +20,7 @@ FEWEST_PLOTTED = 100  # judgements behind a point
 SIGNAL_VERDICTS = ("no signal found", "tells; no response found", "tells, and is heard")
 
 
-def _pairs(results: Findings, key: str, title: str) -> Table:
+def _pairs(results: StudyResults, key: str, title: str) -> Table:
     names, matrix = results.names, getattr(results, key) or []
     return Table(
         key,
@@ -31,7 +31,7 @@ def _pairs(results: Findings, key: str, title: str) -> Table:
     )
 
 
-def verdict(results: Findings) -> str:
+def verdict(results: StudyResults) -> str:
     if results.ad_hoc:
         scores, company = [row.score for row in results.ad_hoc], "with the strangers"
     else:
@@ -51,7 +51,7 @@ def verdict(results: Findings) -> str:
     )
 
 
-def _fair_tables(results: Findings) -> list[Table]:
+def _fair_tables(results: StudyResults) -> list[Table]:
     agent, points = Column("agent"), Column("points", "points")
     return [
         Table(
@@ -139,7 +139,7 @@ def _fair_tables(results: Findings) -> list[Table]:
     ]
 
 
-def tables_of(results: Findings) -> list[Table]:
+def tables_of(results: StudyResults) -> list[Table]:
     agent = Column("agent")
     stages = [
         (belief.agent, label, scores)
@@ -247,7 +247,7 @@ def _belief_plot(beliefs: Sequence[Belief]) -> Figure:
     return figure
 
 
-def _command(results: Findings, signals: bool) -> str:
+def _command(results: StudyResults, signals: bool) -> str:
     words = ["--game", results.game, "--agents", *(agent.argument for agent in results.agents)]
     partners = [partner.argument for partner in results.partners]
     sets = [[name] for name in zoo.SETS if zoo.members(name, get_game(results.game)) == partners]
@@ -257,7 +257,7 @@ def _command(results: Findings, signals: bool) -> str:
     return pages.command_line("partnership", *words, rules=results.rules)
 
 
-def files_of(results: Findings, signals: bool) -> dict[str, Any]:
+def files_of(results: StudyResults, signals: bool) -> dict[str, Any]:
     def heat_map(matrix: Matrix | None) -> Any:
         played = any(cell.mean is not None for row in matrix or () for cell in row)
         return pages.heat_map(results.names, matrix or [], "with") if played else None

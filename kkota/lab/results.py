@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kkota.arena.entrants import Entry, Facts
+from kkota.arena.entrants import Entry, Provenance
 from kkota.arena.results import AgentInterval
 from kkota.reports.statistics import Interval
 
@@ -98,7 +98,7 @@ class Signal:
 
 
 @dataclass(frozen=True)
-class Findings(Facts):
+class StudyResults(Provenance):
     opponent: Entry
     cross_play: Matrix
     cross_play_against_lone: Matrix | None

@@ -13,7 +13,7 @@ from envs.kernels.arrays import BoolArray, Float64Array, Int16Array, Int64Array
 from envs.kernels.state import NONE, PASS, PLAY
 from kkota.arena.duplicate import Conditions, play_out
 from kkota.arena.schedule import Span
-from kkota.lab.habits import HABITS, Options
+from kkota.lab.habits import HABITS, MoveFacts
 from kkota.lab.results import Signal
 from kkota.reports.statistics import CONFIDENCE, RATE, Interval, Tally, contrast
 
@@ -53,7 +53,7 @@ def _is_secret(states: States, seats: Int64Array) -> BoolArray:
     return np.asarray(~shown & ~states.game.sides_shown(states.rows))
 
 
-def _likings(player: Player, decisions: Decisions, moves: Int64Array) -> Float64Array:
+def _move_ranks(player: Player, decisions: Decisions, moves: Int64Array) -> Float64Array:
     """The move that it made comes first. Then a network's next best, or else the lowest."""
     ranked = player.scores(decisions) if isinstance(player, NetworkAgent) else -decisions.moves
     return np.where(decisions.moves == moves[decisions.rows], np.inf, ranked)
@@ -69,14 +69,14 @@ def study(conditions: Conditions, player: Player, span: Span) -> tuple[Int16Arra
     def watch(_: Batch, __: int, decisions: Decisions, moves: Int64Array) -> None:
         deals, seats, rows = decisions.deals, decisions.seats, decisions.rows
         states = batch.states_of(deals)
-        options, likings = Options(decisions, states), _likings(player, decisions, moves)
-        options.on_partner[:] = False  # nobody else can see whose partner that is
-        quiet = options.play["cards"] >> 4 * slot & 15 == 0  # a red ten needs no signal
+        facts, ranks = MoveFacts(decisions, states), _move_ranks(player, decisions, moves)
+        facts.on_partner[:] = False  # nobody else can see whose partner that is
+        quiet = facts.play["cards"] >> 4 * slot & 15 == 0  # a red ten needs no signal
         chosen = decisions.moves == moves[rows]
         secret = _is_secret(states, seats) & quiet[chosen]
         sides = states.sides[np.arange(len(deals)), seats].astype(int)
         for number, experiment in enumerate(experiments):
-            doing = HABITS[CHOICES[number]](options)
+            doing = HABITS[CHOICES[number]](facts)
             ways = quiet & ~doing, quiet & doing
             at = secret & np.all([np.bincount(rows, way) > 0 for way in ways], 0)
             told[deals[at], number, sides[at]] += np.c_[doing[chosen][at], np.ones(at.sum(), int)]
@@ -86,7 +86,7 @@ def study(conditions: Conditions, player: Player, span: Span) -> tuple[Int16Arra
                 states.rows[new],
             )
             for way, to in zip(ways, experiment.moves, strict=True):
-                best = best_of_each(np.where(way, likings, -np.inf), decisions.starts)
+                best = best_of_each(np.where(way, ranks, -np.inf), decisions.starts)
                 to[deals[new]] = decisions.moves[best][new]
 
     play_out(batch, [player], conditions.seeds(span, SIGNAL_STREAM), watch)

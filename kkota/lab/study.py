@@ -20,15 +20,15 @@ from kkota.arena.schedule import Schedule
 from kkota.lab import report, zoo
 from kkota.lab.beliefs import has_belief
 from kkota.lab.crossplay import PairChunk, play_pair
-from kkota.lab.results import Findings
+from kkota.lab.results import StudyResults
 from kkota.lab.strangers import Strangers
 from kkota.lab.summary import Summary
 from kkota.reports.tables import print_report
-from kkota.workers import hired
+from kkota.workers import worker_pool
 
 
 @dataclass(frozen=True)
-class Study(jobs.Job[PairChunk, Findings]):
+class Study(jobs.Job[PairChunk, StudyResults]):
     """The agents come first, one for each of `believers`; then the strangers, and the opponent."""
 
     believers: Sequence[bool]
@@ -51,7 +51,7 @@ class Study(jobs.Job[PairChunk, Findings]):
         believers = [self.believers[i] for i in pair] if max(pair) < len(self.believers) else None
         return play_pair(self.conditions, players, task, believers, self.signals)
 
-    def results(self, played: Played[PairChunk], entries: Sequence[Entry]) -> Findings:
+    def results(self, played: Played[PairChunk], entries: Sequence[Entry]) -> StudyResults:
         count, conditions = len(self.believers), self.conditions
         partners, opponent = self.entrants[count:-1], self.entrants[-1]
         references = [zoo.reference_for(conditions, partner, opponent) for partner in partners]
@@ -63,10 +63,10 @@ class Study(jobs.Job[PairChunk, Findings]):
         facts = provenance(conditions, self.schedule.deals, entries[:count])
         return summary.findings(facts, entries[count:-1], entries[-1])
 
-    def files(self, results: Findings, played: Played[PairChunk]) -> dict[str, Any]:
+    def files(self, results: StudyResults, played: Played[PairChunk]) -> dict[str, Any]:
         return report.files_of(results, self.signals)
 
-    def show(self, results: Findings) -> None:
+    def show(self, results: StudyResults) -> None:
         print_report(report.tables_of(results), *results.notes, report.verdict(results))
 
 
@@ -102,5 +102,5 @@ def partnership(
     believers = [has_belief(entrant.player, conditions.game) for entrant in entrants]
     everyone = [*entrants, *strangers, rival]
     study = Study(conditions, everyone, Schedule(deals), believers, bool(signals))
-    with hired(workers, ray) as team:
-        return jobs.run(study, out, team, verbose)
+    with worker_pool(workers, ray) as pool:
+        return jobs.run(study, out, pool, verbose)

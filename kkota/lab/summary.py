@@ -7,7 +7,7 @@ import numpy as np
 
 from envs import Game
 from envs.kernels.arrays import Float64Array
-from kkota.arena.entrants import Entry, Facts
+from kkota.arena.entrants import Entry, Provenance
 from kkota.arena.results import AgentInterval
 from kkota.arena.summary import TOO_FEW
 from kkota.lab import beliefs, cooperation
@@ -20,8 +20,8 @@ from kkota.lab.results import (
     BeliefStage,
     CalibrationBin,
     Cooperation,
-    Findings,
     Matrix,
+    StudyResults,
 )
 from kkota.lab.signals import Signals
 from kkota.lab.strangers import MOST_UNEQUAL, PairCosts, Strangers
@@ -70,14 +70,16 @@ class Summary:
         for tallies, own in zip(self.tallies, sums, strict=True):
             _add_agent(tallies, own)
 
-    def findings(self, facts: Facts, partners: Sequence[Entry], opponent: Entry) -> Findings:
+    def findings(
+        self, facts: Provenance, partners: Sequence[Entry], opponent: Entry
+    ) -> StudyResults:
         agents = range(len(self.names))
         several = len(self.names) > 1
 
         def matrix(tally: Tally) -> Matrix:
             return [[tally.interval(i, j, typical=self.typical) for j in agents] for i in agents]
 
-        return Findings(
+        return StudyResults(
             **vars(facts),
             opponent=opponent,
             cross_play=matrix(self.pairs),

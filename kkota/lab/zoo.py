@@ -45,10 +45,10 @@ def reference_for(conditions: Conditions, partner: Entrant, opponent: Entrant) -
     usual = game.rules(conditions.rules) == game.rules(game.fixed_sides)
     for name, score in facts.get("references", {}).items() if usual else ():
         known = load_built_in(name, game, {})
-        if _essence(known) == _essence(opponent.player):
+        if _identity(known) == _identity(opponent.player):
             return Interval(**score)
     return None
 
 
-def _essence(player: Player) -> object:
+def _identity(player: Player) -> object:
     return type(player), player.digest, getattr(player, "temperature", 0)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from envs import GAMES
-from kkota.service.answering import MOST_WAITING
+from kkota.service.batcher import MOST_WAITING
 from kkota.version import VERSION
 
 LARGEST_REQUEST = 128 << 10

@@ -12,7 +12,7 @@ from envs import BadInput
 from envs.checks.errors import brief
 from kkota import cores, web
 from kkota.reports import pages
-from kkota.service.answering import Desk
+from kkota.service.batcher import Batcher
 from kkota.service.description import EXAMPLE, LARGEST_REQUEST, openapi
 from kkota.terminal import say
 
@@ -20,18 +20,20 @@ TOKEN_VARIABLE = "KKOTA_TOKEN"
 PUBLIC = ("/", "/docs", "/openapi.json", "/health")
 
 
-def make_app(desk: Desk, port: int, token: str | None = None) -> FastAPI:
+def make_app(batcher: Batcher, port: int, token: str | None = None) -> FastAPI:
     app, description = web.new_app(port, token, PUBLIC), openapi(token is not None)
 
     @app.post("/move")
     async def move(request: Request) -> Response:
-        status, content = await desk.answer(await web.json_of(request, LARGEST_REQUEST))
+        status, content = await batcher.answer(await web.json_of(request, LARGEST_REQUEST))
         retry = {"Retry-After": "1"} if status == 503 else None
         return JSONResponse(content) if status == 200 else web.refusal(status, content, retry)
 
     @app.get("/health")
     async def health() -> Response:
-        return JSONResponse({"status": "ok", "games": list(desk.advisers), "waiting": desk.waiting})
+        return JSONResponse(
+            {"status": "ok", "games": list(batcher.advisers), "waiting": batcher.waiting}
+        )
 
     @app.get("/openapi.json")
     async def schema() -> Response:
@@ -55,12 +57,12 @@ def serve(agent: Any, port: int, host: str, token: str | None) -> None:
     if token and not (token.isascii() and token.isprintable()):
         raise BadInput("a token may hold only printable ASCII, since it goes in a header")
     with cores.one_torch_thread():
-        desk = Desk(agent)
+        batcher = Batcher(agent)
         gc.freeze()  # or each full collection would walk torch's and numba's objects
         with web.listen(port, host) as listener:
             address, app = (
                 web.address_of(listener),
-                make_app(desk, listener.getsockname()[1], token),
+                make_app(batcher, listener.getsockname()[1], token),
             )
-            say(f"POST {address}move plays {' and '.join(desk.advisers)}. See {address}docs")
+            say(f"POST {address}move plays {' and '.join(batcher.advisers)}. See {address}docs")
             web.server_for(app).run([listener])

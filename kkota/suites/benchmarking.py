@@ -18,7 +18,7 @@ from kkota.reports.statistics import FEWEST_DEALS, Tally
 from kkota.suites import report
 from kkota.suites.frozen import SUITES, standings_of, suite_name
 from kkota.suites.report import Score
-from kkota.workers import hired
+from kkota.workers import worker_pool
 
 
 @dataclass(frozen=True)
@@ -75,5 +75,5 @@ def benchmark(
     entrants = enter([agent], conditions, 1, move_seconds)
     entrants += enter(list(map(BuiltIn, fixed.opponents)), conditions, 1, None)
     job = Benchmark(conditions, entrants, Schedule(deals), fixed.seating, suite=name)
-    with hired(workers, ray) as team:
-        return jobs.run(job, out, team, verbose)
+    with worker_pool(workers, ray) as pool:
+        return jobs.run(job, out, pool, verbose)

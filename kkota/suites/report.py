@@ -5,7 +5,7 @@ from typing import Any
 
 from envs import get_game
 from envs.core.words import listed
-from kkota.arena.entrants import Facts
+from kkota.arena.entrants import Provenance
 from kkota.arena.report import SEATINGS, answers_table
 from kkota.arena.results import Match
 from kkota.reports import pages
@@ -15,7 +15,7 @@ from kkota.suites.frozen import SUITES, Standing
 
 
 @dataclass(frozen=True)
-class Score(Facts):
+class Score(Provenance):
     """`agents` has the agent, then the suite's opponents."""
 
     suite: str

@@ -23,7 +23,7 @@ from kkota.reports.statistics import Interval, across
 from kkota.sweeps.grid import Setting
 from kkota.training.curves import read_curves
 from kkota.training.folder import RunFolder
-from kkota.workers import Workers
+from kkota.workers import WorkerPool
 
 AGAINST_RULE = "against_rule/points"
 
@@ -67,7 +67,7 @@ class Comparison:
 
 
 def compare(
-    folder: Path, grid: Sequence[Setting], deals: int, team: Workers, verbose: bool
+    folder: Path, grid: Sequence[Setting], deals: int, pool: WorkerPool, verbose: bool
 ) -> Comparison:
     configs = [RunFolder(folder / setting.runs[0].folder).read_config() for setting in grid]
     first, *others = (config.rule_sets[0] for config in configs)
@@ -81,7 +81,7 @@ def compare(
                 job = Tournament(
                     conditions, entrants, Schedule(deals), checked_seating(conditions, None)
                 )
-                rounds.append(jobs.run(job, None, team, verbose=False))
+                rounds.append(jobs.run(job, None, pool, verbose=False))
                 show(
                     (number + 1) / len(seeds), f"the matches of {number + 1} of {len(seeds)} seeds"
                 )

@@ -86,7 +86,7 @@ def settings_of(
         objects = Objects()
         given = objects.as_text(shared)
         changes = objects.as_text(dict(zip(vary, values, strict=True)))
-        config = _suited(start.new_config(given, changes, objects))
+        config = _with_sweep_defaults(start.new_config(given, changes, objects))
         label = ", ".join(f"{key}={_shown(value)}" for key, value in changes.items()) or "as given"
         uses[label] += 1
         label += f" #{uses[label]}" if uses[label] > 1 else ""
@@ -98,7 +98,7 @@ def settings_of(
     return settings
 
 
-def _suited(config: Config) -> Config:
+def _with_sweep_defaults(config: Config) -> Config:
     """One core a run, and enough points for a curve, unless told otherwise."""
     steps = config.steps or int((config.minutes or 0) * STEPS_A_MINUTE)
     gap = max(1, steps // CURVE_POINTS)

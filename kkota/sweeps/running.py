@@ -25,7 +25,7 @@ from kkota.training.config import changed, find, read_values
 from kkota.training.folder import CONFIG_FILE
 from kkota.training.run import train_run
 from kkota.training.stopping import Stopped
-from kkota.workers import Workers, hired
+from kkota.workers import WorkerPool, worker_pool
 
 SEEDS, DEALS = 5, 2000
 
@@ -72,14 +72,14 @@ def sweep(
         _try_out(setting.runs[0])
     threads = max(run.config.threads for run in runs)
     with ExitStack() as stack:
-        team = stack.enter_context(hired(workers, ray))
+        pool = stack.enter_context(worker_pool(workers, ray))
         folder = Path(resume or out or files.new_folder("sweeps", runs[0].config.game))
         check_folder(folder, grid)
         stack.enter_context(files.owning(folder))
         plan.write(folder)
-        count = team.count or max(1, team.cores() // threads)
-        _train_all(folder, runs, Workers(count, team.ray), threads, verbose)
-        comparison = compare(folder, grid, plan.deals, team, verbose)
+        count = pool.count or max(1, pool.cores() // threads)
+        _train_all(folder, runs, WorkerPool(count, pool.ray), threads, verbose)
+        comparison = compare(folder, grid, plan.deals, pool, verbose)
         results = {"format": store.FORMAT, **asdict(comparison)}
         store.write_results(folder, results, report.files_of(comparison, plan.command()))
     if verbose:
@@ -115,14 +115,14 @@ def _try_out(run: Run) -> None:
 
 
 def _train_all(
-    folder: Path, runs: Sequence[Run], team: Workers, threads: int, verbose: bool
+    folder: Path, runs: Sequence[Run], pool: WorkerPool, threads: int, verbose: bool
 ) -> None:
-    finishing = team.spread(
+    finishing = pool.spread(
         partial(_train, folder.resolve(), Path.cwd()), runs, len(runs), cores_each=threads
     )
     try:
         with terminal.progress(verbose) as show, closing(finishing):
-            show(0, f"0 of {len(runs)} runs, {team.count} at a time, in {folder}")
+            show(0, f"0 of {len(runs)} runs, {pool.count} at a time, in {folder}")
             for done, (_, failure) in enumerate(finishing, 1):
                 if failure is not None:
                     raise failure

@@ -14,7 +14,7 @@ from envs import BadInput, get_game
 from envs.checks.errors import unknown
 from kkota import web
 from kkota.coach.adviser import value_in_words
-from kkota.coach.report import OfOne
+from kkota.coach.report import DealReview
 from kkota.table.scene import names_of, scene_of
 from kkota.table.sitting import HINTS, Sitting
 
@@ -25,13 +25,13 @@ LARGEST_REQUEST = 4096
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class Choice(BaseModel):
+class MoveRequest(BaseModel):
     moment: str  # of the state that the page shows, so that a stale tab cannot move
     move: str | None = None
     picked: list[int] = Field(default=[], max_length=32)
 
 
-class Setup(BaseModel):
+class SetupRequest(BaseModel):
     game: str
     level: str
 
@@ -50,8 +50,8 @@ def _body(model: type[Model]) -> Any:
     return Depends(read)
 
 
-Chosen = Annotated[Choice, _body(Choice)]
-Wanted = Annotated[Setup, _body(Setup)]
+Chosen = Annotated[MoveRequest, _body(MoveRequest)]
+Wanted = Annotated[SetupRequest, _body(SetupRequest)]
 
 
 def make_app(first: Sitting, port: int) -> FastAPI:
@@ -66,7 +66,7 @@ def make_app(first: Sitting, port: int) -> FastAPI:
     def scene() -> Response:
         return JSONResponse({"moment": moment(), **scene_of(sitting)})
 
-    def require_current(choice: Choice) -> None:
+    def require_current(choice: MoveRequest) -> None:
         if choice.moment != moment():
             raise BadInput("the deal has moved on, perhaps in another tab")
 
@@ -139,7 +139,9 @@ def make_app(first: Sitting, port: int) -> FastAPI:
     @app.get("/review")
     def review() -> Response:
         with lock:
-            judged = OfOne.judged(sitting.adviser, "pretrained", sitting.record(), sitting.seat)
+            judged = DealReview.judged(
+                sitting.adviser, "pretrained", sitting.record(), sitting.seat
+            )
             return HTMLResponse(judged.page(names_of(sitting)), headers=web.PAGE_HEADERS)
 
     @app.get("/")

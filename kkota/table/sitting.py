@@ -26,7 +26,7 @@ HINTS = 3
 STAND_IN = "rule"
 
 
-class Step(NamedTuple):
+class ShownMove(NamedTuple):
     """A move as the person saw it, and their view and hand after it."""
 
     seat: int
@@ -81,7 +81,7 @@ class Sitting:
         self.view = self.first_view = self.game.view(self._state, self.seat)
         self._suits = Suits(self.view, int(self._random.integers(2**62)))
         self.first_hand = list(self._suits.hand)
-        self.steps: list[Step] = []
+        self.steps: list[ShownMove] = []
         self.hands_left: list[list[Card]] = []
         self.fault: str | None = None  # why the seat on turn has not moved
         self.unsaved: str | None = None
@@ -166,7 +166,9 @@ class Sitting:
         cards = self._suits.play(before, seat, move, picked) if self.game.move_cards[action] else []
         cards = [cards[place] for place in self.game.shown_order(move)] if cards else []
         self._suits.take_up(self.view)
-        self.steps.append(Step(seat, before.phase, move, cards, self.view, list(self._suits.hand)))
+        self.steps.append(
+            ShownMove(seat, before.phase, move, cards, self.view, list(self._suits.hand))
+        )
 
     def _play_on(self) -> None:
         """Up to the person's next real choice."""

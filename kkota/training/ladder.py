@@ -24,7 +24,7 @@ from kkota.arena.tournament import Tournament, checked_seating
 from kkota.reports import pages
 from kkota.training.folder import MOST_EARLIER_AGENTS, RunFolder
 from kkota.training.start import with_parts
-from kkota.workers import hired
+from kkota.workers import worker_pool
 
 BASELINES = ("greedy", "rule")
 
@@ -112,5 +112,5 @@ def ladder(
     job = Ladder(
         conditions, entrants, Schedule(deals), checked_seating(conditions, None), steps=picked
     )
-    with hired(workers, ray) as team:
-        return jobs.run(job, out, team, verbose)
+    with worker_pool(workers, ray) as pool:
+        return jobs.run(job, out, pool, verbose)

@@ -23,8 +23,8 @@ def progress_of(config: Config, counters: Counters) -> float:
     return min(1, max(by_steps, by_time))
 
 
-class Stretch:
-    """One process's stretch of a run."""
+class TrainingLoop:
+    """Updates until the budget is spent or a signal comes, and recovers from lost workers."""
 
     def __init__(
         self,

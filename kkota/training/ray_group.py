@@ -22,7 +22,7 @@ from kkota.training.archive import Archive
 from kkota.training.folder import Checkpoint
 from kkota.training.group import Group, WorkerLost, prepare_thread
 
-PATIENCE = timedelta(minutes=30)  # for the slowest worker's rollout
+TIMEOUT = timedelta(minutes=30)  # for the slowest worker's rollout
 
 
 def _store_at(address: tuple[str, int], **options: Any) -> Any:
@@ -40,7 +40,7 @@ class Replica:
         self._host = ray.util.get_node_ip_address()
         self._store: Any = None
 
-    def open_meeting_place(self) -> tuple[str, int]:
+    def open_rendezvous(self) -> tuple[str, int]:
         """The socket is ours, since the store's own would listen on every interface."""
         listener = socket.create_server((self._host, 0))
         address = self._host, listener.getsockname()[1]
@@ -59,9 +59,9 @@ class Replica:
         place = self._store, self.worker.index, self.worker.count
         try:  # these private options keep it to the node's own address
             options = gloo._Options()
-            options._devices, options._timeout = [gloo.create_device(hostname=self._host)], PATIENCE
+            options._devices, options._timeout = [gloo.create_device(hostname=self._host)], TIMEOUT
         except AttributeError:
-            options = PATIENCE
+            options = TIMEOUT
         self._peers = gloo(*place, options)
 
     def _summed(self, flat: Tensor) -> Tensor:
@@ -107,7 +107,7 @@ class RayGroup(Group):
         replica = ray.remote(num_cpus=1, num_gpus=gpus)(Replica)
         self._actors = [replica.remote(setup, start.network, index, size) for index in range(size)]
         try:
-            shared = self._actors[0].open_meeting_place.remote(), ray.put(start.state)
+            shared = self._actors[0].open_rendezvous.remote(), ray.put(start.state)
             self._each("prepare", [(*shared, trial) for trial in self._trials()])
         except BaseException:
             self.close()

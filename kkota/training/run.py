@@ -20,7 +20,7 @@ from kkota.training.config import Config
 from kkota.training.folder import Counters, RunFolder
 from kkota.training.group import Group
 from kkota.training.local_group import LocalGroup
-from kkota.training.loop import Stretch, progress_of
+from kkota.training.loop import TrainingLoop, progress_of
 from kkota.training.objects import Objects
 from kkota.training.ray_group import RayGroup
 from kkota.training.stopping import Stopped, held_signals
@@ -134,10 +134,8 @@ def train_run(
         number_format = "bfloat16" if uses_bfloat16(config.precision, device) else "float32"
         say(f"Training {config.game} in {run.name} (workers: {workers}, {number_format}).")
         show = stack.enter_context(terminal.progress(verbose))
-        stretch = Stretch(run, config, archive, signals, show)
-        counters, latest = stretch.run(
-            checkpoint, lambda at: make_group(setup, at, workers, archive)
-        )
+        loop = TrainingLoop(run, config, archive, signals, show)
+        counters, latest = loop.run(checkpoint, lambda at: make_group(setup, at, workers, archive))
     if progress_of(config, counters) < 1:
         command = run.resume_command(config)
         raise Stopped(f"Saved at {counters.steps:,} steps. Go on with: {command}", signals[0])

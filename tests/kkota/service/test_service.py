@@ -9,8 +9,7 @@ from fastapi.testclient import TestClient
 
 import agents
 import envs
-from kkota.service import answering
-from kkota.service.answering import Desk
+from kkota.service.batcher import Batcher
 from kkota.service.description import EXAMPLE
 from kkota.service.launch import make_app
 from tests.browser import served
@@ -18,7 +17,7 @@ from tests.helpers import ROOT, output_of, python, steered_deals
 
 
 def client_for(agent, **options):
-    return TestClient(make_app(Desk(agent), 8000, **options), "http://127.0.0.1:8000")
+    return TestClient(make_app(Batcher(agent), 8000, **options), "http://127.0.0.1:8000")
 
 
 @pytest.fixture(scope="module")
@@ -91,9 +90,9 @@ def test_requests_wait_as_one_batch_and_then_are_refused(monkeypatch):
             go.wait(60)
             return ["pass"] * len(views)
 
-    monkeypatch.setattr(answering, "MOST_WAITING", 6)
-    batches, go, desk = [], threading.Event(), Desk(Slow())
-    with served(make_app, desk) as address, ThreadPoolExecutor(6) as pool:
+    monkeypatch.setattr("kkota.service.batcher.MOST_WAITING", 6)
+    batches, go, batcher = [], threading.Event(), Batcher(Slow())
+    with served(make_app, batcher) as address, ThreadPoolExecutor(6) as pool:
 
         def ask():
             return httpx.post(address + "move", json=EXAMPLE, timeout=60, trust_env=False)
@@ -101,7 +100,7 @@ def test_requests_wait_as_one_batch_and_then_are_refused(monkeypatch):
         asked = []
         for count in range(1, 7):
             asked.append(pool.submit(ask))
-            while desk.waiting < count or not batches:
+            while batcher.waiting < count or not batches:
                 time.sleep(0.01)
         refused = ask()
         go.set()
@@ -112,7 +111,7 @@ def test_requests_wait_as_one_batch_and_then_are_refused(monkeypatch):
 
 def test_schemathesis_finds_no_fault(tmp_path):
     """Most JSON that fits the schema fits no deal, so it need not be accepted."""
-    with served(make_app, Desk("pretrained")) as address:
+    with served(make_app, Batcher("pretrained")) as address:
         flags = "--seed 0 --max-examples 150 --exclude-checks positive_data_acceptance --no-color"
         command = "-m", "schemathesis.cli", "run", address + "openapi.json", *flags.split()
         assert "Tested: 2" in output_of(

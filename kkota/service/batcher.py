@@ -22,7 +22,7 @@ class Answer(NamedTuple):
     content: Any  # the cause, unless the status is 200
 
 
-class Desk:
+class Batcher:
     def __init__(self, agent: Any) -> None:
         self.advisers: dict[str, Adviser] = {}
         refusals = []
