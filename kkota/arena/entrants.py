@@ -159,7 +159,7 @@ def _as_text(named: Mapping[str, Any]) -> dict[str, str]:
 
 
 def enter(
-    sources: Sources, conditions: Conditions, fewest: int, move_seconds: float | None
+    sources: Sources, conditions: Conditions, fewest: int, move_seconds: float | None = None
 ) -> list[Entrant]:
     return enter_labelled(labelled_sources(sources), conditions, fewest, move_seconds)
 

@@ -21,7 +21,6 @@ from kkota.arena.extending import EarlierTournament
 from kkota.arena.schedule import Schedule
 from kkota.arena.store import Results
 from kkota.arena.tournament import Tournament, checked_seating
-from kkota.workers import worker_pool
 
 DEALS = 2000
 
@@ -76,5 +75,4 @@ def evaluate(
     tournament = Tournament(conditions, entrants, schedule, seating, bool(save_deals))
     if earlier:
         earlier.give_notice(tournament)
-    with worker_pool(workers, ray) as pool:
-        return jobs.run(tournament, out, pool, verbose, earlier.folder if earlier else None)
+    return jobs.run(tournament, out, workers, ray, verbose, earlier.folder if earlier else None)

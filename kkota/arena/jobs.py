@@ -9,7 +9,7 @@ from dataclasses import asdict, astuple, dataclass
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,10 +19,13 @@ from envs.kernels.arrays import Int64Array
 from kkota import cores, files, terminal
 from kkota.arena import store
 from kkota.arena.duplicate import AgentFailure, Conditions
-from kkota.arena.entrants import Entrant, Entry, Provenance, package_versions
+from kkota.arena.entrants import Entrant, Provenance, package_versions, provenance
 from kkota.arena.schedule import Schedule, Span
 from kkota.arena.store import ANSWERS, FAILURE, Chunk, Results, Store
-from kkota.workers import WorkerPool
+from kkota.workers import WorkerPool, worker_pool
+
+if TYPE_CHECKING:  # Matplotlib is slow to load
+    from kkota.reports.report import ResultsReport
 
 Outcome = TypeVar("Outcome", bound=Provenance)
 DECISIVE_VERSIONS = ("kkota", "environment", "numpy", "torch")
@@ -55,16 +58,11 @@ class Job(ABC, Generic[Chunk, Outcome]):
     def play(self, task: Task) -> Chunk: ...
 
     @abstractmethod
-    def results(self, played: Played[Chunk], entries: Sequence[Entry]) -> Outcome:
+    def results(self, played: Played[Chunk], facts: Provenance) -> Outcome:
         """A dataclass of what `results.json` holds."""
 
     @abstractmethod
-    def files(self, results: Outcome, played: Played[Chunk]) -> dict[str, Any]:
-        """The other files of its folder, by name."""
-
-    @abstractmethod
-    def show(self, results: Outcome) -> None:
-        """Print the main results."""
+    def report(self, results: Outcome, played: Played[Chunk]) -> "ResultsReport": ...
 
     @abstractmethod
     def settings(self) -> dict[str, Any]:
@@ -98,14 +96,19 @@ class Job(ABC, Generic[Chunk, Outcome]):
 
 
 def run(
-    job: Job[Any, Any], out: store.Out, pool: WorkerPool, verbose: bool, earlier: Path | None = None
+    job: Job[Any, Any],
+    out: store.Out,
+    workers: int | None,
+    ray: str | None,
+    verbose: bool,
+    earlier: Path | None = None,
 ) -> Results:
     """`earlier` is a finished folder whose chunks may serve again."""
     game, rules, seed, *_ = job.conditions
     plan = {"game": game.name, "all_rules": game.rules(rules), "seed": seed}
     plan |= {"deals": job.schedule.deals, "versions": package_versions(game), **job.settings()}
     plan |= {"agents": [[one.name, one.source] for one in job.entrants]}
-    with store.opened(out, plan, earlier) as kept:
+    with worker_pool(workers, ray) as pool, store.opened(out, plan, earlier) as kept:
 
         def played(task: Task) -> Any:
             return kept.get(job.key(task), job.chunk_class)
@@ -115,15 +118,17 @@ def run(
         for task in chain.from_iterable(job.tasks()):
             np.add.at(answers, list(task.entrants), kept.answers(job.key(task)))
         counts = (Answers(*row) for row in answers.tolist())
-        outcome = job.results(played, list(map(Entrant.describe, job.entrants, counts)))
+        entries = list(map(Entrant.describe, job.entrants, counts))
+        outcome = job.results(played, provenance(job.conditions, job.schedule.deals, entries))
         results = {"format": store.FORMAT, **asdict(outcome)}
+        if not kept.kept and not verbose:
+            return results
+        report = job.report(outcome, played)
         if kept.kept:
             keys = map(job.key, chain.from_iterable(job.tasks())) if job.keeps_chunks else ()
-            kept.finish(results, job.files(outcome, played), keys)
+            kept.finish(results, report.files(), keys)
     if verbose:
-        job.show(outcome)
-    if verbose and kept.kept:
-        store.announce(kept.folder)
+        report.print(kept.folder if kept.kept else None)
     return results
 
 

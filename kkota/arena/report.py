@@ -11,10 +11,10 @@ from envs.kernels.state import DEALT
 from envs.records.deals import state_of
 from kkota.arena.duplicate import default_seating
 from kkota.arena.entrants import Entry, TextEntry
-from kkota.arena.results import Match, Standings
+from kkota.arena.results import ChoiceStatistics, Match, Role, RoleAgainst, Standings
 from kkota.reports import pages
-from kkota.reports.statistics import Interval
-from kkota.reports.tables import Column, Table, csv_files, print_report, shown
+from kkota.reports.report import ResultsReport
+from kkota.reports.tables import Table, columns, shown
 
 SEATINGS = {
     "sides": "Each deal is played twice: one agent takes one side's cards and the other agent the"
@@ -58,14 +58,13 @@ def answers_table(entries: Sequence[Entry]) -> Table:
         "Text agents' answers",
         "An illegal answer is asked for again. A fallback is a move that was then made for the"
         " agent: a pass, or else its first legal move. The scores include those moves.",
-        [Column("agent"), *(Column(name, "count") for name in ("asked", "illegal", "fallbacks"))],
+        columns("agent", asked="count", illegal="count", fallbacks="count"),
         [[e.name, *vars(e.answers).values()] for e in entries if isinstance(e, TextEntry)],
     )
 
 
 def tables_of(results: Standings) -> list[Table]:
     names, early = results.names, results.until_decided
-    agent, points, wins = Column("agent"), Column("points", "points"), Column("win rate", "rate")
     return [
         Table(
             "matches",
@@ -75,8 +74,8 @@ def tables_of(results: Standings) -> list[Table]:
             " that would likely decide it, if its mean is true."
             + " Each stopped once it was decided, which the intervals allow for."
             * early,
-            [Column("a"), Column("b"), points, wins, Column("verdict")]
-            + [Column("deals", "count")] * early,
+            columns("a", "b", points="points", win_rate="rate", verdict="text")
+            + columns(deals="count") * early,
             [
                 [names[m.a_index], names[m.b_index], m.points, m.win_rate, _outcome(m, names)]
                 + [m.deals] * early
@@ -88,7 +87,7 @@ def tables_of(results: Standings) -> list[Table]:
             "ratings",
             "Ratings",
             "In points a deal, with the average at 0. A difference of two predicts their match.",
-            [agent, Column("rating", "points")],
+            columns("agent", rating="points"),
             [[r.agent, r] for r in sorted(results.ratings, key=lambda r: -r.centre)],
         ),
         Table(
@@ -96,13 +95,7 @@ def tables_of(results: Standings) -> list[Table]:
             "Agents that share a label",
             "The intervals allow for the luck of every group's agents, and of the deals."
             " The spread is the standard deviation of this group's agents.",
-            [
-                Column("label"),
-                Column("measure"),
-                Column("agents", "count"),
-                points,
-                Column("spread", "number"),
-            ],
+            columns("label", "measure", agents="count", points="points", spread="number"),
             [
                 [group.label, measure, len(group.agents), value, value.spread]
                 for group in results.groups
@@ -112,49 +105,37 @@ def tables_of(results: Standings) -> list[Table]:
                 ]
             ],
         ),
-        Table(
+        Table.of(
+            Role,
+            results.roles,
             "roles",
             "By role",
             "One seat's score, over all of the agent's matches.",
-            [agent, Column("role"), Column("seats", "count"), points, wins],
-            [[r.agent, r.role, r.seats, r.points, r.win_rate] for r in results.roles],
         ),
-        Table(
+        Table.of(
+            RoleAgainst,
+            results.roles_against,
             "roles_against",
             "By role and opponent",
             "",
-            [Column("role"), Column("against"), agent, Column("seats", "count"), points, wins],
-            [
-                [r.role, r.against, r.agent, r.seats, r.points, r.win_rate]
-                for r in results.roles_against
-            ],
+            *("role", "against", "agent", "seats", "points", "win_rate"),
         ),
-        Table(
+        Table.of(
+            ChoiceStatistics,
+            results.choices,
             "choices",
             "Declarations and claims",
             "The points are the seat's score in games where it did so, and where it could but never"
             " did. Good hands declare more, so the difference is not the choice's own worth.",
-            [
-                agent,
-                Column("choice"),
-                Column("chances", "count"),
-                Column("rate", "rate"),
-                Column("points if made", "points"),
-                Column("points if not", "points"),
-            ],
-            [list(vars(choice).values()) for choice in results.choices],
         ),
     ]
 
 
 def _matrix(results: Standings) -> dict[str, Any]:
     names = results.names
-    cells: list[list[Interval | None]] = [[None] * len(names) for _ in names]
-    for match in results.matches:
-        a, b, points = match.a_index, match.b_index, match.points
-        cells[a][b] = points
-        cells[b][a] = -points
-    return pages.heat_map(names, cells, "against")
+    cells = {(names[m.a_index], names[m.b_index]): m.points for m in results.matches}
+    cells |= {(b, a): -points for (a, b), points in cells.items()}
+    return pages.heat_map(names, [[cells.get((a, b)) for b in names] for a in names], "against")
 
 
 def _role_matrices(results: Standings) -> dict[str, Any]:
@@ -207,30 +188,22 @@ def _command(results: Standings) -> str:
     return pages.command_line("evaluate", *words, rules=results.rules)
 
 
-def files_of(results: Standings, ladder: Figure | None = None) -> dict[str, Any]:
-    game, tables = get_game(results.game), {table.name: table for table in tables_of(results)}
-    page = pages.render(
-        "tournament.html",
-        title=f"{game.title} tournament",
-        results=results,
-        verdict=verdict(results),
-        seating=SEATINGS[results.seating],
-        auction=default_seating(game, results.rules) == "solo",
-        matrix=_matrix(results),
-        roles=_role_matrices(results),
-        ratings=_ratings_plot(results),
-        ladder=ladder,
-        tables=tables,
-        notation=game.notation,
-        swings=[(swing, list(map(_told, swing.games))) for swing in results.widest_swings],
-        entries=results.agents,
-        command=_command(results),
+def report_of(results: Standings) -> ResultsReport:
+    return ResultsReport(
+        "tournament",
+        results,
+        verdict(results),
+        tables_of(results),
+        _command(results),
+        {
+            "seating": SEATINGS[results.seating],
+            "auction": default_seating(get_game(results.game), results.rules) == "solo",
+            "matrix": _matrix(results),
+            "roles": _role_matrices(results),
+            "ratings": _ratings_plot(results),
+            "swings": [(swing, list(map(_told, swing.games))) for swing in results.widest_swings],
+        },
+        for_papers="matches",
+        notes=[f"Warning: {text}" for text in results.warnings],
+        unprinted=("roles", "roles_against", "choices"),
     )
-    return {**csv_files(tables.values()), **tables["matches"].for_papers(), "report.html": page}
-
-
-def show(results: Standings) -> None:
-    tables = (
-        t for t in tables_of(results) if t.name in ("matches", "answers", "ratings", "groups")
-    )
-    print_report(tables, *(f"Warning: {text}" for text in results.warnings), verdict(results))

@@ -1,10 +1,11 @@
 """A tournament's results as records. docs/files.md has them as `results.json` holds them."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from kkota.arena.entrants import Provenance
-from kkota.reports.statistics import GroupInterval, Interval
+from kkota.reports.statistics import Interval
+from kkota.reports.tables import Column, Rate
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class AgentInterval(Interval):
 
 
 @dataclass(frozen=True)
+class GroupInterval(Interval):
+    spread: float | None = None  # the standard deviation of the group's agents
+
+
+@dataclass(frozen=True)
 class GroupMatch(GroupInterval):
     label: str = ""  # of the other group
 
@@ -45,7 +51,7 @@ class Role:
     role: str
     seats: int
     points: Interval
-    win_rate: Interval
+    win_rate: Rate
 
 
 @dataclass(frozen=True)
@@ -64,9 +70,9 @@ class ChoiceStatistics:
     agent: str
     choice: str
     chances: int
-    rate: Interval
-    points_when_made: Interval
-    points_when_declined: Interval
+    rate: Rate
+    points_when_made: Annotated[Interval, Column("points if made", "points")]
+    points_when_declined: Annotated[Interval, Column("points if not", "points")]
 
 
 @dataclass(frozen=True)

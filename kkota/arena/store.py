@@ -103,10 +103,6 @@ class Store:
         return "" if self.folder == self.earlier else f" with --out {terminal.quoted(self.folder)}"
 
 
-def announce(folder: Path) -> None:
-    terminal.say(f"The full report is {folder / 'report.html'}")
-
-
 def _names_of(chunk_class: type[Any]) -> list[str]:
     return [field.name for field in fields(chunk_class)]
 

@@ -13,12 +13,19 @@ from kkota.arena.behaviour import Behaviour, Sums, sums_of
 from kkota.arena.duplicate import WIDEST_KEPT, MatchChunk, from_bytes, points_of, with_names
 from kkota.arena.entrants import Entrant
 from kkota.arena.ratings import Pair
-from kkota.arena.results import AgentInterval, GroupMatch, LabelGroup, Match, RoleAgainst, Swing
+from kkota.arena.results import (
+    AgentInterval,
+    GroupInterval,
+    GroupMatch,
+    LabelGroup,
+    Match,
+    RoleAgainst,
+    Swing,
+)
 from kkota.arena.schedule import Schedule
 from kkota.reports.statistics import (
     FEWEST_DEALS,
     RATE,
-    GroupInterval,
     Interval,
     Tally,
     between,

@@ -1,28 +1,22 @@
 """A round robin on duplicate deals."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, combinations, pairwise
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from envs import BadInput
 from envs.checks.errors import unknown
-from kkota.arena import jobs
-from kkota.arena.duplicate import (
-    SEATINGS,
-    Conditions,
-    MatchChunk,
-    as_bytes,
-    default_seating,
-    from_bytes,
-    play_chunk,
-    with_names,
-)
-from kkota.arena.entrants import Entry, provenance
+from kkota.arena import duplicate, jobs
+from kkota.arena.duplicate import SEATINGS, Conditions, MatchChunk, default_seating, play_chunk
+from kkota.arena.entrants import Provenance
 from kkota.arena.jobs import Outcome, Played, Task
 from kkota.arena.results import DealFile, Standings
 from kkota.arena.summary import MatchTally, Summary
+
+if TYPE_CHECKING:
+    from kkota.reports.report import ResultsReport
 
 
 @dataclass(frozen=True)
@@ -68,13 +62,13 @@ class Tournament(Matches[Standings]):
                 self._stops.update({pair: look for pair in tallies if tallies[pair].points.decided})
                 tallies = {pair: tallies[pair] for pair in tallies if pair not in self._stops}
 
-    def results(self, played: Played[MatchChunk], entries: Sequence[Entry]) -> Standings:
+    def results(self, played: Played[MatchChunk], facts: Provenance) -> Standings:
         pairs, deal_set = [(a, b) for a, b in self.lineups()], self.conditions.deal_set
         summary = Summary(self.conditions.game, self.entrants, pairs, self.schedule)
         for tasks in self.tasks():
             summary.add((((t.entrants[0], t.entrants[1]), played(t)) for t in tasks), self.seating)
         return Standings(
-            **vars(provenance(self.conditions, self.schedule.deals, entries)),
+            **vars(facts),
             seating=self.seating,
             until_decided=self.schedule.until_decided,
             save_deals=self.save_deals,
@@ -82,23 +76,19 @@ class Tournament(Matches[Standings]):
             **summary.standings(),
         )
 
-    def files(self, results: Standings, played: Played[MatchChunk]) -> dict[str, Any]:
-        from kkota.arena.report import files_of  # Matplotlib is slow to load
+    def report(self, results: Standings, played: Played[MatchChunk]) -> "ResultsReport":
+        from kkota.arena.report import report_of  # Matplotlib is slow to load
 
         games = {"games.jsonl": self._games(results, played)} if self.save_deals else {}
-        return files_of(results) | games
+        return report_of(results)._replace(attachments=games)
 
     def _games(self, results: Standings, played: Played[MatchChunk]) -> Iterator[bytes]:
         for match in results.matches:
             pair = match.a_index, match.b_index
             for span in self.schedule.spans(0, match.deals):
-                games = from_bytes(played(Task(pair, span)).games)
-                yield as_bytes(with_names(games, [results.names[i] for i in pair])).tobytes()
-
-    def show(self, results: Standings) -> None:
-        from kkota.arena.report import show
-
-        show(results)
+                games = duplicate.from_bytes(played(Task(pair, span)).games)
+                named = duplicate.with_names(games, [results.names[i] for i in pair])
+                yield duplicate.as_bytes(named).tobytes()
 
 
 def checked_seating(conditions: Conditions, seating: str | None) -> str:

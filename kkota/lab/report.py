@@ -11,13 +11,13 @@ from kkota.arena.report import answers_table
 from kkota.arena.store import Results
 from kkota.lab import zoo
 from kkota.lab.beliefs import CARDS_A_STAGE
-from kkota.lab.results import Belief, Matrix, StudyResults, WithPartner
+from kkota.lab.results import Belief, Cooperation, Matrix, PairCost, Signal, StudyResults
 from kkota.reports import pages
+from kkota.reports.report import ResultsReport
 from kkota.reports.statistics import contrast
-from kkota.reports.tables import Column, Table, csv_files, shown
+from kkota.reports.tables import Table, columns, shown
 
 FEWEST_PLOTTED = 100  # judgements behind a point
-SIGNAL_VERDICTS = ("no signal found", "tells; no response found", "tells, and is heard")
 
 
 def _pairs(results: StudyResults, key: str, title: str) -> Table:
@@ -26,7 +26,7 @@ def _pairs(results: StudyResults, key: str, title: str) -> Table:
         key,
         f"{title}: the team's total points a deal, against {results.opponent.name}",
         "",
-        [Column("agent"), Column("partner"), Column("points", "points")],
+        columns("agent", "partner", points="points"),
         [[names[i], names[j], row[j]] for i, row in enumerate(matrix) for j in range(i, len(row))],
     )
 
@@ -51,166 +51,98 @@ def verdict(results: StudyResults) -> str:
     )
 
 
-def _fair_tables(results: StudyResults) -> list[Table]:
-    agent, points = Column("agent"), Column("points", "points")
+def _ad_hoc(results: StudyResults) -> Table:
+    rows: list[list[Any]] = []
+    for row in results.ad_hoc:
+        rows.append([row.agent, "(all)", row.score, row.reference, row.shortfall])
+        rows += [[row.agent, *vars(part).values()] for part in row.by_partner]
+    return Table(
+        "ad_hoc",
+        f"With strangers: the team's total points a deal, against {results.opponent.name}",
+        "The reference is what an agent that was trained for that partner gets. A low reference"
+        " shows a poor partner, and a large shortfall an agent that is weak or does not adapt.",
+        columns("agent", "partner", points="points", reference="points", shortfall="points"),
+        rows,
+    )
+
+
+def _beliefs(results: StudyResults) -> Table:
+    rows = []
+    for belief in results.beliefs:
+        stages = {"any": belief.overall}
+        for stage in belief.by_cards_played:
+            stages[f"{stage.cards_played} to {stage.cards_played + CARDS_A_STAGE - 1}"] = stage
+        for label, scores in stages.items():
+            accuracy, loss = scores.accuracy, scores.log_loss
+            figures = accuracy.agent, accuracy.counting, loss.agent, loss.difference
+            rows.append([belief.agent, label, scores.judgements, *figures])
+    return Table(
+        "beliefs",
+        "Finding the partner",
+        "The agent's guesses about seats whose side the cards have not settled, beside those"
+        ' from counting the cards alone. Log loss is a guess\'s error, and "less counting" is'
+        " the agent's minus counting's: below zero, it reads something from behaviour.",
+        columns("agent", "cards played", judgements="count", accuracy="rate")
+        + columns(counting_accuracy="rate", log_loss="number", less_counting="points"),
+        rows,
+    )
+
+
+def tables_of(results: StudyResults) -> list[Table]:
+    overall_gap = [["(all pairs)", results.gap]] if results.gap else []
     return [
-        Table(
-            "ad_hoc",
-            f"With strangers: the team's total points a deal, against {results.opponent.name}",
-            "The reference is what an agent that was trained for that partner gets. A low reference"
-            " shows a poor partner, and a large shortfall an agent that is weak or does not adapt.",
-            [
-                agent,
-                Column("partner"),
-                points,
-                *(Column(n, "points") for n in ("reference", "shortfall")),
-            ],
-            [
-                [row.agent, *vars(part).values()]
-                for row in results.ad_hoc
-                for part in (
-                    WithPartner("(all)", row.score, row.reference, row.shortfall),
-                    *row.by_partner,
-                )
-            ],
-        ),
-        Table(
+        _ad_hoc(results),
+        Table.of(
+            Cooperation,
+            [row for row in results.cooperation if row.preference],
             "preferences",
             "Does it favour its partner?",
             "Where the agent knows the teams, it is asked again with another seat's side changed."
             " The preference is how much more often it helps that seat as a partner: it lets its"
             " play stand (beats, claims), or leads what it can go out on (feeds). An agent that"
             " ignores the teams has 0.",
-            [
-                agent,
-                Column("measure"),
-                Column("stage"),
-                Column("preference", "points"),
-                Column("positions", "count"),
-            ],
-            [
-                [row.agent, row.measure, row.stage, row.preference, row.preference_chances]
-                for row in results.cooperation
-                if row.preference
-            ],
+            *("agent", "measure", "stage", "preference", "preference_chances"),
         ),
-        Table(
+        Table.of(
+            PairCost,
+            results.pairs,
             "pairs",
             "What each pair loses by not being two of a kind",
             "The gap is the mean of their scores with their own copies, less their score together."
             " Only between agents of about one strength is it a cost of conventions.",
-            [
-                Column("a"),
-                Column("b"),
-                *(
-                    Column(n, "points")
-                    for n in ("cost of conventions", "gap", "a's lead in strength")
-                ),
-            ],
-            [[p.a, p.b, p.convention, p.gap, p.strength_difference] for p in results.pairs],
+            *("a", "b", "convention", "gap", "strength_difference"),
         ),
-        Table(
+        Table.of(
+            Signal,
+            results.signals,
             "signals",
             "Signals: choices that tell a secret side",
             "How often it makes each choice as red and as black. The response is how much more the"
             " others treat it as that side when the move is changed to the choice.",
-            [
-                agent,
-                Column("choice"),
-                Column("verdict"),
-                *(Column(name, "rate") for name in ("as red", "as black")),
-                Column("bits", "number"),
-                Column("response", "points"),
-            ],
-            [
-                [
-                    s.agent,
-                    s.choice,
-                    SIGNAL_VERDICTS[s.tells + s.heard],
-                    s.when_red,
-                    s.when_black,
-                    s.bits,
-                    s.response,
-                ]
-                for s in results.signals
-            ],
+            *("agent", "choice", "verdict", "when_red", "when_black", "bits", "response"),
         ),
-        answers_table([*results.agents, *results.partners, results.opponent]),
-    ]
-
-
-def tables_of(results: StudyResults) -> list[Table]:
-    agent = Column("agent")
-    stages = [
-        (belief.agent, label, scores)
-        for belief in results.beliefs
-        for label, scores in [
-            ("any", belief.overall),
-            *(
-                (f"{s.cards_played} to {s.cards_played + CARDS_A_STAGE - 1}", s)
-                for s in belief.by_cards_played
-            ),
-        ]
-    ]
-    return [
-        *_fair_tables(results),
+        answers_table(results.everyone),
         _pairs(results, "cross_play", "Cross-play"),
         _pairs(results, "cross_play_against_lone", "Three against a lone player"),
         Table(
             "gaps",
             "Each agent's mean gap",
             "Unequal strength is in these too, so they do not show conventions.",
-            [agent, Column("gap", "points")],
-            [
-                *([gap.agent, gap] for gap in results.gaps),
-                *([["(all pairs)", results.gap]] if results.gap else []),
-            ],
+            columns("agent", gap="points"),
+            [*([gap.agent, gap] for gap in results.gaps), *overall_gap],
         ),
-        Table(
+        Table.of(
+            Cooperation,
+            results.cooperation,
             "cooperation",
             "Cooperation: how often, given the chance",
             "beats: it plays over the top play. feeds: it leads what that seat can go out on."
             " claims: it makes a jata or a kkota on that seat's play. The positions differ between"
             " the two columns, so only the preference above shows that it favours anyone.",
-            [
-                agent,
-                Column("measure"),
-                Column("stage"),
-                Column("partner", "rate"),
-                Column("partner chances", "count"),
-                Column("opponent", "rate"),
-                Column("opponent chances", "count"),
-            ],
-            [list(vars(row).values())[:-2] for row in results.cooperation],
+            *("agent", "measure", "stage"),
+            *("partner", "partner_chances", "opponent", "opponent_chances"),
         ),
-        Table(
-            "beliefs",
-            "Finding the partner",
-            "The agent's guesses about seats whose side the cards have not settled, beside those"
-            ' from counting the cards alone. Log loss is a guess\'s error, and "less counting" is'
-            " the agent's minus counting's: below zero, it reads something from behaviour.",
-            [
-                agent,
-                Column("cards played"),
-                Column("judgements", "count"),
-                Column("accuracy", "rate"),
-                Column("counting accuracy", "rate"),
-                Column("log loss", "number"),
-                Column("less counting", "points"),
-            ],
-            [
-                [
-                    name,
-                    label,
-                    s.judgements,
-                    s.accuracy.agent,
-                    s.accuracy.counting,
-                    s.log_loss.agent,
-                    s.log_loss.difference,
-                ]
-                for name, label, s in stages
-            ],
-        ),
+        _beliefs(results),
     ]
 
 
@@ -227,18 +159,11 @@ def _belief_plot(beliefs: Sequence[Belief]) -> Figure:
         stages = [s for s in belief.by_cards_played if s.judgements >= FEWEST_PLOTTED]
         cards = [stage.cards_played + (CARDS_A_STAGE - 1) / 2 for stage in stages]
         own, counted = [s.accuracy.agent for s in stages], [s.accuracy.counting for s in stages]
-        timeline.errorbar(
-            cards, pages.means_of(own), pages.margins(own), fmt="o-", color=colour, label=label
-        )
+        pages.plot_intervals(timeline, cards, own, color=colour, label=label)
         timeline.plot(cards, pages.means_of(counted), "--", color=colour)
         bins = [b for b in belief.calibration["agent"] if b.judgements >= FEWEST_PLOTTED]
-        true = [b.true for b in bins]
-        calibration.errorbar(
-            [b.said for b in bins],
-            pages.means_of(true),
-            pages.margins(true),
-            fmt="o-",
-            color=colour,
+        pages.plot_intervals(
+            calibration, [b.said for b in bins], [b.true for b in bins], color=colour
         )
     timeline.plot([], [], "--", color="#555555", label="counting cards, in the same games")
     timeline.set(xlabel="cards played", ylabel="sides guessed right", title="Accuracy")
@@ -257,23 +182,23 @@ def _command(results: StudyResults, signals: bool) -> str:
     return pages.command_line("partnership", *words, rules=results.rules)
 
 
-def files_of(results: StudyResults, signals: bool) -> dict[str, Any]:
+def report_of(results: StudyResults, signals: bool) -> ResultsReport:
     def heat_map(matrix: Matrix | None) -> Any:
         played = any(cell.mean is not None for row in matrix or () for cell in row)
         return pages.heat_map(results.names, matrix or [], "with") if played else None
 
-    tables = {table.name: table for table in tables_of(results)}
-    page = pages.render(
-        "partnership.html",
-        title=f"{get_game(results.game).title} partnerships",
-        results=results,
-        verdict=verdict(results),
-        pairs=heat_map(results.cross_play),
-        threes=heat_map(results.cross_play_against_lone),
-        beliefs=_belief_plot(results.beliefs) if results.beliefs else None,
-        tables=tables,
-        entries=[*results.agents, *results.partners, results.opponent],
-        command=_command(results, signals),
+    return ResultsReport(
+        "partnership",
+        results,
+        verdict(results),
+        tables_of(results),
+        _command(results, signals),
+        {
+            "pairs": heat_map(results.cross_play),
+            "threes": heat_map(results.cross_play_against_lone),
+            "beliefs": _belief_plot(results.beliefs) if results.beliefs else None,
+            "entries": results.everyone,
+        },
+        for_papers="ad_hoc" if results.ad_hoc else "cross_play",
+        notes=results.notes,
     )
-    main = tables["ad_hoc" if results.ad_hoc else "cross_play"]
-    return {**csv_files(tables.values()), **main.for_papers(), "report.html": page}

@@ -1,10 +1,14 @@
 """A study's results as records. docs/files.md has them as `results.json` holds them."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from kkota.arena.entrants import Entry, Provenance
 from kkota.arena.results import AgentInterval
 from kkota.reports.statistics import Interval
+from kkota.reports.tables import Column, Rate
+
+SIGNAL_VERDICTS = ("no signal found", "tells; no response found", "tells, and is heard")
 
 Matrix = list[list[Interval]]  # by agent and partner
 
@@ -14,12 +18,12 @@ class Cooperation:
     agent: str
     measure: str
     stage: str
-    partner: Interval
+    partner: Rate
     partner_chances: int
-    opponent: Interval
+    opponent: Rate
     opponent_chances: int
     preference: Interval | None
-    preference_chances: int
+    preference_chances: Annotated[int, Column("positions", "count")]
 
 
 @dataclass(frozen=True)
@@ -62,8 +66,9 @@ class PairCost:
     a: str
     b: str
     gap: Interval
-    strength_difference: Interval
-    convention: Interval | None  # withheld where the two differ too much in strength
+    strength_difference: Annotated[Interval, Column("a's lead in strength", "points")]
+    # Withheld where the two differ too much in strength.
+    convention: Annotated[Interval | None, Column("cost of conventions", "points")]
 
 
 @dataclass(frozen=True)
@@ -88,13 +93,17 @@ class Signal:
     agent: str
     choice: str
     chances: int
-    when_red: Interval
-    when_black: Interval
+    when_red: Annotated[Interval, Column("as red", "rate")]
+    when_black: Annotated[Interval, Column("as black", "rate")]
     difference: Interval
     bits: float
     tells: bool
     response: Interval
     heard: bool
+
+    @property
+    def verdict(self) -> str:
+        return SIGNAL_VERDICTS[self.tells + self.heard]
 
 
 @dataclass(frozen=True)
@@ -112,3 +121,7 @@ class StudyResults(Provenance):
     cooperation: list[Cooperation]
     beliefs: list[Belief]
     notes: list[str]
+
+    @property
+    def everyone(self) -> list[Entry]:
+        return [*self.agents, *self.partners, self.opponent]

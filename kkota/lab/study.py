@@ -7,24 +7,16 @@ from typing import Any
 
 from envs import BadInput, get_game
 from kkota.arena import jobs, store
-from kkota.arena.entrants import (
-    Entry,
-    Sources,
-    checked_conditions,
-    checked_deals,
-    enter,
-    provenance,
-)
+from kkota.arena.entrants import Provenance, Sources, checked_conditions, checked_deals, enter
 from kkota.arena.jobs import Played, Task
 from kkota.arena.schedule import Schedule
 from kkota.lab import report, zoo
 from kkota.lab.beliefs import has_belief
 from kkota.lab.crossplay import PairChunk, play_pair
 from kkota.lab.results import StudyResults
-from kkota.lab.strangers import Strangers
 from kkota.lab.summary import Summary
-from kkota.reports.tables import print_report
-from kkota.workers import worker_pool
+from kkota.lab.teams import TeamScores
+from kkota.reports.report import ResultsReport
 
 
 @dataclass(frozen=True)
@@ -51,23 +43,18 @@ class Study(jobs.Job[PairChunk, StudyResults]):
         believers = [self.believers[i] for i in pair] if max(pair) < len(self.believers) else None
         return play_pair(self.conditions, players, task, believers, self.signals)
 
-    def results(self, played: Played[PairChunk], entries: Sequence[Entry]) -> StudyResults:
+    def results(self, played: Played[PairChunk], facts: Provenance) -> StudyResults:
         count, conditions = len(self.believers), self.conditions
         partners, opponent = self.entrants[count:-1], self.entrants[-1]
         references = [zoo.reference_for(conditions, partner, opponent) for partner in partners]
-        strangers = Strangers([partner.name for partner in partners], references)
-        names = [entry.name for entry in entries[:count]]
-        summary = Summary(conditions.game, names, self.believers, strangers)
+        teams = TeamScores(facts.names[:count], references)
+        summary = Summary(conditions.game, self.believers, teams)
         for tasks in self.tasks():
             summary.add((task.entrants, played(task)) for task in tasks)
-        facts = provenance(conditions, self.schedule.deals, entries[:count])
-        return summary.findings(facts, entries[count:-1], entries[-1])
+        return summary.results(facts)
 
-    def files(self, results: StudyResults, played: Played[PairChunk]) -> dict[str, Any]:
-        return report.files_of(results, self.signals)
-
-    def show(self, results: StudyResults) -> None:
-        print_report(report.tables_of(results), *results.notes, report.verdict(results))
+    def report(self, results: StudyResults, played: Played[PairChunk]) -> ResultsReport:
+        return report.report_of(results, self.signals)
 
 
 def partnership(
@@ -102,5 +89,4 @@ def partnership(
     believers = [has_belief(entrant.player, conditions.game) for entrant in entrants]
     everyone = [*entrants, *strangers, rival]
     study = Study(conditions, everyone, Schedule(deals), believers, bool(signals))
-    with worker_pool(workers, ray) as pool:
-        return jobs.run(study, out, pool, verbose)
+    return jobs.run(study, out, workers, ray, verbose)

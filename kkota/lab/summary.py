@@ -7,8 +7,7 @@ import numpy as np
 
 from envs import Game
 from envs.kernels.arrays import Float64Array
-from kkota.arena.entrants import Entry, Provenance
-from kkota.arena.results import AgentInterval
+from kkota.arena.entrants import Provenance
 from kkota.arena.summary import TOO_FEW
 from kkota.lab import beliefs, cooperation
 from kkota.lab.cooperation import OPPONENT, PARTNER
@@ -20,108 +19,75 @@ from kkota.lab.results import (
     BeliefStage,
     CalibrationBin,
     Cooperation,
-    Matrix,
     StudyResults,
 )
 from kkota.lab.signals import Signals
-from kkota.lab.strangers import MOST_UNEQUAL, PairCosts, Strangers
+from kkota.lab.teams import MOST_UNEQUAL, TeamScores
 from kkota.reports.statistics import FEWEST_DEALS, RATE, Interval, Tally
 
 PER_AGENT = ("done", "chances", "preferences", "belief_scores", "belief_counts", "calibration")
 
 
 class Summary:
-    def __init__(
-        self, game: Game, names: Sequence[str], believers: Sequence[bool], strangers: Strangers
-    ) -> None:
-        self.game, self.names, self.believers, self.strangers = game, names, believers, strangers
-        self.pairs, self.threes, self.gaps, self.costs = Tally(), Tally(), Tally(), PairCosts(names)
-        self.typical = 1.0  # the size of one game's result
+    def __init__(self, game: Game, believers: Sequence[bool], teams: TeamScores) -> None:
+        self.game, self.names, self.believers, self.teams = game, teams.names, believers, teams
         bounds = {"rates": RATE, "calibration": RATE, "scores": None, "preferences": (-1.0, 1.0)}
-        self.tallies = [{name: Tally(bounds[name]) for name in bounds} for _ in names]
+        self.tallies = [{name: Tally(bounds[name]) for name in bounds} for _ in self.names]
         self.signals, self.unanswered = dict[int, Signals](), set[int]()
 
     def add(self, chunks: Iterable[tuple[Sequence[int], PairChunk]]) -> None:
         """One chunk of deals, as played by each pair. The strangers follow the agents."""
-        agents, by_pair = len(self.names), {}
         sums: list[dict[str, Any]] = [dict.fromkeys(PER_AGENT, 0.0) for _ in self.names]
+        points = {}
         for (first, second, *_), chunk in chunks:
-            by_pair[first, second] = by_pair[second, first] = chunk.points
-            of_two, self.typical = chunk.team_of_two, max(self.typical, float(chunk.typical))
-            for number, agent in enumerate((first, second) if second < agents else ()):
+            points[first, second] = points[second, first] = chunk.points
+            self.teams.typical = max(self.teams.typical, float(chunk.typical))
+            for number, agent in enumerate((first, second) if second < len(self.names) else ()):
                 for name in PER_AGENT:
                     sums[agent][name] = sums[agent][name] + getattr(chunk, name)[number]
                 self.unanswered |= {agent} if chunk.unanswered[number] else set()
             if len(chunk.told):
                 self.signals.setdefault(first, Signals()).add(chunk.told, chunk.heard)
-        columns = range(agents + len(self.strangers.partners))
-        points = np.array([[by_pair[i, j] for j in columns] for i in range(agents)])
-        points, with_strangers = np.split(points.transpose(2, 0, 1), [agents], 2)
-        self.costs.add(points, of_two)
-        if self.strangers.partners:
-            self.strangers.add(with_strangers, of_two)
-        for tally, counted in ((self.pairs, of_two), (self.threes, ~of_two)):
-            tally.add(points * counted[:, None, None], counted[:, None, None])
-        if agents > 1:
-            # What two agents would score together if each simply brought its own strength.
-            alone = points.diagonal(axis1=1, axis2=2)
-            gaps = ((alone[:, :, None] + alone[:, None, :]) / 2 - points).sum(2) / (agents - 1)
-            self.gaps.add(np.c_[gaps, gaps.mean(1)] * of_two[:, None], of_two[:, None])
+        self.teams.add(points, chunk.team_of_two)
         for tallies, own in zip(self.tallies, sums, strict=True):
             _add_agent(tallies, own)
 
-    def findings(
-        self, facts: Provenance, partners: Sequence[Entry], opponent: Entry
-    ) -> StudyResults:
+    def results(self, facts: Provenance) -> StudyResults:
+        """`facts` lists the agents, then the strangers, and last the opponent."""
         agents = range(len(self.names))
-        several = len(self.names) > 1
-
-        def matrix(tally: Tally) -> Matrix:
-            return [[tally.interval(i, j, typical=self.typical) for j in agents] for i in agents]
-
+        *partners, opponent = facts.agents[len(agents) :]
+        scores = self.teams.results([partner.name for partner in partners])
         return StudyResults(
-            **vars(facts),
+            **vars(facts) | {"agents": facts.agents[: len(agents)]},
+            **scores,
             opponent=opponent,
-            cross_play=matrix(self.pairs),
-            cross_play_against_lone=matrix(self.threes) if self.threes.count(0, 0) else None,
-            deals_with_pairs=self.pairs.count(0, 0),
-            gap=self.gaps.interval(len(self.names), typical=self.typical) if several else None,
-            gaps=[
-                AgentInterval(
-                    **vars(self.gaps.interval(agent, typical=self.typical)), agent=self.names[agent]
-                )
-                for agent in agents
-                if several
-            ],
-            pairs=self.costs.rows(self.typical),
-            partners=list(partners),
-            ad_hoc=[self.strangers.row(a, self.names[a], self.typical) for a in agents if partners],
+            partners=partners,
             signals=[
                 row for a, own in sorted(self.signals.items()) for row in own.rows(self.names[a])
             ],
             cooperation=[row for agent in agents for row in self._cooperation(agent)],
             beliefs=[self._beliefs(agent) for agent in agents if self.believers[agent]],
-            notes=list(self._notes()),
+            notes=list(self._notes(scores)),
         )
 
-    def _notes(self) -> Iterator[str]:
+    def _notes(self, scores: dict[str, Any]) -> Iterator[str]:
         for name, believes in zip(self.names, self.believers, strict=True):
             if not believes and self.game.side_slot is not None:
                 yield f"{name} has no belief(view), so it is left out of finding the partner."
         for agent in sorted(self.unanswered):
             yield f"{self.names[agent]} failed on an edited position, so it has no preferences."
-        if any(pair.convention is None for pair in self.costs.rows(self.typical)):
+        if any(pair.convention is None for pair in scores["pairs"]):
             yield (
                 "The cost of conventions is withheld for two agents whose scores with their own"
                 f" copies differ by more than {MOST_UNEQUAL} points: unequal strength alone gives"
                 " a gap."
             )
-        if not all(self.strangers.references):
+        if not all(self.teams.references):
             yield (
                 "There are references only for zoo-v1, under the usual rules, against rule or"
                 " pretrained-1."
             )
-        if self.pairs.count(0, 0) < FEWEST_DEALS:
+        if scores["deals_with_pairs"] < FEWEST_DEALS:
             yield TOO_FEW
 
     def _cooperation(self, agent: int) -> list[Cooperation]:

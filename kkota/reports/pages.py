@@ -31,9 +31,8 @@ def new_plot(
 
 def plot_label(text: str, longest: int = 40) -> str:
     """Matplotlib reads `$` as mathematics, and leaves a label with a first `_` out of a legend."""
-    text = printable(text if len(text) <= longest else "..." + text[3 - longest :]).replace(
-        "$", r"\$"
-    )
+    short = text if len(text) <= longest else "..." + text[3 - longest :]
+    text = printable(short).replace("$", r"\$")
     return " " + text if text.startswith("_") else text
 
 
@@ -46,6 +45,12 @@ def margins(intervals: Sequence[Interval]) -> list[list[float]]:
     ends = [(i.centre, i.low, i.high) for i in intervals]
     below = [0 if low is None else mean - low for mean, low, _ in ends]
     return [below, [0 if high is None else high - mean for mean, _, high in ends]]
+
+
+def plot_intervals(
+    axes: Axes, xs: Sequence[float], intervals: Sequence[Interval], **style: Any
+) -> None:
+    axes.errorbar(xs, means_of(intervals), margins(intervals), fmt="o-", **style)
 
 
 def png(figure: Figure) -> bytes:
@@ -61,10 +66,7 @@ def _data_uri(figure: Figure) -> str:
 
 
 def heat_map(
-    names: Sequence[str],
-    cells: Sequence[Sequence[Interval | None]],
-    word: str,
-    columns: Sequence[str] | None = None,
+    names: Sequence[str], cells: Sequence[Sequence[Interval | None]], word: str
 ) -> dict[str, Any]:
     """For the macro: blue is a gain and orange a loss. On a phone, `word` comes before a column."""
     widest = max([abs(cell.centre) for row in cells for cell in row if cell] + [1e-9])
@@ -74,14 +76,10 @@ def heat_map(
             return {"text": "", "colour": "transparent", "decided": False}
         depth = interval.mean / widest
         colour = (BLUE if depth > 0 else ORANGE) + f"{int(abs(depth) * 130):02x}"
-        return {
-            "text": shown(interval, "points"),
-            "colour": colour,
-            "decided": interval.decided,
-        }
+        return {"text": shown(interval, "points"), "colour": colour, "decided": interval.decided}
 
     rows = [[cell(interval) for interval in row] for row in cells]
-    return {"names": names, "columns": columns or names, "word": word, "rows": rows}
+    return {"names": names, "word": word, "rows": rows}
 
 
 def command_line(command: str, *words: object, rules: Mapping[str, Any] = {}) -> str:

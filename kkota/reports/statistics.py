@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from envs.kernels.arrays import NumberArray
+from envs.kernels.arrays import BoolArray, NumberArray
 
 CONFIDENCE = 0.95
 FEWEST_DEALS = 10  # for an interval of points, which have no bounds
@@ -22,6 +22,10 @@ class Interval:
     mean: float | None
     low: float | None = None
     high: float | None = None
+
+    @classmethod
+    def about(cls, mean: float, margin: float) -> "Interval":
+        return cls(mean, mean - margin, mean + margin)
 
     @property
     def centre(self) -> float:
@@ -48,11 +52,6 @@ class Interval:
         return Interval(*(None if v is None else min(most, max(least, v)) for v in ends))
 
 
-@dataclass(frozen=True)
-class GroupInterval(Interval):
-    spread: float | None = None  # the standard deviation of the group's agents
-
-
 class Tally:
     """The ratio of two sums over deals, for each cell of an array, in constant memory.
 
@@ -76,6 +75,11 @@ class Tally:
             for part in (values, counts)
         ]
         self._sums = self._sums + np.einsum("id...,jd...->...ij", *powers)
+
+    def add_where(self, values: NumberArray, counted: BoolArray) -> None:
+        """Only the `counted` deals."""
+        counts = counted.reshape(-1, *[1] * (values.ndim - 1))
+        self.add(values * counts, counts)
 
     def count(self, *cell: int) -> int:
         return round(self._sums[(*cell, 0, 1)])
@@ -141,24 +145,14 @@ def weighted(weights: Sequence[float], intervals: Sequence[Interval]) -> Interva
     mean = float(sum(weight * part.centre for weight, part in parts))
     if any(part.margin is None for _, part in parts):
         return Interval(mean)
-    margin = float(sum(abs(weight) * (part.margin or 0) for weight, part in parts))
-    return Interval(mean, mean - margin, mean + margin)
+    return Interval.about(mean, float(sum(abs(w) * (part.margin or 0) for w, part in parts)))
 
 
 def contrast(weights: Sequence[float], intervals: Sequence[Interval]) -> Interval:
     """For a weighted sum of parts that are independent. The margins add in squares."""
     total = weighted(weights, intervals)
-    if total.margin is None:
-        return total
     margin = float(np.linalg.norm(np.multiply(weights, [part.margin or 0 for part in intervals])))
-    return Interval(total.centre, total.centre - margin, total.centre + margin)
-
-
-def around(mean: float | None, error: float | None, samples: float) -> Interval:
-    if mean is None or error is None:
-        return Interval(mean)
-    margin = float(stdtrit(samples - 1, (1 + CONFIDENCE) / 2)) * error
-    return Interval(mean, mean - margin, mean + margin)
+    return total if total.margin is None else Interval.about(total.centre, margin)
 
 
 def deals_to_decide(mean: float, error: float, deals: int) -> int | None:
@@ -169,11 +163,13 @@ def deals_to_decide(mean: float, error: float, deals: int) -> int | None:
     return int(float(f"{max(FEWEST_DEALS, needed if needed > deals else 2 * deals):.2g}"))
 
 
-def across(values: Sequence[float]) -> GroupInterval:
+def across(values: Sequence[float]) -> Interval:
     """A mean over a few agents, with the agents as the unit."""
-    spread = float(np.std(values, ddof=1))
-    interval = around(float(np.mean(values)), spread / len(values) ** 0.5, len(values))
-    return GroupInterval(**vars(interval), spread=spread)
+    if len(values) == 1:
+        return Interval(values[0])
+    error = float(np.std(values, ddof=1)) / len(values) ** 0.5
+    margin = float(stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2)) * error
+    return Interval.about(float(np.mean(values)), margin)
 
 
 def between(groups: Sequence[Sequence[float]], over_deals: Interval) -> Interval:
@@ -181,9 +177,7 @@ def between(groups: Sequence[Sequence[float]], over_deals: Interval) -> Interval
 
     The margins add in squares (Banerjee, 1960), which holds however the groups' spreads differ.
     """
-    mean = over_deals.centre
     if over_deals.margin is None:
-        return Interval(mean)
+        return Interval(over_deals.centre)
     margins = [across(values).margin or 0 for values in groups if len(values) > 1]
-    margin = float(np.linalg.norm([*margins, over_deals.margin]))
-    return Interval(mean, mean - margin, mean + margin)
+    return Interval.about(over_deals.centre, float(np.linalg.norm([*margins, over_deals.margin])))

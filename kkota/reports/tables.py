@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Annotated, Any, NamedTuple, get_type_hints
 
 from kkota import terminal
 from kkota.reports.statistics import Interval
@@ -24,12 +25,37 @@ class Column(NamedTuple):
     style: str = "text"  # or "count"; or, for intervals, "points", "rate" or "number"
 
 
+Rate = Annotated[Interval, Column("", "rate")]  # a record's field that is a share, not points
+STYLES = {str: "text", int: "count", float: "number"}
+
+
+def columns(*texts: str, **styles: str) -> list[Column]:
+    """Columns of text, and then others with their styles. A `_` in a keyword is a space."""
+    return [*map(Column, texts), *(Column(k.replace("_", " "), v) for k, v in styles.items())]
+
+
 class Table(NamedTuple):
     name: str  # of its CSV file
     title: str
     note: str
     columns: Sequence[Column]
     rows: Sequence[Sequence[Any]]
+
+    @classmethod
+    def of(
+        cls, kind: type, records: Iterable[Any], name: str, title: str, note: str, *fields: str
+    ) -> "Table":
+        """Some fields of a dataclass, or else all. A property is shown as text.
+
+        A field's name and type give its column, unless the type is annotated with a `Column`.
+        """
+        hints = get_type_hints(kind, include_extras=True)
+        fields, found = fields or tuple(hints), []
+        for field in fields:
+            hint = hints.get(field, str)
+            heading, style = getattr(hint, "__metadata__", [("", STYLES.get(hint, "points"))])[-1]
+            found.append(Column(heading or field.replace("_", " "), style))
+        return cls(name, title, note, found, list(map(attrgetter(*fields), records)))
 
     @property
     def text_columns(self) -> int:
@@ -77,9 +103,6 @@ class Table(NamedTuple):
         ]
         return "\n".join([*lines, ""])
 
-    def for_papers(self) -> dict[str, str]:
-        return {f"{self.name}.md": self.to_markdown(), f"{self.name}.tex": self.to_latex()}
-
     def to_csv(self) -> str:
         """An interval takes three columns."""
         text = io.StringIO()
@@ -121,10 +144,6 @@ def shown(value: Any, style: str) -> str:
         return f"{mean:,}"
     text = f"{mean:+.3f}" if style == "points" else f"{mean:.3f}"
     return text if interval.margin is None else f"{text} ± {interval.margin:.3f}"
-
-
-def csv_files(tables: Iterable[Table]) -> dict[str, str]:
-    return {f"{table.name}.csv": table.to_csv() for table in tables if table.rows}
 
 
 def print_report(tables: Iterable[Table], *lines: str) -> None:

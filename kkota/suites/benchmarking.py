@@ -1,6 +1,5 @@
 """`kkota.benchmark`: one agent against a suite's ladder."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,16 +8,15 @@ import numpy as np
 from envs.checks.errors import whole_number
 from kkota.arena import jobs, store
 from kkota.arena.duplicate import MatchChunk, points_of
-from kkota.arena.entrants import BuiltIn, Entry, checked_conditions, enter, provenance
+from kkota.arena.entrants import BuiltIn, Provenance, checked_conditions, enter
 from kkota.arena.jobs import Played
 from kkota.arena.schedule import Schedule
 from kkota.arena.summary import TOO_FEW, MatchTally
 from kkota.arena.tournament import Matches
+from kkota.reports.report import ResultsReport
 from kkota.reports.statistics import FEWEST_DEALS, Tally
-from kkota.suites import report
 from kkota.suites.frozen import SUITES, standings_of, suite_name
-from kkota.suites.report import Score
-from kkota.workers import worker_pool
+from kkota.suites.report import Score, report_of
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ class Benchmark(Matches[Score]):
     def lineups(self) -> list[tuple[int, ...]]:
         return [(0, opponent) for opponent in range(1, len(self.entrants))]
 
-    def results(self, played: Played[MatchChunk], entries: Sequence[Entry]) -> Score:
+    def results(self, played: Played[MatchChunk], facts: Provenance) -> Score:
         score, matches = Tally(), [MatchTally(self.schedule) for _ in self.lineups()]
         for tasks in self.tasks():
             results = [played(task).results for task in tasks]
@@ -38,22 +36,17 @@ class Benchmark(Matches[Score]):
             for match, one in zip(matches, results, strict=True):
                 match.add(one)
         return Score(
-            **vars(provenance(self.conditions, self.schedule.deals, entries)),
+            **vars(facts),
             suite=self.suite,
             seating=self.seating,
             score=score.interval(typical=float(np.mean([match.typical for match in matches]))),
-            matches=[
-                m.match(self.entrants, *p) for m, p in zip(matches, self.lineups(), strict=True)
-            ],
+            matches=[match.match(self.entrants, 0, b) for b, match in enumerate(matches, 1)],
             standings=standings_of(self.suite),
             warnings=[TOO_FEW] * (self.schedule.deals < FEWEST_DEALS),
         )
 
-    def files(self, results: Score, played: Played[MatchChunk]) -> dict[str, Any]:
-        return report.files_of(results)
-
-    def show(self, results: Score) -> None:
-        report.show(results)
+    def report(self, results: Score, played: Played[MatchChunk]) -> ResultsReport:
+        return report_of(results)
 
 
 def benchmark(
@@ -73,7 +66,6 @@ def benchmark(
     deals = whole_number("deals", fixed.deals if deals is None else deals, 2, fixed.deals)
     conditions = checked_conditions(fixed.game, fixed.rules, fixed.seed)
     entrants = enter([agent], conditions, 1, move_seconds)
-    entrants += enter(list(map(BuiltIn, fixed.opponents)), conditions, 1, None)
+    entrants += enter(list(map(BuiltIn, fixed.opponents)), conditions, 1)
     job = Benchmark(conditions, entrants, Schedule(deals), fixed.seating, suite=name)
-    with worker_pool(workers, ray) as pool:
-        return jobs.run(job, out, pool, verbose)
+    return jobs.run(job, out, workers, ray, verbose)

@@ -1,16 +1,15 @@
 """What a benchmark gives: its record, its table and its page."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from envs import get_game
 from envs.core.words import listed
 from kkota.arena.entrants import Provenance
 from kkota.arena.report import SEATINGS, answers_table
 from kkota.arena.results import Match
 from kkota.reports import pages
+from kkota.reports.report import ResultsReport
 from kkota.reports.statistics import Interval, weighted
-from kkota.reports.tables import Column, Table, csv_files, print_report, shown
+from kkota.reports.tables import Column, Table, shown
 from kkota.suites.frozen import SUITES, Standing
 
 
@@ -56,31 +55,18 @@ def standings_table(suite: str, standings: list[Standing]) -> Table:
     )
 
 
-def tables_of(results: Score) -> list[Table]:
+def report_of(results: Score) -> ResultsReport:
     against = [match.points for match in results.matches]
     own = Standing(f"{results.names[0]} (this run)", None, results.deals, results.score, against)
-    return [
-        standings_table(results.suite, [own, *results.standings]),
-        answers_table(results.agents),
-    ]
-
-
-def files_of(results: Score) -> dict[str, Any]:
     words = [results.agents[0].argument, "--suite", results.suite]
     words += ["--deals", str(results.deals)] * (results.deals < SUITES[results.suite].deals)
-    tables = tables_of(results)
-    page = pages.render(
-        "benchmark.html",
-        title=f"{get_game(results.game).title} benchmark",
-        results=results,
-        verdict=verdict(results),
-        seating=SEATINGS[results.seating],
-        tables=tables,
-        entries=results.agents,
-        command=pages.command_line("benchmark", *words),
+    return ResultsReport(
+        "benchmark",
+        results,
+        verdict(results),
+        [standings_table(results.suite, [own, *results.standings]), answers_table(results.agents)],
+        pages.command_line("benchmark", *words),
+        {"seating": SEATINGS[results.seating]},
+        for_papers="standings",
+        notes=results.warnings,
     )
-    return {**csv_files(tables), **tables[0].for_papers(), "report.html": page}
-
-
-def show(results: Score) -> None:
-    print_report(tables_of(results), *results.warnings, verdict(results))

@@ -6,24 +6,21 @@ samples, and their spread holds the luck of the deals as well as that of trainin
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from itertools import combinations
-from operator import getitem
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
+from envs import get_game
 from kkota import terminal
-from kkota.arena import jobs
-from kkota.arena.entrants import SavedAgent, checked_conditions, enter, provenance
-from kkota.arena.schedule import Schedule
-from kkota.arena.tournament import Tournament, checked_seating
+from kkota.arena.entrants import SavedAgent, package_versions
+from kkota.arena.evaluating import evaluate
 from kkota.reports.statistics import Interval, across
+from kkota.reports.tables import Column, Rate
 from kkota.sweeps.grid import Setting
 from kkota.training.curves import read_curves
 from kkota.training.folder import RunFolder
-from kkota.workers import WorkerPool
 
 AGAINST_RULE = "against_rule/points"
 
@@ -37,7 +34,7 @@ class Point:
 
 @dataclass(frozen=True)
 class SettingResult:
-    label: str
+    label: Annotated[str, Column("setting")]
     changes: dict[str, Any]
     runs: list[str]  # folders within the sweep's, by seed
     rating: Interval
@@ -50,9 +47,19 @@ class SweepMatch:
     a: str
     b: str
     points: Interval
-    win_rate: Interval
+    win_rate: Rate
     decided: bool
     points_by_seed: list[float]
+
+    @property
+    def verdict(self) -> str:
+        if self.decided:
+            return f"{self.a if self.points.centre > 0 else self.b} is better"
+        # Points vary far more between seeds, since a weak agent may or may not raise the stakes.
+        low, high = self.win_rate.low, self.win_rate.high
+        if low is not None and high is not None and not low <= 0.5 <= high:
+            return f"{self.a if low > 0.5 else self.b} wins more often; its points need more seeds"
+        return "not told apart"
 
 
 @dataclass(frozen=True)
@@ -67,55 +74,38 @@ class Comparison:
 
 
 def compare(
-    folder: Path, grid: Sequence[Setting], deals: int, pool: WorkerPool, verbose: bool
+    folder: Path, grid: Sequence[Setting], deals: int, verbose: bool, **pool: Any
 ) -> Comparison:
+    """`pool` has the `workers` and `ray` of the matches."""
     configs = [RunFolder(folder / setting.runs[0].folder).read_config() for setting in grid]
     first, *others = (config.rule_sets[0] for config in configs)
     rules = {key: value for key, value in first.items() if all(o.get(key) == value for o in others)}
-    seeds, rounds = [run.config.seed for run in grid[0].runs], list[dict[str, Any]]()
+    game, seeds = get_game(configs[0].game), [run.config.seed for run in grid[0].runs]
+    rounds = []
     with terminal.progress(verbose and len(grid) > 1) as show:
-        for number, seed in enumerate(seeds):
-            conditions = checked_conditions(configs[0].game, rules, seed)
-            if len(grid) > 1:
-                entrants = enter([_agent(folder, s, number) for s in grid], conditions, 2, None)
-                job = Tournament(
-                    conditions, entrants, Schedule(deals), checked_seating(conditions, None)
-                )
-                rounds.append(jobs.run(job, None, pool, verbose=False))
-                show(
-                    (number + 1) / len(seeds), f"the matches of {number + 1} of {len(seeds)} seeds"
-                )
-
-    def over_seeds(table: str, row: int, *keys: str) -> list[float]:
-        return [reduce(getitem, keys, results[table][row]) for results in rounds]
-
+        for number, seed in enumerate(seeds if len(grid) > 1 else ()):
+            agents = [_agent(folder, setting, number) for setting in grid]
+            rounds.append(evaluate(game.name, agents, deals=deals, seed=seed, rules=rules, **pool))
+            show(len(rounds) / len(seeds), f"the matches of {len(rounds)} of {len(seeds)} seeds")
     settings, matches = [], []
     for row, setting in enumerate(grid):
         curves = _curves([read_curves(folder / run.folder) for run in setting.runs])
         final = [point.value for point in curves if point.tag == AGAINST_RULE][-1]
         runs = [run.folder.as_posix() for run in setting.runs]
-        rating = _mean(over_seeds("ratings", row, "mean") or [0.0])
+        rating = across([results["ratings"][row]["mean"] for results in rounds] or [0.0])
         settings.append(SettingResult(setting.label, setting.changes, runs, rating, final, curves))
     for row, (a, b) in enumerate(combinations(grid, 2)):
-        by_seed = over_seeds("matches", row, "points", "mean")
-        points, wins = _mean(by_seed), _mean(over_seeds("matches", row, "win_rate", "mean"))
-        matches.append(
-            SweepMatch(a.label, b.label, points, wins.clipped(), points.decided, by_seed)
-        )
-    facts = provenance(conditions, deals, [])
-    return Comparison(facts.game, facts.all_rules, seeds, deals, facts.versions, settings, matches)
+        by_seed = [results["matches"][row]["points"]["mean"] for results in rounds]
+        wins = across([results["matches"][row]["win_rate"]["mean"] for results in rounds]).clipped()
+        points = across(by_seed)
+        matches.append(SweepMatch(a.label, b.label, points, wins, points.decided, by_seed))
+    all_rules, versions = dict(game.rules(rules)), package_versions(game)
+    return Comparison(game.name, all_rules, seeds, deals, versions, settings, matches)
 
 
 def _agent(folder: Path, setting: Setting, number: int) -> SavedAgent:
     run = setting.runs[number]
     return SavedAgent(setting.label, folder / run.folder, run.parts)
-
-
-def _mean(by_seed: Sequence[float]) -> Interval:
-    if len(by_seed) == 1:
-        return Interval(by_seed[0])
-    interval = across(by_seed)
-    return Interval(interval.mean, interval.low, interval.high)
 
 
 def _curves(by_seed: Sequence[dict[str, dict[int, float]]]) -> list[Point]:
@@ -131,5 +121,5 @@ def _curves(by_seed: Sequence[dict[str, dict[int, float]]]) -> list[Point]:
                 for curves, at in zip(by_seed, steps, strict=True)
             ]
             if np.isfinite(values).all():
-                points.append(Point(tag, round(np.mean(steps)), _mean(values)))
+                points.append(Point(tag, round(np.mean(steps)), across(values)))
     return points

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from kkota import files
 from kkota.reports.pages import command_line
 from kkota.sweeps.grid import Setting
 from kkota.training import start
-from kkota.training.config import BUDGET, FREE_ON_RESUME, naming_release_1
+from kkota.training.config import BUDGET, FREE_ON_RESUME
 from kkota.training.folder import CONFIG_FILE, RunFolder
 from kkota.training.objects import Objects
 
@@ -50,10 +50,6 @@ class Plan:
             words.append(f"--vary={key}={','.join(map(_typed, values))}")
         return command_line("sweep", *words, "--seeds", self.seeds, "--deals", self.deals)
 
-    def as_of_config_format_2(self) -> "Plan":
-        """So that an older sweep's new runs are like those that it has."""
-        return replace(self, shared=naming_release_1(self.shared) | {"format": 2})
-
     def write(self, folder: Path) -> None:
         content = {"format": FORMAT, **Objects().as_text(vars(self))}
         files.write_atomically(folder / PLAN, json.dumps(content, indent=1) + "\n")
@@ -67,8 +63,9 @@ def read_plan(folder: Path) -> Plan:
         content = parse_json(read_text(path))
         found = isinstance(content, dict) and content.pop("format", None)
         check_format("it", found, FORMAT)
-        plan = TypeAdapter(Plan).validate_python(content)
-        return plan.as_of_config_format_2() if found == 1 else plan
+        if found != FORMAT:
+            raise BadInput(f"no release of Kkota wrote its format, {found}")
+        return TypeAdapter(Plan).validate_python(content)
     except (BadInput, ValidationError) as error:
         raise BadInput(f"cannot read {path}: {str(error).splitlines()[0]}") from None
 

@@ -1,15 +1,13 @@
 """What a sweep shows: its verdict, its tables, its curves and its page."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from envs import get_game
 from kkota.reports import pages
-from kkota.reports.tables import Column, Table, csv_files, print_report, shown
-from kkota.sweeps.comparing import AGAINST_RULE, Comparison, SweepMatch
+from kkota.reports.report import ResultsReport
+from kkota.reports.tables import Table, columns, shown
+from kkota.sweeps.comparing import AGAINST_RULE, Comparison, SettingResult, SweepMatch
 from kkota.training.monitor import HELD_OUT
 
 PANELS = {
@@ -40,42 +38,27 @@ def verdict(results: Comparison) -> str:
     return " ".join(sentences)
 
 
-def _outcome(match: SweepMatch) -> str:
-    if match.decided:
-        return f"{match.a if match.points.centre > 0 else match.b} is better"
-    # Points vary far more between seeds, since a weak agent may or may not raise the stakes.
-    low, high = match.win_rate.low, match.win_rate.high
-    if low is not None and high is not None and not low <= 0.5 <= high:
-        return f"{match.a if low > 0.5 else match.b} wins more often; its points need more seeds"
-    return "not told apart"
-
-
 def tables_of(results: Comparison) -> list[Table]:
+    curves = [[s.label, p.tag, p.steps, p.value] for s in results.settings for p in s.curves]
     return [
-        Table(
+        Table.of(
+            SettingResult,
+            sorted(results.settings, key=lambda one: -one.rating.centre),
             "settings",
             "Settings (95% intervals over seeds)",
             "In points a deal. The ratings average 0, and a difference of two predicts their match."
             " The score against rule is the curve's last point, from a few hundred games a seed.",
-            [Column("setting"), Column("rating", "points"), Column("against rule", "points")],
-            [
-                [setting.label, setting.rating, setting.against_rule]
-                for setting in sorted(results.settings, key=lambda one: -one.rating.centre)
-            ],
+            *("label", "rating", "against_rule"),
         ),
-        Table(
+        Table.of(
+            SweepMatch,
+            results.matches,
             "matches",
             f"Final matches: a's points a deal, on {results.deals:,} duplicate deals a seed",
             "Each agent of a plays the agent of b that has the same seed.",
-            [
-                Column("a"),
-                Column("b"),
-                Column("points", "points"),
-                Column("win rate", "rate"),
-                Column("verdict"),
-            ],
-            [[m.a, m.b, m.points, m.win_rate, _outcome(m)] for m in results.matches],
+            *("a", "b", "points", "win_rate", "verdict"),
         ),
+        Table("curves", "", "", columns("setting", "tag", steps="count", mean="number"), curves),
     ]
 
 
@@ -100,23 +83,16 @@ def curves_plot(results: Comparison) -> Figure:
     return figure
 
 
-def files_of(results: Comparison, command: str) -> dict[str, Any]:
-    columns = Column("setting"), Column("tag"), Column("steps", "count"), Column("mean", "number")
-    rows = [[s.label, p.tag, p.steps, p.value] for s in results.settings for p in s.curves]
-    tables, figure = tables_of(results), curves_plot(results)
-    page = pages.render(
-        "sweep.html",
-        title=f"{get_game(results.game).title} sweep",
-        results=results,
-        verdict=verdict(results),
-        curves=figure,
-        tables=tables,
-        command=command,
+def report_of(results: Comparison, command: str) -> ResultsReport:
+    figure = curves_plot(results)
+    return ResultsReport(
+        "sweep",
+        results,
+        verdict(results),
+        tables_of(results),
+        command,
+        {"curves": figure},
+        for_papers="matches",
+        unprinted=("curves",),
+        attachments={"curves.png": figure},
     )
-    curves = Table("curves", "", "", columns, rows)
-    shown_files = {"curves.png": pages.png(figure), "report.html": page}
-    return csv_files([*tables, curves]) | tables[1].for_papers() | shown_files
-
-
-def show(results: Comparison) -> None:
-    print_report(tables_of(results), verdict(results))

@@ -15,10 +15,10 @@ from envs.checks.textfiles import open_text
 from kkota import files, terminal
 from kkota.arena import store
 from kkota.arena.entrants import checked_deals
-from kkota.sweeps import report
 from kkota.sweeps.comparing import compare
 from kkota.sweeps.grid import MOST_SEEDS, Run, checked_vary, settings_of
 from kkota.sweeps.plan import PLAN, Plan, check_folder, read_plan
+from kkota.sweeps.report import report_of
 from kkota.training import start
 from kkota.training.archive import source_of
 from kkota.training.config import changed, find, read_values
@@ -62,8 +62,6 @@ def sweep(
         seeds=whole_number("seeds", base.seeds if seeds is None else seeds, 1, MOST_SEEDS),
         deals=checked_deals(base.deals if deals is None else deals),
     )
-    if out and Path(out, PLAN).is_file() and read_plan(Path(out)).shared.get("format") in (1, 2):
-        plan = plan.as_of_config_format_2()
     grid = settings_of(plan.shared, plan.vary, plan.seeds)
     runs = [run for of_seed in zip(*(one.runs for one in grid), strict=True) for run in of_seed]
     if resume is not None:
@@ -79,12 +77,12 @@ def sweep(
         plan.write(folder)
         count = pool.count or max(1, pool.cores() // threads)
         _train_all(folder, runs, WorkerPool(count, pool.ray), threads, verbose)
-        comparison = compare(folder, grid, plan.deals, pool, verbose)
+        comparison = compare(folder, grid, plan.deals, verbose, workers=workers, ray=ray)
         results = {"format": store.FORMAT, **asdict(comparison)}
-        store.write_results(folder, results, report.files_of(comparison, plan.command()))
+        report = report_of(comparison, plan.command())
+        store.write_results(folder, results, report.files())
     if verbose:
-        report.show(comparison)
-        store.announce(folder)
+        report.print(folder)
     return results | {"out": str(folder)}
 
 

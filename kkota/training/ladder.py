@@ -14,17 +14,16 @@ from envs import BadInput
 from envs.checks.errors import whole_number
 from kkota.arena import jobs, store
 from kkota.arena.duplicate import MatchChunk
-from kkota.arena.entrants import Entry, SavedAgent, checked_conditions, checked_deals, enter
+from kkota.arena.entrants import Provenance, SavedAgent, checked_conditions, checked_deals, enter
 from kkota.arena.jobs import Played
-from kkota.arena.report import files_of
 from kkota.arena.results import AgentInterval, Standings
 from kkota.arena.schedule import Schedule
 from kkota.arena.store import Results
 from kkota.arena.tournament import Tournament, checked_seating
 from kkota.reports import pages
+from kkota.reports.report import ResultsReport
 from kkota.training.folder import MOST_EARLIER_AGENTS, RunFolder
 from kkota.training.start import with_parts
-from kkota.workers import worker_pool
 
 BASELINES = ("greedy", "rule")
 
@@ -50,8 +49,7 @@ class LadderStandings(Standings):
 def _plot(results: LadderStandings) -> Figure:
     rungs = results.ladder
     figure, (axes,) = pages.new_plot()
-    steps, means = [rung.steps for rung in rungs], pages.means_of(rungs)
-    axes.errorbar(steps, means, pages.margins(rungs), fmt="o-", capsize=3, label="this run")
+    pages.plot_intervals(axes, [rung.steps for rung in rungs], rungs, capsize=3, label="this run")
     for number, rating in enumerate(results.ratings[len(rungs) :], 1):
         label = pages.plot_label(rating.agent)
         axes.axhline(rating.centre, linestyle="--", color=f"C{number}", label=label)
@@ -65,16 +63,17 @@ def _plot(results: LadderStandings) -> Figure:
 class Ladder(Tournament):
     steps: Sequence[int] = ()  # of the first entrants
 
-    def results(self, played: Played[MatchChunk], entries: Sequence[Entry]) -> LadderStandings:
-        standings = super().results(played, entries)
+    def results(self, played: Played[MatchChunk], facts: Provenance) -> LadderStandings:
+        standings = super().results(played, facts)
         rated = zip(self.steps, standings.ratings, strict=False)
         rungs = [Rung(**vars(rating), steps=steps) for steps, rating in rated]
         return LadderStandings(**vars(standings), ladder=rungs)
 
-    def files(self, results: Standings, played: Played[MatchChunk]) -> dict[str, Any]:
+    def report(self, results: Standings, played: Played[MatchChunk]) -> ResultsReport:
         assert isinstance(results, LadderStandings)
-        figure = _plot(results)
-        return files_of(results, figure) | {"ladder.png": pages.png(figure)}
+        report, figure = super().report(results, played), _plot(results)
+        values = {**report.values, "ladder": figure}
+        return report._replace(values=values, attachments={"ladder.png": figure})
 
 
 def ladder(
@@ -104,13 +103,8 @@ def ladder(
     picked = _spread(list(earlier), whole_number("rungs", rungs, 1, MOST_EARLIER_AGENTS))
     conditions = checked_conditions(config.game, {**config.rule_sets[0], **(rules or {})}, seed)
     deals = checked_deals(deals)
-    sources = {f"{steps} steps": earlier[steps] for steps in picked}
-    rivals = BASELINES if baselines is None else baselines
-    entrants = enter(
-        [*(SavedAgent(*each, named) for each in sources.items()), *rivals], conditions, 2, None
-    )
-    job = Ladder(
-        conditions, entrants, Schedule(deals), checked_seating(conditions, None), steps=picked
-    )
-    with worker_pool(workers, ray) as pool:
-        return jobs.run(job, out, pool, verbose)
+    saved = [SavedAgent(f"{steps} steps", earlier[steps], named) for steps in picked]
+    entrants = enter([*saved, *(BASELINES if baselines is None else baselines)], conditions, 2)
+    seating = checked_seating(conditions, None)
+    job = Ladder(conditions, entrants, Schedule(deals), seating, steps=picked)
+    return jobs.run(job, out, workers, ray, verbose)

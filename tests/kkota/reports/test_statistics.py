@@ -109,7 +109,7 @@ def test_cycles():
     assert cycles(5, [(0, 1), (1, 2), (2, 3), (3, 1), (3, 4)]) == [[1, 2, 3]]
 
 
-def test_a_group_has_the_spread_of_its_agents():
+def test_a_mean_over_agents_has_students_interval():
     assert vars(across([1, 2, 3])) == pytest.approx(
-        {"mean": 2, "low": -0.484, "high": 4.484, "spread": 1}, abs=1e-3
+        {"mean": 2, "low": -0.484, "high": 4.484}, abs=1e-3
     )

@@ -1,7 +1,5 @@
 """A trained network grows, and what was written for the older one keeps its meaning."""
 
-import json
-
 import numpy as np
 import pytest
 
@@ -59,12 +57,10 @@ def test_sizes_that_were_written_for_release_1s_agent_get_that_agent(game):
 
 
 @pytest.mark.parametrize("way", ["resume", "out"])
-def test_an_older_sweep_goes_on_with_its_own_network(tmp_path, way):
+def test_a_sweep_of_an_older_config_goes_on_with_its_own_network(tmp_path, way):
     keys = {"steps": 1, "settings": TINY, "seeds": 1, "deals": 4, "workers": 1}
     keys |= {"game": "sasaki", "vary": {"ppo.entropy": [0.1]}}
     kkota.sweep(**keys, format=2, out=tmp_path)
-    plan = json.loads((tmp_path / "sweep.json").read_text())
-    del plan["shared"]["format"]
-    (tmp_path / "sweep.json").write_text(json.dumps(plan | {"format": 1}))
-    runs = kkota.sweep(**keys | {"seeds": 2, way: tmp_path})["settings"][0]["runs"]
+    again = {"format": 2} if way == "out" else {}
+    runs = kkota.sweep(**keys | again | {"seeds": 2, way: tmp_path})["settings"][0]["runs"]
     assert [agents.load(tmp_path / run).network.settings.analysis for run in runs] == [False] * 2
