@@ -23,10 +23,12 @@ class _Parser(argparse.ArgumentParser):
         self.exit(BAD_INPUT, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
 
 
+def _add_pairs(parser: argparse.ArgumentParser, flag: str, what: str, form: str = "VALUE") -> None:
+    parser.add_argument(flag, action="append", default=[], metavar=f"KEY={form}", help=what)
+
+
 def _add_rules(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--rule", action="append", default=[], metavar="KEY=VALUE", help="a game option; repeatable"
-    )
+    _add_pairs(parser, "--rule", "a game option; repeatable")
 
 
 def _add_workers(parser: argparse.ArgumentParser) -> None:
@@ -63,9 +65,7 @@ def _add_entrants(parser: argparse.ArgumentParser, required: bool = True) -> Non
 def _add_train(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument("--game", help=GAME_HELP)
     parser.add_argument("--config", metavar="FILE", help="a TOML file, or a shipped config's name")
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE", help="a config key; repeatable"
-    )
+    _add_pairs(parser, "--set", "a config key; repeatable")
     parser.add_argument("--minutes", type=float, help="the run's total training time")
     parser.add_argument("--steps", type=int, help="the run's total game moves, forced ones too")
     parser.add_argument("--seed", type=int)
@@ -94,13 +94,8 @@ def build_parser() -> argparse.ArgumentParser:
     _add_train(command("train", "train an agent by self-play or imitation"), "run")
 
     sweep = command("sweep", "train some settings with several seeds each, and compare them")
-    sweep.add_argument(
-        "--vary",
-        action="append",
-        default=[],
-        metavar="KEY=A,B",
-        help="a config key and its values; with several, every combination is trained",
-    )
+    varied = "a config key and its values; with several, every combination is trained"
+    _add_pairs(sweep, "--vary", varied, "A,B")
     sweep.add_argument("--seeds", type=int, metavar="N", help="runs of each setting (5)")
     sweep.add_argument("--deals", type=int, help="deals in each final match (2000)")
     _add_train(sweep, "sweep")
@@ -212,15 +207,13 @@ def _run(name: str, options: dict[str, object]) -> int:
     from kkota.terminal import warn
 
     try:
-        getattr(commands, name)(**options)
+        commands.run(name, options)
     except BrokenPipeError:
         raise
-    except MemoryError as error:
-        warn(f"kkota {name}: error: {str(error) or 'there is not enough memory'}")
-        return BAD_INPUT if isinstance(error, BadInput) else FAILED
-    except (BadInput, OSError, FloatingPointError) as error:
+    except (BadInput, OSError, FloatingPointError, MemoryError) as error:
         for line in "\n".join(getattr(error, "__notes__", ())).splitlines():
             warn(line)  # the traceback of a user's code
-        warn(f"kkota {name}: error: {error}")
+        cause = str(error) or "there is not enough memory" * isinstance(error, MemoryError)
+        warn(f"kkota {name}: error: {cause}")
         return BAD_INPUT if isinstance(error, BadInput) else FAILED
     return 0

@@ -1,5 +1,6 @@
 """From each command's flags to the function that does its work."""
 
+from pkgutil import resolve_name
 from typing import Any
 
 import kkota
@@ -9,6 +10,15 @@ from envs import BadInput
 from envs.checks.errors import brief
 from envs.checks.textfiles import fold_keys
 
+# The other commands are functions of `kkota` itself.
+HOMES = {
+    "play": "kkota.table.launch",
+    "replay": "kkota.coach.advice",
+    "advise": "kkota.coach.advice",
+    "serve": "kkota.service.launch",
+}
+JOBS = ("evaluate", "benchmark", "ladder", "partnership")  # by default they write in results/
+
 
 def _pairs(flag: str, texts: list[str]) -> list[tuple[str, str]]:
     for text in texts:
@@ -17,68 +27,28 @@ def _pairs(flag: str, texts: list[str]) -> list[tuple[str, str]]:
     return [(key.strip().lower(), value) for key, _, value in (t.partition("=") for t in texts)]
 
 
-def _rules(texts: list[str]) -> dict[str, Any]:
-    return fold_keys((key, read_value(value)) for key, value in _pairs("--rule", texts))
+def run(name: str, options: dict[str, Any]) -> None:
+    """Each flag becomes a keyword of the command's function."""
+    if "vary" in options:
+        from kkota.sweeps.plan import read_values
 
+        pairs = _pairs("--vary", options["vary"])
+        options["vary"] = fold_keys((key, read_values(values)) for key, values in pairs)
+    if "rule" in options:
+        pairs = _pairs("--rule", options.pop("rule"))
+        options["rules"] = fold_keys((key, read_value(value)) for key, value in pairs)
+    if "set" in options:
+        from kkota.training.config import read_setting
 
-def _settings(texts: list[str]) -> dict[str, Any]:
-    from kkota.training.config import read_setting
-
-    return {key: read_setting(value) for key, value in _pairs("--set", texts)}
-
-
-def train(rule: list[str], set: list[str], **options: Any) -> None:
-    kkota.train(rules=_rules(rule), settings=_settings(set), verbose=True, **options)
-
-
-def sweep(rule: list[str], set: list[str], vary: list[str], **options: Any) -> None:
-    from kkota.sweeps.grid import read_values
-
-    varied = fold_keys((key, read_values(values)) for key, values in _pairs("--vary", vary))
-    kkota.sweep(rules=_rules(rule), settings=_settings(set), vary=varied, verbose=True, **options)
-
-
-def evaluate(rule: list[str], out: str | None, **options: Any) -> None:
-    kkota.evaluate(rules=_rules(rule), out=out or not options["extend"], verbose=True, **options)
-
-
-def benchmark(out: str | None, **options: Any) -> None:
-    kkota.benchmark(out=out or True, verbose=True, **options)
-
-
-def ladder(rule: list[str], out: str | None, **options: Any) -> None:
-    kkota.ladder(rules=_rules(rule), out=out or True, verbose=True, **options)
-
-
-def partnership(rule: list[str], out: str | None, **options: Any) -> None:
-    kkota.partnership(rules=_rules(rule), out=out or True, verbose=True, **options)
-
-
-def play(rule: list[str], **options: Any) -> None:
-    from kkota.table.launch import play
-
-    play(rules=_rules(rule), **options)
-
-
-def replay(rule: list[str], all: bool, **options: Any) -> None:
-    from kkota.coach.advice import replay
-
-    replay(rules=_rules(rule), pause=not all, **options)
-
-
-def advise(rule: list[str], **options: Any) -> None:
-    from kkota.coach.advice import advise
-
-    advise(rules=_rules(rule), **options)
-
-
-def review(rule: list[str], file: str, **options: Any) -> None:
-    kkota.review(file, rules=_rules(rule), verbose=True, **options)
-
-
-def serve(**options: Any) -> None:
-    for module in ("fastapi", "uvicorn"):
+        pairs = _pairs("--set", options.pop("set"))
+        options["settings"] = {key: read_setting(value) for key, value in pairs}
+    if name in JOBS:
+        options["out"] = options["out"] or not options.get("extend")
+    if name == "review":
+        options["deal"] = options.pop("file")
+    for module in ("fastapi", "uvicorn") if name == "serve" else ():
         need(module, "table", "the service")
-    from kkota.service.launch import serve
-
-    serve(**options)
+    if name in HOMES:
+        resolve_name(f"{HOMES[name]}:{name}")(**options)
+    else:
+        getattr(kkota, name)(verbose=True, **options)

@@ -1,18 +1,15 @@
-"""Progress and tables in a terminal. Users' text is never read as markup."""
+"""Messages and progress in a terminal. Users' text is never read as markup."""
 
 import re
 import shlex
 import sys
 import time
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-from rich.table import Table
-from rich.text import Text
 
 SECONDS_BETWEEN_LINES = 10  # where the output is a file or a pipe
 
@@ -40,22 +37,6 @@ def say(text: str) -> None:
 
 def warn(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
-
-
-def show_table(
-    title: str, header: Sequence[str], rows: Sequence[Sequence[str]], names: int
-) -> None:
-    """The first `names` columns are text, and the rest are numbers."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for index, heading in enumerate(header):
-        table.add_column(
-            Text(printable(heading)), justify="left" if index < names else "right", overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    say("")
-    say(title)
-    Console(width=None if sys.stdout.isatty() else 240).print(table)
 
 
 @contextmanager

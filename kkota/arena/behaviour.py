@@ -44,13 +44,9 @@ class Behaviour:
         return self._tallies[measure].interval(index, confidence=self.confidence)
 
     def roles(self) -> list[Role]:
+        measures = "role_points", "role_wins"
         return [
-            Role(
-                self.agent,
-                role,
-                seats,
-                *(self._interval(m, i) for m in ("role_points", "role_wins")),
-            )
+            Role(self.agent, role, seats, *(self._interval(m, i) for m in measures))
             for i, role in enumerate(self.game.roles)
             if (seats := self._tallies["role_points"].count(i))
         ]

@@ -13,7 +13,7 @@ from kkota.coach.adviser import Adviser, moves_in_words, require_move, value_in_
 from kkota.coach.judging import SAMPLES, judged
 from kkota.coach.report import cost_in_words
 from kkota.coach.reviewing import deals_in
-from kkota.reports.tables import Column, Table
+from kkota.reports.tables import Table, columns
 from kkota.terminal import say
 
 MOST_RANKED = 10
@@ -26,8 +26,8 @@ def _show(view: View) -> None:
 
 def _rank(adviser: Adviser, view: View) -> None:
     (opinion,), agent = adviser.opinions([view]), adviser.agent_for(view.seat)
-    columns, ranked = [Column("move"), Column("probability", "rate")], opinion.ranked[:MOST_RANKED]
-    Table("advice", f"Seat {view.seat}'s moves, best first", "", columns, ranked).print()
+    headings, ranked = columns("move", probability="rate"), opinion.ranked[:MOST_RANKED]
+    Table("advice", f"Seat {view.seat}'s moves, best first", "", headings, ranked).print()
     say(value_in_words(opinion.value))
     if callable(getattr(agent, "belief", None)) and not getattr(view, "teams_known", True):
         probs = (f"seat {s} {p:.0%}" for s, p in enumerate(agent.belief(view)) if s != view.seat)
@@ -52,11 +52,11 @@ def _comment(adviser: Adviser, view: View, move: str) -> str:
     return "; ".join([f"DIFFERS: {moves_in_words(ranked)}", *costs])
 
 
-def replay(file: str, agent: str, index: int, pause: bool, rules: Mapping[str, Any]) -> None:
+def replay(file: str, agent: str, index: int, all: bool, rules: Mapping[str, Any]) -> None:
     deal = next(deals_in(file, index, rules))
     steps, last = list(envs.replay(deal)), envs.view_from(deal)
     adviser = Adviser(agent, get_game(last.game))
-    pause = pause and sys.stdin.isatty() and sys.stdout.isatty()
+    pause = not all and sys.stdin.isatty() and sys.stdout.isatty()
     for key in ("players", "note"):
         if key in deal:
             say(f"{key}: {deal[key]}")

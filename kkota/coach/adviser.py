@@ -1,6 +1,6 @@
 """Any agent as an adviser: its move, its policy and its value, and what another move costs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite
 from typing import Any
@@ -13,7 +13,7 @@ from agents.naming.loading import as_player
 from agents.outside.adapter import OutsideAgent
 from agents.outside.checking import choice_of
 from agents.outside.seeding import seeded_for
-from envs import BadInput, Decisions, Game, View
+from envs import BadInput, Batch, Decisions, Game, View
 from envs.checks.tracebacks import describe_exception
 from envs.core.words import Spell
 from envs.kernels.arrays import Int64Array
@@ -61,6 +61,12 @@ class Adviser:
         self.game, self.player = game, as_player(agent, game)
         self.network = self.player if isinstance(self.player, NetworkAgent) else None
         self._seeds = np.random.SeedSequence(0)
+
+    def compile(self, rules: Mapping[str, Any]) -> None:
+        """Now, and not at the first question."""
+        views = Batch(self.game, 1, 0, rule_sets=[rules]).pending().views()
+        if self.network:
+            self.opinions(views)
 
     def agent_for(self, seat: int) -> Any:
         return self.player.instance(seat) if isinstance(self.player, OutsideAgent) else self.player
@@ -125,7 +131,5 @@ class Adviser:
 
 def _is_plain(agent: NetworkAgent) -> bool:
     """Whether no subclass has its own way to answer."""
-    ours = (
-        getattr(type(agent), m) is getattr(NetworkAgent, m) for m in ("choose", "policy", "value")
-    )
-    return all(ours)
+    methods = "choose", "policy", "value"
+    return all(getattr(type(agent), name) is getattr(NetworkAgent, name) for name in methods)

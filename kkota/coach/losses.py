@@ -1,6 +1,6 @@
 """Where players lose their points, over many deals."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from kkota.reports.statistics import Interval, Tally
 SAMPLES = 16  # the noise averages out over the deals
 ENDGAME_CARDS = 5
 
-Judged = tuple[View, JudgedMove]
+Category = tuple[str, str]  # "phase" or "kind", and which one
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,8 @@ def _kind(game: Game, choice: JudgedMove) -> str:
         return f"{choice.phase}: {'declined' if choice.move == 'pass' else 'made'}"
     if choice.move == "pass":
         return "pass"
-    return (
-        f"{'answer' if choice.to_beat else 'lead'}: {game.kind_name(game.action_id(choice.move))}"
-    )
+    kind = game.kind_name(game.action_id(choice.move))
+    return f"{'answer' if choice.to_beat else 'lead'}: {kind}"
 
 
 class Losses:
@@ -56,37 +55,33 @@ class Losses:
 
     def __init__(self, game: Game) -> None:
         self.game = game
-        self._seats: dict[int, int] = defaultdict(int)
-        self._costs: dict[tuple[str, str], dict[int, float]] = defaultdict(
-            lambda: defaultdict(float)
-        )
-        self._counts: dict[tuple[str, str], list[int]] = defaultdict(lambda: [0, 0])
+        self._seats = Counter[int]()  # by deal
+        self._costs = defaultdict[Category, dict[int, float]](dict)  # then by deal
+        self._choices, self._differed = Counter[Category](), Counter[Category]()
 
-    def add(self, deal: int, choices: Sequence[Judged]) -> None:
+    def add(self, deal: int, choices: Sequence[tuple[View, JudgedMove]]) -> None:
         """All of one seat's choices in one game."""
         self._seats[deal] += 1
         for view, choice in choices:
-            parts = ("phase", _phase(self.game, view)), ("kind", _kind(self.game, choice))
-            for part in (*parts, ("all", "")):
-                self._costs[part][deal] += choice.cost
-                self._counts[part][0] += 1
-                self._counts[part][1] += choice.move != choice.best
+            categories = ("phase", _phase(self.game, view)), ("kind", _kind(self.game, choice))
+            for category in (*categories, ("all", "")):
+                self._costs[category][deal] = self._costs[category].get(deal, 0) + choice.cost
+                self._choices[category] += 1
+                self._differed[category] += choice.move != choice.best
 
-    def _cost(self, part: tuple[str, str]) -> Interval:
-        tally, costs = Tally(), self._costs.get(part, {})
-        tally.add(
-            np.array([costs.get(d, 0) for d in self._seats]), np.array([*self._seats.values()])
-        )
+    def _cost(self, category: Category) -> Interval:
+        tally, costs = Tally(), [self._costs[category].get(deal, 0) for deal in self._seats]
+        tally.add(np.array(costs), np.array([*self._seats.values()]))
         return tally.interval()
 
     def of(self, player: str) -> PlayerLosses:
-        def parts(way: str) -> list[CategoryCost]:
+        def by(way: str) -> list[CategoryCost]:
             rows = (
-                CategoryCost(part[1], choices, differed, self._cost(part))
-                for part, (choices, differed) in self._counts.items()
-                if part[0] == way
+                CategoryCost(category[1], count, self._differed[category], self._cost(category))
+                for category, count in self._choices.items()
+                if category[0] == way
             )
             return sorted(rows, key=lambda row: -row.cost.centre)
 
-        seats = sum(self._seats.values())
-        return PlayerLosses(player, seats, self._cost(("all", "")), parts("phase"), parts("kind"))
+        total = self._cost(("all", ""))
+        return PlayerLosses(player, self._seats.total(), total, by("phase"), by("kind"))

@@ -1,7 +1,7 @@
 """What a review shows: its sentences, its tables and its page."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from kkota.coach.judging import SAMPLES, JudgedMove, judged, real_choices
 from kkota.coach.losses import ENDGAME_CARDS, PlayerLosses
 from kkota.reports import pages
 from kkota.reports.statistics import Interval
-from kkota.reports.tables import Column, Table, print_report, shown
+from kkota.reports.tables import Table, columns, print_report, shown
 
 MOST_OPENED = 3
 MOST_RANKED = 4
@@ -63,12 +63,6 @@ class DealReview:
         last = envs.view_from({**deal, "seat": seat})
         return cls(adviser.game, name, samples or SAMPLES, views, choices, last)
 
-    def results(self) -> dict[str, Any]:
-        return {
-            "cost": sum(c.cost for c in self.choices),
-            "choices": list(map(asdict, self.choices)),
-        }
-
     @property
     def mistakes(self) -> list[JudgedMove]:
         return sorted((c for c in self.choices if c.mistake), key=lambda choice: -choice.cost)
@@ -91,14 +85,14 @@ class DealReview:
         )
 
     def print(self) -> None:
-        columns = [*map(Column, ("choice", "hand", "move", "best")), Column("cost", "points")]
         rows = [
             [number, c.hand, c.move, c.best, Interval(c.cost, c.low, c.high)]
             for number, c in enumerate(self.choices, 1)
             if c.move != c.best
         ]
         title = f"Where seat {self.last.seat} and the reviewer differ"
-        print_report([Table("", title, "", columns, rows)], self.verdict())
+        headings = columns("choice", "hand", "move", "best", cost="points")
+        print_report([Table("", title, "", headings, rows)], self.verdict())
 
     def _plot(self) -> Figure | None:
         wins = [choice.value["win"] for choice in self.choices if choice.value]
@@ -129,6 +123,8 @@ class DealReview:
         def entry(view: View, choice: JudgedMove) -> dict[str, Any]:
             earlier = [text for place, (_, text) in steps.items() if place < choice.step]
             ranked = list((choice.policy or {}).items())[:MOST_RANKED]
+            moves = moves_in_words(ranked, game.spoken)
+            value = [value_in_words(choice.value)] if choice.value else []
             left = (f"{who(seat)} {count}" for seat, count in enumerate(view.cards_left))
             return {
                 "choice": choice,
@@ -141,13 +137,7 @@ class DealReview:
                     *game.facts(view, who),
                     capital(question(game, view, who, game.spoken)),
                 ],
-                "opinion": [
-                    *(
-                        [f"The reviewer's moves: {moves_in_words(ranked, game.spoken)}."]
-                        * bool(ranked)
-                    ),
-                    *([value_in_words(choice.value)] if choice.value else []),
-                ],
+                "opinion": [f"The reviewer's moves: {moves}."] * bool(ranked) + value,
             }
 
         return pages.render(
@@ -181,17 +171,12 @@ class LossesReview:
         )
         if row.by_kind and row.by_kind[0].cost.decided and row.by_kind[0].cost.centre > 0:
             text += f' The costliest kind of move is "{row.by_kind[0].name}".'
-        counts = [Column(name, "count") for name in ("choices", "differed")]
-        return text, [
-            Table(
-                "",
-                f"{row.player}: by {way}",
-                "",
-                [Column(way), *counts, Column("cost a deal", "points")],
-                [list(vars(part).values()) for part in parts],
-            )
-            for way, parts in (("phase", row.by_phase), ("kind of move", row.by_kind))
-        ]
+        tables = []
+        for way, costs in (("phase", row.by_phase), ("kind of move", row.by_kind)):
+            headings = columns(way, choices="count", differed="count", cost_a_deal="points")
+            rows = [list(vars(cost).values()) for cost in costs]
+            tables.append(Table("", f"{row.player}: by {way}", "", headings, rows))
+        return text, tables
 
     def print(self) -> None:
         for text, tables in self._sections():

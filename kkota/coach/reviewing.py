@@ -112,10 +112,8 @@ def review(
         raise BadInput(f"{out} already exists, and is no review: choose another --out")
     if samples is not None:
         whole_number("samples", samples, 10, MOST_SAMPLES)
-    deals, name = (
-        deals_in(deal, index, rules or {}),
-        agent if isinstance(agent, str) else "the agent",
-    )
+    name = agent if isinstance(agent, str) else "the agent"
+    deals = deals_in(deal, index, rules or {})
     first, *second = islice(deals, 2)
     with cores.one_torch_thread():
         if second:
@@ -130,8 +128,9 @@ def review(
                 seat = next(iter(_players(first, game, seat, player)), None)
                 if seat is None:
                     raise BadInput(f"it has no known hand of the player {brief(player)}")
-            one = report.DealReview.judged(Adviser(agent, game), name, first, seat, samples)
-            shown, results = one, {"game": game.name, "seat": seat, **one.results()}
+            shown = report.DealReview.judged(Adviser(agent, game), name, first, seat, samples)
+            cost, choices = sum(c.cost for c in shown.choices), list(map(asdict, shown.choices))
+            results = {"game": game.name, "seat": seat, "cost": cost, "choices": choices}
     if out:
         with files.writing(out):
             out.parent.mkdir(parents=True, exist_ok=True)

@@ -81,10 +81,8 @@ def study(conditions: Conditions, player: Player, span: Span) -> tuple[Int16Arra
             at = secret & np.all([np.bincount(rows, way) > 0 for way in ways], 0)
             told[deals[at], number, sides[at]] += np.c_[doing[chosen][at], np.ones(at.sum(), int)]
             new = at & (experiment.speakers[deals] == NONE)
-            experiment.speakers[deals[new]], experiment.states[deals[new]] = (
-                seats[new],
-                states.rows[new],
-            )
+            experiment.speakers[deals[new]] = seats[new]
+            experiment.states[deals[new]] = states.rows[new]
             for way, to in zip(ways, experiment.moves, strict=True):
                 best = best_of_each(np.where(way, ranks, -np.inf), decisions.starts)
                 to[deals[new]] = decisions.moves[best][new]

@@ -3,9 +3,16 @@
 import csv
 import io
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from operator import attrgetter
 from typing import Annotated, Any, NamedTuple, get_type_hints
+
+import rich.box
+import rich.table
+from rich.console import Console
+from rich.text import Text
 
 from kkota import terminal
 from kkota.reports.statistics import Interval
@@ -23,6 +30,10 @@ LATEX = str.maketrans(
 class Column(NamedTuple):
     heading: str
     style: str = "text"  # or "count"; or, for intervals, "points", "rate" or "number"
+
+    @property
+    def wide(self) -> bool:
+        return self.style not in ("text", "count")
 
 
 Rate = Annotated[Interval, Column("", "rate")]  # a record's field that is a share, not points
@@ -57,19 +68,24 @@ class Table(NamedTuple):
             found.append(Column(heading or field.replace("_", " "), style))
         return cls(name, title, note, found, list(map(attrgetter(*fields), records)))
 
-    @property
-    def text_columns(self) -> int:
-        return next((i for i, column in enumerate(self.columns) if column.style != "text"), 0)
-
     def shown_rows(self) -> list[list[str]]:
         return [
             [shown(v, c.style) for v, c in zip(row, self.columns, strict=True)] for row in self.rows
         ]
 
     def print(self) -> None:
-        if self.rows:
-            headings = [column.heading for column in self.columns]
-            terminal.show_table(self.title, headings, self.shown_rows(), self.text_columns)
+        if not self.rows:
+            return
+        names = next((i for i, column in enumerate(self.columns) if column.style != "text"), 0)
+        head, *rows = self._escaped(str)
+        table = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+        for index, heading in enumerate(map(Text, head)):  # as Text, nothing is read as markup
+            table.add_column(heading, justify="left" if index < names else "right", overflow="fold")
+        for row in rows:
+            table.add_row(*map(Text, row))
+        terminal.say("")
+        terminal.say(self.title)
+        Console(width=None if sys.stdout.isatty() else 240).print(table)
 
     def _escaped(self, escape: Callable[[str], str]) -> list[list[str]]:
         rows = [[column.heading for column in self.columns], *self.shown_rows()]
@@ -107,18 +123,11 @@ class Table(NamedTuple):
         """An interval takes three columns."""
         text = io.StringIO()
         writer = csv.writer(text)
-        names = [
-            (c.heading.replace(" ", "_"), c.style not in ("text", "count")) for c in self.columns
-        ]
-        writer.writerow(
-            n + end for n, wide in names for end in (("", "_low", "_high") if wide else ("",))
-        )
+        ends = {True: ("", "_low", "_high"), False: ("",)}
+        writer.writerow(c.heading.replace(" ", "_") + e for c in self.columns for e in ends[c.wide])
         for row in self.rows:
-            writer.writerow(
-                cell
-                for value, (_, wide) in zip(row, names, strict=True)
-                for cell in _cells(value, wide)
-            )
+            cells = (_cells(v, c.wide) for v, c in zip(row, self.columns, strict=True))
+            writer.writerow(chain.from_iterable(cells))
         return text.getvalue()
 
 

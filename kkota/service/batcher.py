@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from envs import GAMES, BadInput, Batch, View, get_game, view_from
+from envs import GAMES, BadInput, View, get_game, view_from
 from envs.checks.errors import brief
 from envs.checks.tracebacks import cause_of
 from kkota.coach.adviser import NO_VALUE, Adviser, require_move
@@ -32,9 +32,7 @@ class Batcher:
             except BadInput as error:  # most agents play one game
                 refusals.append(error)
                 continue
-            views = Batch(game, 1, 0, rule_sets=[game.fixed_sides]).pending().views()
-            if adviser.network:  # compile now, not at the first request
-                adviser.opinions(views)
+            adviser.compile(game.fixed_sides)
             self.advisers[game.name] = adviser
         if not self.advisers:
             raise refusals[0]

@@ -60,9 +60,7 @@ def serve(agent: Any, port: int, host: str, token: str | None) -> None:
         batcher = Batcher(agent)
         gc.freeze()  # or each full collection would walk torch's and numba's objects
         with web.listen(port, host) as listener:
-            address, app = (
-                web.address_of(listener),
-                make_app(batcher, listener.getsockname()[1], token),
-            )
+            address = web.address_of(listener)
+            app = make_app(batcher, listener.getsockname()[1], token)
             say(f"POST {address}move plays {' and '.join(batcher.advisers)}. See {address}docs")
             web.server_for(app).run([listener])

@@ -18,7 +18,7 @@ from kkota.arena.entrants import SavedAgent, package_versions
 from kkota.arena.evaluating import evaluate
 from kkota.reports.statistics import Interval, across
 from kkota.reports.tables import Column, Rate
-from kkota.sweeps.grid import Setting
+from kkota.sweeps.plan import Setting
 from kkota.training.curves import read_curves
 from kkota.training.folder import RunFolder
 

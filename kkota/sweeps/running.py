@@ -16,15 +16,22 @@ from kkota import files, terminal
 from kkota.arena import store
 from kkota.arena.entrants import checked_deals
 from kkota.sweeps.comparing import compare
-from kkota.sweeps.grid import MOST_SEEDS, Run, checked_vary, settings_of
-from kkota.sweeps.plan import PLAN, Plan, check_folder, read_plan
+from kkota.sweeps.plan import (
+    MOST_SEEDS,
+    PLAN,
+    Plan,
+    Run,
+    check_folder,
+    checked_vary,
+    read_plan,
+)
 from kkota.sweeps.report import report_of
 from kkota.training import start
 from kkota.training.archive import source_of
 from kkota.training.config import changed, find, read_values
 from kkota.training.folder import CONFIG_FILE
+from kkota.training.loop import Stopped
 from kkota.training.run import train_run
-from kkota.training.stopping import Stopped
 from kkota.workers import WorkerPool, worker_pool
 
 SEEDS, DEALS = 5, 2000
@@ -62,7 +69,7 @@ def sweep(
         seeds=whole_number("seeds", base.seeds if seeds is None else seeds, 1, MOST_SEEDS),
         deals=checked_deals(base.deals if deals is None else deals),
     )
-    grid = settings_of(plan.shared, plan.vary, plan.seeds)
+    grid = plan.settings()
     runs = [run for of_seed in zip(*(one.runs for one in grid), strict=True) for run in of_seed]
     if resume is not None:
         _require_naming(Path(resume), runs, {*vary, *_dotted_keys(changes)})

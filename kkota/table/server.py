@@ -51,7 +51,6 @@ def _body(model: type[Model]) -> Any:
 
 
 Chosen = Annotated[MoveRequest, _body(MoveRequest)]
-Wanted = Annotated[SetupRequest, _body(SetupRequest)]
 
 
 def make_app(first: Sitting, port: int) -> FastAPI:
@@ -121,7 +120,7 @@ def make_app(first: Sitting, port: int) -> FastAPI:
             return scene()
 
     @app.post("/api/setup")
-    def setup(wanted: Wanted) -> Response:
+    def setup(wanted: Annotated[SetupRequest, _body(SetupRequest)]) -> Response:
         """The page may choose only a level: naming an agent could run code."""
         nonlocal sitting
         with lock:
@@ -149,9 +148,7 @@ def make_app(first: Sitting, port: int) -> FastAPI:
     def page(name: str = "index.html") -> Response:
         for file in PAGE.iterdir():
             if file.name == name and file.suffix in TYPES:
-                return Response(
-                    file.read_bytes(), media_type=f"{TYPES[file.suffix]}; charset=utf-8"
-                )
+                return Response(file.read_bytes(), media_type=TYPES[file.suffix])
         return web.refusal(404, "there is no such page")
 
     return app

@@ -54,8 +54,7 @@ class Sitting:
         self._random, self._global_seeds = np.random.default_rng(seed), np.random.SeedSequence(seed)
         self.seat_agents(opponents)
         self.adviser = Adviser(load_built_in("pretrained", self.game, {}), self.game)
-        first = Batch(self.game, 1, 0, rule_sets=[self.rules]).pending()
-        self.adviser.opinions(first.views())  # compile now, not at the first hint
+        self.adviser.compile(self.rules)
         self.totals = [0] * self.game.seats  # from the person round the table
         self.deals = 0
         self.deal()
@@ -98,11 +97,7 @@ class Sitting:
     def move_of(self, picked: Sequence[int]) -> str:
         """The legal move that these places in the hand make. The error says why they make none."""
         hand = self.view.hand
-        if (
-            not picked
-            or len(set(picked)) != len(picked)
-            or not all(0 <= p < len(hand) for p in picked)
-        ):
+        if not picked or len(set(picked) & set(range(len(hand)))) != len(picked):
             raise IllegalMove("select cards from your hand")
         if min(picked) < getattr(self.view, "barred_threes", 0) and self.view.phase == "play":
             raise IllegalMove("the first play may hold neither the 3♥ nor the 3♠")
@@ -128,9 +123,7 @@ class Sitting:
         return "pair" if kind == "pig" and move == self.view.hand else kind
 
     def play(self, move: str, picked: Sequence[int] | None = None) -> None:
-        self._apply(
-            self.game.action_id(self.checked(move)), None if picked is None else list(picked)
-        )
+        self._apply(self.game.action_id(self.checked(move)), picked)
         self._play_on()
 
     def hint(self) -> Opinion | None:
@@ -158,7 +151,7 @@ class Sitting:
     def kitty(self) -> list[Card]:
         return self._suits.kitty
 
-    def _apply(self, action: int, picked: list[int] | None = None) -> None:
+    def _apply(self, action: int, picked: Sequence[int] | None = None) -> None:
         before, seat, move = self.view, self.view.turn, self.game.action_name(action)
         assert seat is not None
         self.game.play(self._state, action)
@@ -185,10 +178,8 @@ class Sitting:
         self._save()
 
     def _ask_agent(self, seat: int, decision: Decisions) -> bool:
-        player = (
-            self._stand_ins.get(seat) or self._players[(seat - self.seat) % self.game.seats - 1]
-        )
-        name = self.name_of(seat)
+        place, name = (seat - self.seat) % self.game.seats, self.name_of(seat)
+        player = self._stand_ins.get(seat) or self._players[place - 1]
         try:
             with seeded_for(player, self._global_seeds):
                 move = int(choice_of(f"The agent {name!r}", player, decision)[0])

@@ -1,6 +1,7 @@
 """Suits to draw. A state keeps none, so they are made up, from one seat's View alone."""
 
 import random
+from collections.abc import Sequence
 
 from envs import View
 from envs.games.sasaki.moves import HAND_SIZE
@@ -59,7 +60,7 @@ class Suits:
         return [self._draw_played(last, seat, letter) for letter in hand]
 
     def play(
-        self, before: View, seat: int, move: str, picked: list[int] | None = None
+        self, before: View, seat: int, move: str, picked: Sequence[int] | None = None
     ) -> list[Card]:
         """`picked` are the places in the own hand of the cards played, if a person chose them."""
         if seat != self._seat:
@@ -68,10 +69,8 @@ class Suits:
         if picked is None or any(place < barred for place in picked):
             picked = []
             for letter in move:  # from the right, which spares the barred threes
-                places = (
-                    i for i, c in enumerate(self.hand) if c["letter"] == letter and i not in picked
-                )
-                picked.append(max(places))
+                places = {place for place, card in enumerate(self.hand) if card["letter"] == letter}
+                picked.append(max(places.difference(picked)))
         cards = [self.hand[place] for place in sorted(picked)]
         self.hand = [card for place, card in enumerate(self.hand) if place not in picked]
         return cards

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -29,11 +30,14 @@ class Group(ABC):
     def _update(self, assignments: Sequence[Assignment]) -> list[Report]: ...
 
     @abstractmethod
-    def _ask(self, method: str) -> list[Tensors]:
-        """The answer of each `Worker`."""
+    def _each(self, method: str, arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
+        """Call a method of every `Worker` at once, each with its own arguments."""
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def _all(self, method: str, *arguments: Any) -> list[Any]:
+        return self._each(method, [arguments] * self.size)
 
     def _assignments(self, update: int, progress: float, deals: int) -> list[Assignment]:
         deals = max(FEWEST_DEALS, -(-deals // self.size))
@@ -65,7 +69,7 @@ class Group(ABC):
         return Checkpoint(network, self._gathered("state") | self._buffers.state(), counters)
 
     def _gathered(self, method: str) -> Tensors:
-        return {name: value for share in self._ask(method) for name, value in share.items()}
+        return {name: value for share in self._all(method) for name, value in share.items()}
 
 
 def prepare_thread() -> None:

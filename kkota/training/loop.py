@@ -1,8 +1,11 @@
-"""The training loop."""
+"""The training loop, which holds Ctrl-C and SIGTERM back until the run can be saved."""
 
+import signal
+import threading
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from functools import cache
 
 from agents.model.part import PartFailure
@@ -17,25 +20,51 @@ from kkota.training.monitor import Monitor
 MOST_LOSSES_IN_A_ROW = 5
 
 
+class Stopped(KeyboardInterrupt):
+    def __init__(self, message: str, signal_number: int) -> None:
+        super().__init__(message)
+        self.signal_number, self.status = signal_number, 128 + signal_number
+
+    def __reduce__(self) -> tuple[type, tuple[str, int]]:
+        return Stopped, (str(self), self.signal_number)
+
+
+@contextmanager
+def held_signals() -> Iterator[list[int]]:
+    """Yields the list of signals received. A third one interrupts at once."""
+    received: list[int] = []
+
+    def note(number: int, frame: object) -> None:
+        received.append(number)
+        if len(received) > 2:  # `make` and `timeout` can each deliver one signal twice
+            raise KeyboardInterrupt
+
+    in_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if in_main else ()
+    before = {number: signal.signal(number, note) for number in numbers}
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler if handler is not None else signal.SIG_DFL)
+
+
 def progress_of(config: Config, counters: Counters) -> float:
     by_steps = counters.steps / config.steps if config.steps else 0
     by_time = counters.seconds / 60 / config.minutes if config.minutes else 0
     return min(1, max(by_steps, by_time))
 
 
+@dataclass
 class TrainingLoop:
     """Updates until the budget is spent or a signal comes, and recovers from lost workers."""
 
-    def __init__(
-        self,
-        run: RunFolder,
-        config: Config,
-        archive: Archive | None,
-        signals: list[int],
-        show: terminal.Update,
-    ) -> None:
-        self.folder, self.config, self.signals, self.show = run, config, signals, show
-        self.archive, self.losses_in_a_row = archive, 0
+    folder: RunFolder
+    config: Config
+    archive: Archive | None
+    signals: list[int]
+    show: terminal.Update
+    losses_in_a_row: int = 0
 
     def run(
         self, checkpoint: Checkpoint, make_group: Callable[[Checkpoint], Group]

@@ -29,14 +29,14 @@ def _store_at(address: tuple[str, int], **options: Any) -> Any:
     return distributed.TCPStore(*address, use_libuv=sys.platform != "win32", **options)
 
 
-class Replica:
+class Replica(Worker):
     """A worker with its own copy of the network."""
 
     def __init__(self, setup: Setup, network: Network, index: int, count: int) -> None:
         import ray
 
         prepare_thread()
-        self.worker = Worker(setup, network.to(setup.recipe.device), index, count)
+        super().__init__(setup, network.to(setup.recipe.device), index, count)
         self._host = ray.util.get_node_ip_address()
         self._store: Any = None
 
@@ -52,11 +52,11 @@ class Replica:
         self._store = _store_at(address, **options)
         return address
 
-    def prepare(self, address: tuple[str, int], state: Tensors, trial: Assignment) -> None:
-        self.worker.prepare(state, trial, alone=True)
+    def join(self, address: tuple[str, int], state: Tensors, trial: Assignment) -> None:
+        self.prepare(state, trial, alone=True)
         self._store = self._store or _store_at(address)
         gloo: Any = distributed.ProcessGroupGloo
-        place = self._store, self.worker.index, self.worker.count
+        place = self._store, self.index, self.count
         try:  # these private options keep it to the node's own address
             options = gloo._Options()
             options._devices, options._timeout = [gloo.create_device(hostname=self._host)], TIMEOUT
@@ -72,28 +72,23 @@ class Replica:
         return flat
 
     def update(self, assignment: Assignment) -> Report:
-        worker = self.worker
-        worker.collect(assignment)
-        for minibatch in range(worker.recipe.update.minibatches):
-            total = self._summed(torch.from_numpy(worker.gradient(minibatch)))
-            worker.apply(minibatch, [total.numpy() / worker.count])
+        self.collect(assignment)
+        for minibatch in range(self.recipe.update.minibatches):
+            total = self._summed(torch.from_numpy(self.gradient(minibatch)))
+            self.apply(minibatch, [total.numpy() / self.count])
             self._exchange_weights()
-        return worker.finish()
+        return self.finish()
 
     @torch.no_grad()
     def _exchange_weights(self) -> None:
         """Each worker gives its own parameters and zeros for the rest, so the sum is exact."""
-        parameters, own = self.worker.parameters, self.worker.own_names
+        parameters, own = self.parameters, self.own_names
         parts = [
             p.flatten() if name in own else p.new_zeros(p.numel()) for name, p in parameters.items()
         ]
         flat = self._summed(torch.cat(parts).cpu())
         for value, part in zip(parameters.values(), flat.split(list(map(len, parts))), strict=True):
             value.copy_(part.view_as(value))
-
-    def ask(self, method: str) -> Tensors:
-        tensors: Tensors = getattr(self.worker, method)()
-        return tensors
 
 
 class RayGroup(Group):
@@ -108,7 +103,7 @@ class RayGroup(Group):
         self._actors = [replica.remote(setup, start.network, index, size) for index in range(size)]
         try:
             shared = self._actors[0].open_rendezvous.remote(), ray.put(start.state)
-            self._each("prepare", [(*shared, trial) for trial in self._trials()])
+            self._each("join", [(*shared, trial) for trial in self._trials()])
         except BaseException:
             self.close()
             raise
@@ -134,9 +129,6 @@ class RayGroup(Group):
 
     def _update(self, assignments: Sequence[Assignment]) -> list[Report]:
         return self._each("update", [(assignment,) for assignment in assignments])
-
-    def _ask(self, method: str) -> list[Tensors]:
-        return self._each("ask", [(method,)] * self.size)
 
     def close(self) -> None:
         for actor in self._actors:

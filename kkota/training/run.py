@@ -20,10 +20,9 @@ from kkota.training.config import Config
 from kkota.training.folder import Counters, RunFolder
 from kkota.training.group import Group
 from kkota.training.local_group import LocalGroup
-from kkota.training.loop import TrainingLoop, progress_of
+from kkota.training.loop import Stopped, TrainingLoop, held_signals, progress_of
 from kkota.training.objects import Objects
 from kkota.training.ray_group import RayGroup
-from kkota.training.stopping import Stopped, held_signals
 
 COPIES_OF_WEIGHTS = 8  # with the gradient, the optimiser's state and a checkpoint, at the least
 LEAST_BYTES_A_DEAL = 30_000
@@ -110,15 +109,12 @@ def train_run(
             make_group = partial(RayGroup, stack.enter_context(cluster.connected(ray, workers)))
         signals = stack.enter_context(held_signals())
         run = _open_folder(stack, config, out, resume)
-        checkpoint = run.load(config, terminal.warn, part)
+        saved = run.load(config, terminal.warn, part)
         digest = archive.digest if archive else None
-        scale = float(getattr(setup.algorithm.code, "logit_scale", 1))
-        if checkpoint is not None:
-            checkpoint.network.logit_scale = scale
-        if checkpoint is None:
-            checkpoint = first()
+        checkpoint = saved or first()
+        checkpoint.network.logit_scale = float(getattr(setup.algorithm.code, "logit_scale", 1))
+        if saved is None:
             checkpoint.counters.imitated = digest
-            checkpoint.network.logit_scale = scale
             run.write_config(config)
             run.save(config, checkpoint, checkpoint.network)
         elif checkpoint.counters.imitated != digest:

@@ -14,7 +14,7 @@ from scipy import stats
 import envs
 import kkota
 from examples import my_parts
-from kkota.sweeps.grid import read_values
+from kkota.sweeps.plan import read_values
 from kkota.training.curves import read_curves
 from tests.helpers import ROOT, TINY, TINY_FLAGS, output_of, python
 

@@ -5,7 +5,7 @@ import pytest
 
 import envs
 import kkota
-from kkota.training import config, worker_process
+from kkota.training import config
 from kkota.training.local_group import LocalGroup
 from tests.helpers import TINY, contents
 
@@ -26,7 +26,7 @@ def trained(out, settings):
 
 def workers():
     children = psutil.Process().children()
-    return [child for child in children if worker_process.__name__ in child.cmdline()]
+    return [child for child in children if LocalGroup.__module__ in child.cmdline()]
 
 
 @pytest.mark.parametrize("settings", [{}, OWN_PARTS])
