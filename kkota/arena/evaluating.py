@@ -43,10 +43,28 @@ def evaluate(
     ray: str | None = None,
     verbose: bool = False,
 ) -> Results:
-    """Play every pair of `agents`, and return what `results.json` holds.
+    """Play a round robin between agents, on duplicate deals.
 
-    Agents are names or objects, in a list or in a dict by label. Without `out`, nothing is written,
-    unless a folder is extended. The default is 2,000 deals of seed 0.
+    Args:
+        game: The game's name. An extended tournament keeps its own.
+        agents: Names or objects, in a list or in a dict by label.
+        deals: The deals in each match. The default is 2,000, or all those of ``deal_file``.
+        seed: It decides the deals. The default is 0.
+        rules: The game's options that are not at their defaults.
+        seating: ``"sides"`` or ``"solo"``. The default is sides, where the deal decides them.
+        out: The folder for the results and the report, or ``True`` for a new one in ``results/``.
+            Without it nothing is written, unless a tournament is extended.
+        save_deals: Whether to write every game to ``games.jsonl``.
+        until_decided: Whether a match stops once it is decided. ``deals`` is then the most.
+        deal_file: A file of deals to play from their start, in place of random ones.
+        extend: The folder of a finished tournament that is to gain these agents or deals.
+        move_seconds: The time limit on an outside agent's move.
+        workers: How many processes play. By default, a long job takes all the cores.
+        ray: ``"local"`` or a cluster's address, to run the workers on Ray.
+        verbose: Whether to print the progress and the main tables.
+
+    Returns:
+        What ``results.json`` holds, with the ``"matches"`` and the ``"ratings"``.
     """
     labelled = labelled_sources(agents)
     earlier = None if extend is None else EarlierTournament.read(Path(os.path.abspath(extend)))

@@ -149,7 +149,14 @@ def write_results(folder: Path, results: Mapping[str, Any], others: Mapping[str,
 
 
 def read_results(path: str | Path) -> dict[str, Any]:
-    """A `results.json`, or the one in a folder."""
+    """Load the results of a tournament, a benchmark, a study or a sweep, and check their format.
+
+    Args:
+        path: A ``results.json``, or the folder that holds one.
+
+    Returns:
+        What the file holds.
+    """
     file = Path(path, RESULTS) if Path(path).is_dir() else Path(path)
     text = read_text(file, LARGEST_RESULTS)
     try:

@@ -106,7 +106,24 @@ def review(
     out: str | Path | None = None,
     verbose: bool = False,
 ) -> dict[str, Any]:
-    """Judge a seat's choices in a deal, or sum up each player's in many. `out` is for a page."""
+    """Judge one seat's choices in a deal, or sum up each player's losses over many deals.
+
+    Args:
+        deal: A deal, a list of deals, a deal file, or a folder of deal files.
+        seat: The seat to judge. The default is the deal's own seat, or else each known hand of
+            many deals and the first known hand of one.
+        agent: The reviewer, as a name or an object.
+        player: The name of the only player to judge.
+        index: The only deal to judge, counted from 0.
+        samples: The sets of hidden hands for each choice. The default is 96, or 16 for many deals.
+        rules: Game options that replace those of the deals.
+        out: The file for an HTML report. Without it nothing is written.
+        verbose: Whether to print the review.
+
+    Returns:
+        For one deal, a dict with the seat's ``"choices"`` and their total ``"cost"``. For many, a
+        dict whose ``"games"`` has each player's losses in each game.
+    """
     out = None if out is None else Path(os.path.abspath(out))
     if out and out.exists() and not report.is_review(out):
         raise BadInput(f"{out} already exists, and is no review: choose another --out")

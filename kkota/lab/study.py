@@ -73,7 +73,20 @@ def partnership(
     ray: str | None = None,
     verbose: bool = False,
 ) -> dict[str, Any]:
-    """Return what the study's `results.json` holds. Without `out`, nothing is written."""
+    """Measure how agents play as partners, with each other and with strangers.
+
+    ``game``, ``agents``, ``seed``, ``rules``, ``out``, ``move_seconds``, ``workers``, ``ray`` and
+    ``verbose`` are as in :func:`evaluate`.
+
+    Args:
+        opponent: The agent that every pair plays against.
+        partners: The strangers: ``"zoo-v1"``, or any agents.
+        signals: Whether to find the choices that tell a secret side, and who responds to them.
+        deals: The deals that each pair plays.
+
+    Returns:
+        What ``results.json`` holds, with the ``"cross_play"`` and the ``"ad_hoc"`` scores.
+    """
     out = store.anchored(out)
     needed = get_game(game).fixed_sides
     conditions = checked_conditions(game, {**needed, **(rules or {})}, seed)

@@ -1,6 +1,7 @@
 """From cross-play's chunks to a study's results."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,7 @@ class Summary:
         *partners, opponent = facts.agents[len(agents) :]
         scores = self.teams.results([partner.name for partner in partners])
         return StudyResults(
-            **vars(facts) | {"agents": facts.agents[: len(agents)]},
+            **vars(replace(facts, agents=facts.agents[: len(agents)])),
             **scores,
             opponent=opponent,
             partners=partners,

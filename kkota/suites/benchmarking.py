@@ -120,7 +120,18 @@ def benchmark(
     ray: str | None = None,
     verbose: bool = False,
 ) -> store.Results:
-    """Score a name or an object on a suite, or on its first `deals`."""
+    """Score one agent on a frozen suite.
+
+    ``out``, ``move_seconds``, ``workers``, ``ray`` and ``verbose`` are as in :func:`evaluate`.
+
+    Args:
+        agent: A name or an object.
+        suite: ``"sasaki-v1"``, ``"doudizhu-v1"`` or ``"doudizhu-auction-v1"``.
+        deals: How many of the suite's first deals to play. The default is all of them.
+
+    Returns:
+        What ``results.json`` holds, with the ``"score"`` and the known agents' ``"standings"``.
+    """
     out, name = store.anchored(out), suite_name(suite)
     fixed = SUITES[name]
     deals = whole_number("deals", fixed.deals if deals is None else deals, 2, fixed.deals)

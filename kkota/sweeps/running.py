@@ -53,9 +53,20 @@ def sweep(
     verbose: bool = False,
     **keys: Any,
 ) -> store.Results:
-    """Return what the sweep's `results.json` holds, and its folder as `"out"`.
+    """Train several settings with several seeds each, and compare them.
 
-    `vary` has a list of values for each dotted config key. The other keywords are `kkota.train`'s.
+    The arguments that are not listed here are as in :func:`train`, and apply to every run.
+
+    Args:
+        vary: A list of values for each dotted config key. Every combination is trained.
+        seeds: The runs of each setting. The default is 5.
+        deals: The deals in each final match. The default is 2,000.
+        out: The sweep's folder. The default is a new one in ``sweeps/``.
+        resume: The folder of a sweep to go on with. It may gain values and seeds.
+        workers: How many runs train at once. By default, they fill the cores.
+
+    Returns:
+        What the sweep's ``results.json`` holds, and its folder as ``"out"``.
     """
     if resume is not None and (config is not None or Path(out or resume) != Path(resume)):
         raise BadInput("a resumed sweep keeps its config and its folder: drop --config and --out")

@@ -91,7 +91,21 @@ def ladder(
     trunk: parts.Source | None = None,
     model: parts.Source | None = None,
 ) -> Results:
-    """A tournament's results, and under `"ladder"` each earlier agent's steps and rating."""
+    """Rate a run's earlier agents against each other and some baselines.
+
+    ``deals``, ``seed``, ``out``, ``workers``, ``ray`` and ``verbose`` are as in :func:`evaluate`.
+
+    Args:
+        run: The run's folder.
+        rungs: How many of its agents play, at about even gaps up to the newest.
+        baselines: The other entrants. The default is ``greedy`` and ``rule``.
+        rules: The game's options that are to differ from the run's.
+        trunk: The class or the name of the run's trunk, if that is your own.
+        model: The class or the name of the run's model, if that is your own.
+
+    Returns:
+        A tournament's results, and under ``"ladder"`` each earlier agent's steps and rating.
+    """
     out = store.anchored(out)
     run, named = with_parts(run)
     named |= {"trunk": trunk} if trunk else {"model": model} if model else {}

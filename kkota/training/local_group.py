@@ -135,7 +135,7 @@ class LocalGroup(Group):
         self, processes: bool, setup: Setup, start: Checkpoint, size: int, archive: Archive | None
     ) -> None:
         super().__init__(setup, start, size, archive)
-        self._workers: list[LocalWorker | WorkerProcess]
+        self._workers: Sequence[LocalWorker | WorkerProcess]
         with ExitStack() as self._stack:
             self._threads = ThreadPoolExecutor(size, initializer=prepare_thread)
             self._stack.callback(self._threads.shutdown)
@@ -150,7 +150,7 @@ class LocalGroup(Group):
             own = copy.deepcopy(network, {id(value): value for value in network.parameters()})
             pool = copy.deepcopy(setup.pool) if index else setup.pool
             workers.append(LocalWorker(replace(setup, pool=pool), own, index, gradients))
-        self._workers = list(workers)
+        self._workers = workers
         self._each("prepare", [(state, trial, self.size == 1) for trial in self._trials()])
         stages = set().union(*(worker.seeded_stages for worker in workers))
         for worker in workers:

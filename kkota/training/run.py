@@ -42,10 +42,24 @@ def train(
     verbose: bool = False,
     **keys: Any,
 ) -> dict[str, Any]:
-    """Train an agent, and return where it is and how far the run came.
+    """Train an agent by self-play or by imitation.
 
-    Other keywords are top-level config keys, as `minutes=2`. `settings` takes dotted ones. `trunk`,
-    `model`, `algorithm` and `reward` take a name, or the class or function itself.
+    Args:
+        game: The game's name, unless the config or the resumed run gives it.
+        config: A TOML file, the name of a shipped config, or a dict of config keys.
+        out: The run's folder. The default is a new one in ``runs/``.
+        resume: The folder of a run to go on with.
+        rules: The game's options that are not at their defaults.
+        settings: Dotted config keys, such as ``{"ppo.entropy": 0.05}``.
+        workers: How many workers learn together. The default is the config's ``threads``.
+        ray: ``"local"`` or a cluster's address, to run the workers on Ray.
+        verbose: Whether to print the progress.
+        **keys: Top-level config keys, such as ``minutes=2``. ``trunk``, ``model``, ``algorithm``
+            and ``reward`` take a name, or the class or function itself.
+
+    Returns:
+        A dict with the run's folder as ``"out"``, its saved ``"agent"``, its ``"game"``, its
+        ``"steps"``, ``"updates"`` and ``"minutes"`` so far, and its curves' ``"latest"`` values.
     """
     objects = Objects()
     if resume is not None:
