@@ -8,18 +8,20 @@ import gymnasium
 from agents.naming.loading import load
 from agents.outside.text import TextAgent
 from agents.player import Agent, Player
+from agents.search.parameters import SearchParameters
 from envs import GAMES
 
 if TYPE_CHECKING:
     from agents.learning.algorithm import Minibatch, Targets
     from agents.learning.dmc import DMC
+    from agents.learning.foresight import Foresight
     from agents.learning.imitation import Imitation
     from agents.learning.ppo import PPO
     from agents.learning.rewards import Step
     from agents.learning.rollout import Rollout
-    from agents.model.actor_critic import ActorCritic, ResidualTrunk
-    from agents.model.analyst import Analyst
-    from agents.model.inputs import Inputs
+    from agents.network.agent import NetworkAgent
+    from agents.network.inputs import Inputs
+    from agents.network.model import ActorCritic, Analyst, ResidualTrunk
 
 __all__ = [
     "DMC",
@@ -27,12 +29,15 @@ __all__ = [
     "ActorCritic",
     "Agent",
     "Analyst",
+    "Foresight",
     "Imitation",
     "Inputs",
     "Minibatch",
+    "NetworkAgent",
     "Player",
     "ResidualTrunk",
     "Rollout",
+    "SearchParameters",
     "Step",
     "Targets",
     "TextAgent",
@@ -41,14 +46,16 @@ __all__ = [
 
 # Imported on first use, since they load torch.
 _HOMES = {
-    "ActorCritic": "model.actor_critic",
+    "ActorCritic": "network.model",
     "DMC": "learning.dmc",
+    "Foresight": "learning.foresight",
+    "NetworkAgent": "network.agent",
     "Imitation": "learning.imitation",
-    "Analyst": "model.analyst",
-    "Inputs": "model.inputs",
+    "Analyst": "network.model",
+    "Inputs": "network.inputs",
     "Minibatch": "learning.algorithm",
     "PPO": "learning.ppo",
-    "ResidualTrunk": "model.actor_critic",
+    "ResidualTrunk": "network.model",
     "Rollout": "learning.rollout",
     "Step": "learning.rewards",
     "Targets": "learning.algorithm",

@@ -9,8 +9,8 @@ import numpy.typing as npt
 
 from envs import BadInput, Decisions, Game, View, get_game
 from envs.checks.errors import brief
-from envs.kernels.arrays import FloatArray, Int64Array
-from envs.kernels.rng import checked_seed
+from envs.engine.rng import checked_seed
+from envs.native.arrays import FloatArray, Int64Array
 
 Number = TypeVar("Number", bound=np.generic)
 Seed = int | np.random.SeedSequence | None
@@ -91,16 +91,16 @@ def way_to_ask(agent: object) -> str:
     return "choose" if inherited else latest_defined(agent, "act_batch", "act")
 
 
-def best_of_each(scores: npt.NDArray[np.number], starts: Int64Array) -> Int64Array:
-    """The index of the first highest score in each ragged row."""
-    highest = np.maximum.reduceat(scores, starts[:-1])
-    tied = np.flatnonzero(scores == np.repeat(highest, np.diff(starts)))
+def segment_argmax(logits: npt.NDArray[np.number], starts: Int64Array) -> Int64Array:
+    """The index of the first highest logit in each ragged row."""
+    highest = np.maximum.reduceat(logits, starts[:-1])
+    tied = np.flatnonzero(logits == np.repeat(highest, np.diff(starts)))
     return tied[np.searchsorted(tied, starts[:-1])]
 
 
-def softmax_of_each(scores: FloatArray, starts: Int64Array) -> FloatArray:
+def segment_softmax(logits: FloatArray, starts: Int64Array) -> FloatArray:
     counts = np.diff(starts)
-    weights = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts[:-1]), counts))
+    weights = np.exp(logits - np.repeat(np.maximum.reduceat(logits, starts[:-1]), counts))
     return np.asarray(weights / np.repeat(np.add.reduceat(weights, starts[:-1]), counts))
 
 

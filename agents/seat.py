@@ -11,19 +11,20 @@ from agents.naming.loading import seat_opponents
 from agents.outside.checking import choice_of
 from agents.outside.seeding import seeded_for
 from agents.scripted.rule import RuleAgent
-from envs import BadInput, CardEnv, Decisions, IllegalMove, View
-from envs.adapters.aec import FIRST_ROW, RENDER_MODES, reset_options
+from envs import BadInput, CardEnv, Decisions, IllegalMove, States, View
+from envs.adapters.aec import RENDER_MODES, reset_options
 from envs.adapters.compact import compact_actions
 from envs.checks.errors import whole_number
-from envs.kernels import runner
-from envs.kernels.arrays import Int8Array
-from envs.kernels.state import NONE, OVER, PASS, PHASE, SCORE, TURN
+from envs.core.game import FIRST_ROW
+from envs.engine import runner
+from envs.engine.state import NONE, OVER, PASS
+from envs.native.arrays import Int8Array
 
 NO_MOVE = np.array([NONE])
 
 
 class SeatEnv(gymnasium.Env[Int8Array, Any]):
-    """The learner has one seat, and named agents have the others. See docs/environments.md."""
+    """The learner has one seat, and named agents have the others."""
 
     _global_seeds = np.random.SeedSequence(0)  # each reset with a seed makes its own
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
@@ -87,7 +88,7 @@ class SeatEnv(gymnasium.Env[Int8Array, Any]):
 
     def step(self, action: Any) -> tuple[Int8Array, float, bool, bool, dict[str, Any]]:
         state, illegal = self._table.deal_state(), False
-        if state[PHASE] == OVER:
+        if state.phase == OVER:
             raise RuntimeError("the deal is over: call reset()")
         try:
             self._act(action)
@@ -104,7 +105,7 @@ class SeatEnv(gymnasium.Env[Int8Array, Any]):
             illegal = True
             self._act(self.np_random.choice(np.flatnonzero(self.action_masks())))
         over = not self._play_until_choice()
-        reward = float(state[SCORE + self.seat])
+        reward = float(state.score[self.seat])
         return self._observe(), reward, over, False, self._info() | {"illegal": illegal}
 
     def action_masks(self) -> np.ndarray[Any, np.dtype[np.bool_]]:
@@ -145,20 +146,19 @@ class SeatEnv(gymnasium.Env[Int8Array, Any]):
 
     def _play_until_choice(self) -> bool:
         """False if the deal ends first."""
-        game, states = self.game, self._table.deal_state()[None]
+        game, state = self.game, self._table.deal_state()
         if self._all_rule:
-            RuleAgent.play_until_choice(game, states[0], self.seat)
-            return bool(states[0, PHASE] != OVER)
+            RuleAgent.play_until_choice(game, state, self.seat)
+            return state.phase != OVER
         while True:
-            runner.advance(game.tables, states, FIRST_ROW, NO_MOVE)
-            turn = int(states[0, TURN])
-            if turn in (self.seat, NONE):
+            runner.advance(game.tables, state.row[None], FIRST_ROW, NO_MOVE)
+            if (turn := state.turn) in (self.seat, NONE):
                 return turn == self.seat
-            decision = Decisions.of_turn(game, states[0])
+            decision = Decisions.of_states(States(game, state.row[None]))
             player = self._opponents[(turn - self.seat) % game.seats - 1]
             with seeded_for(player, self._global_seeds):
                 move = choice_of(f"the agent in seat {turn}", player, decision)[0]
-            game.play(states[0], int(move))
+            game.play(state, int(move))
 
     def _observe(self) -> Int8Array:
         if self.render_mode == "human":

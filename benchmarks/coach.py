@@ -15,7 +15,7 @@ from scipy.special import expit
 import agents
 import envs
 import kkota
-from agents.model import winning
+from agents.network import winning
 from kkota.reports.statistics import Tally
 
 
@@ -38,7 +38,10 @@ def fit(game: str, deals: int) -> None:
     for rules in rule_sets(game):
         played = []
         for agent, batch, decisions in self_play(game, 4 * deals, 0, "pretrained-1", **rules):
-            states, points = batch.states_of(decisions.deals), agent._expected_rewards(batch)
+            states, points = (
+                batch.states_of(decisions.deals),
+                agent.critic_values(batch.states_of()),
+            )
             terms.append(winning.terms(states, points[decisions.deals]))
             roles.append(batch.game.role_indices(states.rows))
             played.append(decisions.deals)
@@ -62,7 +65,7 @@ def calibration(game: str, deals: int) -> None:
     for rules in rule_sets(game):
         said, places = [], []
         for agent, batch, decisions in self_play(game, deals, TEST_SEED, "pretrained", **rules):  # noqa: B007
-            said += [(value["points"], value["win"]) for value in agent._values(decisions)]
+            said += [(value["points"], value["win"]) for value in agent.values(decisions)]
             places.append([decisions.deals, decisions.seats])
         (points, win), scores = np.transpose(said), batch.scores[*np.concatenate(places, 1)]
         error = np.abs(np.bincount((win * 9.999).astype(int), win - (scores > 0))).sum() / len(win)

@@ -19,7 +19,7 @@ TEST_SEED = 2718  # of the reported matches; no setting or agent was chosen on i
 
 def cpu() -> str:
     """A virtual machine often hides the model, so add what decides the speed."""
-    from agents.model.hardware import cpu_has
+    from agents.network.hardware import cpu_has
 
     name = platform.processor() or platform.machine()
     if Path("/proc/cpuinfo").exists():

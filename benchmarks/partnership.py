@@ -12,8 +12,7 @@ from common import ROOT, TEST_SEED, fine_tuned, interval, play_match
 import agents
 import envs
 import kkota
-from envs.games.sasaki.moves import OPEN_TEAMS, RED_SLOT, SEATS
-from envs.kernels.state import HAND, OPTIONS, SHOWN
+from envs.games.sasaki.moves import RED_LETTER
 from kkota.arena.duplicate import Conditions
 from kkota.arena.jobs import Task
 from kkota.arena.schedule import Schedule
@@ -142,12 +141,11 @@ def scores_when_told(agent: Any, deals: int, red: bool | None) -> tuple[Any, Any
     batch = envs.make_batch("sasaki", deals, seed=TEST_SEED, redeal=False)
     sides = batch.game.sides(batch.states)
     while decisions := batch.pending():
-        states, seats = batch.states[decisions.deals], decisions.seats
-        told = sides[decisions.deals, seats] == red
-        states[told, OPTIONS] |= OPEN_TEAMS
-        states[told, SHOWN : SHOWN + SEATS] = states[told, HAND : HAND + SEATS] & 15 << 4 * RED_SLOT
-        seen = envs.Decisions.of_states(batch.game, states, np.arange(len(states)), seats)
-        batch.step(agent.choose(seen))
+        states = batch.states_of(decisions.deals)
+        told, fields = sides[decisions.deals, decisions.seats] == red, states.fields
+        fields.open_teams[told] = True
+        fields.shown[told] = fields.hand[told] & 15 << 4 * RED_LETTER
+        batch.step(agent.choose(envs.Decisions.of_states(states)))
     return (batch.scores * sides).sum(1), sides.sum(1) == 1
 
 

@@ -7,7 +7,7 @@ from common import NO_BIDDING, TEST_SEED, interval, match, play_match
 
 import agents
 from envs import Decisions
-from envs.kernels.arrays import Int64Array
+from envs.native.arrays import Int64Array
 
 
 class Declaring(agents.Player):

@@ -7,8 +7,8 @@ import time
 from common import TEST_SEED, cpu, interval, match
 
 import kkota
+from kkota.suites.benchmarking import standings_table
 from kkota.suites.frozen import STANDINGS, SUITES, standings_of
-from kkota.suites.report import standings_table
 
 
 def standings(suite: str, options: argparse.Namespace) -> None:

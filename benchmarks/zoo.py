@@ -85,7 +85,7 @@ def behaviour(game: str, players: dict[str, Any]) -> tuple[dict[str, Any], dict[
     batch.controllers[:] = random.integers(len(players), size=batch.controllers.shape)
     moves, counts = [], np.zeros((2, len(batch), len(players), len(habits.HABITS)))
     while decisions := batch.pending():
-        options = habits.Options(decisions, batch.states_of(decisions.deals))
+        options = habits.MoveFacts(decisions, batch.states_of(decisions.deals))
         moves.append(np.array([player.choose(decisions) for player in players.values()]))
         for player, chosen in enumerate(moves[-1]):
             for number, habit in enumerate(habits.HABITS):

@@ -4,7 +4,6 @@ from typing import Any
 
 import pettingzoo
 
-from envs import old_names
 from envs.adapters.aec import CardEnv
 from envs.adapters.compact import CompactEnv, compact_actions
 from envs.batch import Batch, Finished
@@ -13,9 +12,10 @@ from envs.core.decisions import Decisions
 from envs.core.game import Game
 from envs.core.states import States
 from envs.core.view import View
-from envs.games.registry import GAMES, get_game
+from envs.games.registry import GAMES, get_game, register_game
 from envs.records.deal_files import read_deals
 from envs.records.deals import replay, view_from
+from kkota import migrations
 
 __all__ = [
     "GAMES",
@@ -32,6 +32,7 @@ __all__ = [
     "make",
     "make_batch",
     "read_deals",
+    "register_game",
     "replay",
     "view_from",
 ]
@@ -40,7 +41,14 @@ __all__ = [
 def make(
     game: str, render_mode: str | None = None, *, actions: str = "full", **options: Any
 ) -> Any:
-    """A PettingZoo AEC environment. Other keywords are the game's options."""
+    """A PettingZoo AEC environment.
+
+    Args:
+        game: `"sasaki"` or `"doudizhu"`.
+        render_mode: `"ansi"`, `"human"` or `"rgb_array"`. Each shows every hand.
+        actions: `"full"`, or `"compact"` to build a Dou Dizhu play in a few small steps.
+        **options: The game's house rules.
+    """
     env = CardEnv(game, render_mode, **options)
     compact = compact_actions(env.game, actions)
     return env if compact is None else CompactEnv(env, compact)
@@ -49,10 +57,18 @@ def make(
 def make_batch(
     game: str, size: int, seed: int | None = None, *, redeal: bool = True, **options: Any
 ) -> Batch:
-    """`size` deals played at once. Other keywords are the game's options."""
+    """A batch of deals that are played at once.
+
+    Args:
+        game: `"sasaki"` or `"doudizhu"`.
+        size: How many deals.
+        seed: Of the deals. Without one, they differ each time.
+        redeal: Whether a finished deal is dealt anew.
+        **options: The game's house rules.
+    """
     return Batch(get_game(game), size, seed, redeal, [options])
 
 
-old_names.install()
+migrations.find_moved_classes()
 for _name in GAMES:
     pettingzoo.register("aec", f"kkota/{_name}-v0", make, kwargs={"game": _name})

@@ -1,6 +1,7 @@
 """Many deals at once: the path that training, tournaments and search run on."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,16 +11,18 @@ import numpy.typing as npt
 from envs.checks import limits
 from envs.checks.errors import BadInput, IllegalMove, brief, whole_number, within_memory
 from envs.checks.textfiles import fold_keys
-from envs.core.decisions import Decisions, frozen
+from envs.core.decisions import Decisions
 from envs.core.game import Game
 from envs.core.states import States
-from envs.core.view import Step, View
-from envs.kernels import features, runner
-from envs.kernels.arrays import BoolArray, Int8Array, Int64Array, State
-from envs.kernels.rng import streams
-from envs.kernels.state import NONE, OPTIONS, OVER, PHASE, SCORE, SETUP_SIZE, STEPS, TURN
+from envs.core.view import HistoryEntry, View
+from envs.encoding import observing
+from envs.engine import runner
+from envs.engine.rng import streams
+from envs.engine.state import NONE, OVER
+from envs.native.arrays import BoolArray, Int8Array, Int64Array, frozen
 from envs.records.deal_files import checked
-from envs.records.deals import NO_MOVES, record_of, state_of
+from envs.records.deals import record_of, state_of
+from kkota import migrations
 
 PAUSED = -1  # a controller that is never asked
 
@@ -41,7 +44,11 @@ def _with_defaults(record: Mapping[str, Any], defaults: dict[str, Any]) -> Mappi
 
 @dataclass(frozen=True)
 class Finished:
-    """The deals that one step ended, as they stood before they were dealt anew."""
+    """The deals that one step ended, as they stood before they were dealt anew.
+
+    Attributes:
+        deals: Their places in the batch.
+    """
 
     game: Game
     deals: Int64Array
@@ -52,17 +59,27 @@ class Finished:
 
     @property
     def scores(self) -> Int64Array:
-        return self.states[:, SCORE : SCORE + self.game.seats]
+        """By ended deal and seat."""
+        return States(self.game, self.states).scores
 
-    def history(self, index: int) -> tuple[Step, ...]:
-        return self.game.history(self.states[index])
+    def history(self, index: int) -> tuple[HistoryEntry, ...]:
+        """One ended deal's steps, as `(seat, phase, move)`."""
+        return self.game.history(self.game.state_class(self.states[index]))
 
     def record(self, index: int) -> dict[str, Any]:
-        return record_of(self.game, self.states[index])
+        """One ended deal, in the form of a deal file."""
+        return record_of(self.game, self.game.state_class(self.states[index]))
 
 
 class Batch:
-    """`size` deals, each waiting at a real choice. See docs/batch.md."""
+    """Many deals, each waiting at a real choice. `envs.make_batch` makes one.
+
+    Attributes:
+        game: The game.
+        controllers: A writable array by deal and seat, all 0 at first, for `pending` to tell the
+            agents apart. A seat of -1 is never asked.
+        steps: The moves played so far, forced ones too.
+    """
 
     def __init__(
         self,
@@ -72,60 +89,69 @@ class Batch:
         redeal: bool = True,
         rule_sets: Sequence[Mapping[str, object]] = ({},),
     ) -> None:
-        """The deals take their options from `rule_sets` in turn."""
-        self.game = game
-        self.size = whole_number("size", size, 1, limits.BATCH_SIZE)
-        self.rules = game.rules(rule_sets[0])
-        self.redeal = redeal
-        self.steps = 0
-        with within_memory(f"a batch of {self.size:,} deals: lower its size"):
-            self.controllers = np.zeros((self.size, game.seats), np.int64)
-            self._generators = streams(seed, self.size)
-            self._states = np.zeros((self.size, game.state_size), np.int64)
-            self._options = np.resize(list(map(game.option_bits, rule_sets)), self.size)
-            self._deal(np.arange(self.size))
+        size = whole_number("size", size, 1, limits.BATCH_SIZE)
+        with within_memory(f"a batch of {size:,} deals: lower its size"):
+            rows = np.zeros((size, game.state_size), np.int64)
+            self._hold(States(game, rows), seed, redeal, rule_sets)
+            self._deal(np.arange(size))
+
+    def _hold(
+        self, states: States, seed: Any, redeal: bool, rule_sets: Sequence[Mapping[str, object]]
+    ) -> None:
+        """New deals take their options from `rule_sets` in turn."""
+        game = self.game = states.game
+        self.size, self.rules, self.redeal = len(states), game.rules(rule_sets[0]), redeal
+        self.steps, self.controllers = 0, np.zeros((self.size, game.seats), np.int64)
+        self._states, self._generators = states.rows, streams(seed, self.size)
+        self._blanks = np.array([game.blank_state(rules).row for rules in rule_sets])
+
+    def __getstate__(self) -> dict[str, Any]:
+        rows = {name: vars(self)[name] for name in ("_states", "_blanks")}
+        return vars(self) | {name: self.game.state_class(rows[name]).values() for name in rows}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"_options": state["_states"][:, OPTIONS].copy(), **state})
+        vars(self).update(migrations.batch(state))
+        for name in ("_states", "_blanks"):
+            vars(self)[name] = self.game.state_of(vars(self)[name]).row
 
     @classmethod
-    def _of_trusted(cls, game: Game, states: Int64Array) -> "Batch":
-        """A batch that takes over states from our own kernels, to play them out once."""
-        batch = cls(game, 1, 0, redeal=False)
-        batch.size, batch._states = len(states), states
-        batch.controllers = np.zeros((batch.size, game.seats), np.int64)
-        return batch
+    def from_states(cls, states: States, seed: int | None = 0) -> "Batch":
+        """A batch that plays copies of these deals to their ends.
 
-    @classmethod
-    def _of_setups(cls, game: Game, setups: Int64Array) -> "Batch":
-        """The same for deals that start anew, from the set-ups with which these rows begin."""
-        states = np.zeros((len(setups), game.state_size), np.int64)
-        states[:, :SETUP_SIZE] = setups[:, :SETUP_SIZE]
-        for state in states:
-            runner.replay(game.tables, state, NO_MOVES)
-        batch = cls._of_trusted(game, states)
-        batch._settle(np.arange(batch.size))
+        Each waits where it stands, even at a forced move. `seed` is for `play_random`.
+        """
+        if not isinstance(states, States) or not len(states):
+            raise BadInput("a batch needs some States, as determinize and states_of give them")
+        game, batch = states.game, cls.__new__(cls)
+        rules = game.rules_of(game.state_class(states.rows[0]))
+        cls._hold(batch, States(game, states.rows.copy()), seed, False, [rules])
         return batch
 
     def __len__(self) -> int:
         return self.size
 
     @property
+    def _all(self) -> States:
+        return States(self.game, self._states)
+
+    @property
     def states(self) -> Int64Array:
-        """A read-only copy of every deal's full state. Its rows can be given to `set_states`."""
+        """A read-only copy of every deal's full state, as opaque rows for `set_states`."""
         return frozen(self._states.copy())
 
-    def states_of(self, deals: npt.ArrayLike) -> States:
-        return States(self.game, self._states[self._rows(deals)])
+    def states_of(self, deals: npt.ArrayLike | None = None) -> States:
+        """A copy of some deals, by default all, with their hands open."""
+        return self._all[np.arange(self.size) if deals is None else self._rows(deals)]
 
     @property
     def over(self) -> BoolArray:
-        return np.asarray(self._states[:, PHASE] == OVER)
+        """By deal: whether it has ended. It is of use without `redeal`."""
+        return self._all.over
 
     @property
     def scores(self) -> Int64Array:
         """By deal and seat; zeros until a deal is over."""
-        return self._states[:, SCORE : SCORE + self.game.seats].copy()
+        return self._all.scores
 
     def waiting(self, controller: int | None = None) -> Int64Array:
         """The deals that wait for a move, from `controller` if one is given."""
@@ -134,26 +160,23 @@ class Batch:
             raise BadInput("controllers must be an array by deal and seat")
         deals, anyone = np.empty(self.size, np.int64), controller is None
         asked = PAUSED if controller is None else int(controller)
-        return deals[: runner.find_waiting(self._states, controllers, asked, anyone, deals)]
+        given = self.game.tables, self._states, controllers
+        return deals[: runner.find_waiting(*given, asked, anyone, deals)]
 
     def pending(self, controller: int | None = None) -> Decisions:
-        deals = self.waiting(controller)
-        return Decisions.of_states(self.game, self._states, deals, self._states[deals, TURN])
+        """The decisions that wait, of one controller or of all."""
+        return Decisions.of_states(self._all, self.waiting(controller))
 
     def seen_by(self, deals: npt.ArrayLike, seats: npt.ArrayLike) -> Decisions:
         """What any seats know, on turn or not."""
         rows, viewers = self._rows(deals), integers("seats", seats, self.game.seats)
         if len(rows) != len(viewers):
             raise BadInput(f"got {len(viewers)} seats for {len(rows)} deals")
-        return Decisions.of_states(self.game, self._states, rows, viewers)
+        return Decisions.of_states(self._all, rows, viewers)
 
     def hidden(self, deals: npt.ArrayLike | None = None) -> Int8Array:
         """What the seat on turn cannot see, laid out as `game.hidden_layout`. For critics."""
-        rows = self.waiting() if deals is None else self._rows(deals)
-        viewers = np.maximum(self._states[rows, TURN], 0)
-        hidden = np.zeros((len(rows), self.game.hidden_layout.size), np.int8)
-        features.describe_hidden(self.game.tables, self._states, rows, viewers, hidden)
-        return hidden
+        return self.states_of(self.waiting() if deals is None else deals).hidden()
 
     def step(self, moves: npt.ArrayLike, deals: npt.ArrayLike | None = None) -> Finished:
         """Play one move in each of `deals` (by default all that wait), then the forced moves."""
@@ -163,33 +186,56 @@ class Batch:
             raise BadInput(f"got {len(actions)} moves for {len(rows)} deals")
         wrong = runner.first_illegal(self.game.tables, self._states, rows, actions)
         if wrong != NONE:
-            cause = self.game.illegal(self._states[rows[wrong]], actions[wrong])
+            cause = self.game.illegal(self._state(rows[wrong]), actions[wrong])
             raise IllegalMove(f"deal {rows[wrong]}: {cause}")
-        return self._step_trusted(actions, rows)
+        return self.step_unchecked(actions, rows)
 
-    def _step_trusted(self, moves: Int64Array, rows: Int64Array) -> Finished:
-        """`step` without its checks, for moves taken from these deals' own pending decisions."""
-        self.steps += runner.advance(self.game.tables, self._states, rows, moves)
+    def step_unchecked(self, moves: Int64Array, deals: Int64Array) -> Finished:
+        """`step` without its checks, for search's inner loop.
+
+        Each move must be legal in its deal, as one from `pending` is, or -1, which plays just the
+        forced moves. Any other can crash the process.
+        """
+        rows = np.array(deals, np.int64)
+        self.steps += runner.advance(
+            self.game.tables, self._states, rows, np.array(moves, np.int64)
+        )
         return self._collect(rows)
+
+    def play_out(
+        self, choose: Callable[[Decisions], npt.ArrayLike], depth: int | None = None
+    ) -> None:
+        """Play any forced moves, then `depth` decisions in each deal, or all that there are.
+
+        `choose` gives a legal action id for each of some `Decisions`, as an agent's `choose` does.
+        """
+        if self.redeal and depth is None:
+            raise BadInput("a batch that deals anew never ends: give a depth, or redeal=False")
+        self._settle(np.arange(self.size))
+        for _ in itertools.count() if depth is None else range(depth):
+            if not len(deals := self.waiting()):
+                break
+            self.step(choose(Decisions.of_states(self._all, deals)), deals)
 
     def play_random(self, steps: int) -> int:
         """Play at least `steps` uniformly random moves, each observed, and return how many."""
         rounds = -(-whole_number("steps", steps, 0, 10**12) // self.size)
-        own = np.zeros(self.game.state_size, np.int64)
         seen = np.zeros((self.size, self.game.observation_size), np.int8)
-        runner.play_random(
-            self.game.tables, self._states, self._options, self._generators, rounds, own, seen
+        observing.play_random(
+            self.game.tables, self._states, self._blanks, self._generators, rounds, seen
         )
         self.steps += rounds * self.size
         self._settle(np.arange(self.size))
         return rounds * self.size
 
-    def history(self, deal: int) -> tuple[Step, ...]:
+    def history(self, deal: int) -> tuple[HistoryEntry, ...]:
+        """One deal's steps so far, as `(seat, phase, move)`."""
         return self.game.history(self._state(deal))
 
     def view(self, deal: int, seat: int | None = None) -> View:
+        """All that a seat knows of one deal; by default, the seat on turn."""
         state = self._state(deal)
-        seat = max(int(state[TURN]), 0) if seat is None else seat
+        seat = max(state.turn, 0) if seat is None else seat
         return self.game.view(state, whole_number("seat", seat, 0, self.game.seats - 1))
 
     def record(self, deal: int) -> dict[str, Any]:
@@ -204,24 +250,22 @@ class Batch:
         loaded = [state_of(_with_defaults(record, defaults)) for record in records]
         if any(game is not self.game for game, _ in loaded):
             raise BadInput(f"this batch plays {self.game.title}, and a deal is of another game")
-        return self._replace([state for _, state in loaded], deals)
+        return self._replace([state.row for _, state in loaded], deals)
 
     def set_states(self, states: npt.ArrayLike, deals: npt.ArrayLike | None = None) -> Finished:
         """Replace deals by rows of `states`. Each is checked by playing it again."""
         array = np.asarray(states)
         if array.dtype != np.int64 or array.shape[1:] != (self.game.state_size,):
             raise BadInput(f"states must be int64 rows of {self.game.state_size} numbers")
-        return self._replace([self._replayed(row, state) for row, state in enumerate(array)], deals)
+        return self._replace([self._replayed(*each) for each in enumerate(array)], deals)
 
-    def _replayed(self, row: int, state: State) -> Int64Array:
-        moves = self.game.moves_of(state) if 0 <= state[STEPS] <= self.game.longest_deal else None
-        fresh = np.zeros_like(state)
-        fresh[:SETUP_SIZE] = state[:SETUP_SIZE]
-        if moves is not None and self.game.is_setup(fresh):
-            runner.replay(self.game.tables, fresh, moves)
-            if np.array_equal(fresh, state):
-                return fresh
-        raise BadInput(f"row {row} is no state of {self.game.title}")
+    def _replayed(self, index: int, row: Int64Array) -> Int64Array:
+        game, state = self.game, self.game.state_class(row.copy())
+        if 0 <= state.steps <= game.longest_deal and game.is_setup(state):
+            game.replay(state, game.moves_of(state))
+            if np.array_equal(state.row, row):
+                return row
+        raise BadInput(f"row {index} is no state of {game.title}")
 
     def _replace(
         self, states: Sequence[Int64Array] | Int64Array, deals: npt.ArrayLike | None
@@ -234,22 +278,21 @@ class Batch:
         return self._settle(rows)
 
     def _settle(self, rows: Int64Array) -> Finished:
-        return self._step_trusted(np.full(len(rows), NONE), rows)
+        return self.step_unchecked(np.full(len(rows), NONE), rows)
 
     def _collect(self, rows: Int64Array) -> Finished:
-        ended = rows[self._states[rows, PHASE] == OVER]
+        ended = rows[self._all.fields.phase[rows] == OVER]
         finished = Finished(self.game, ended, self._states[ended])
         if self.redeal and len(ended):
             self._deal(ended)
         return finished
 
     def _deal(self, rows: Int64Array) -> None:
-        self._states[rows, OPTIONS] = self._options[rows]  # a given deal may have brought its own
-        runner.deal(self.game.tables, self._states, rows, self._generators)
+        runner.deal(self.game.tables, self._states, rows, self._blanks, self._generators)
         self.steps += runner.advance(self.game.tables, self._states, rows, np.full(len(rows), NONE))
 
-    def _state(self, deal: int) -> Int64Array:
-        return np.asarray(self._states[whole_number("deal", deal, 0, self.size - 1)])
+    def _state(self, deal: int) -> Any:
+        return self.game.state_class(self._states[whole_number("deal", deal, 0, self.size - 1)])
 
     def _rows(self, deals: npt.ArrayLike) -> Int64Array:
         return integers("deals", deals, self.size)

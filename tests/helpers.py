@@ -48,7 +48,7 @@ def output_of(process, status=0, seconds=400):
 
 def random_rules(game, chance):
     options = envs.get_game(game).options
-    return {o.name: chance.choice([o.default, o.otherwise]) for o in options}
+    return {o.name: chance.choice([o.default, o.values[1]]) for o in options}
 
 
 def steered_hands(game, chance):

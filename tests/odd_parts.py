@@ -191,4 +191,4 @@ def raises(step):
 
 
 def raises_in_a_child(step):
-    return nothing(step) + 1 / ("worker_process" not in sys.argv[0])
+    return nothing(step) + 1 / ("local_group" not in sys.argv[0])

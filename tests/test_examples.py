@@ -11,6 +11,7 @@ from gymnasium.wrappers import RecordEpisodeStatistics
 
 import agents
 import envs
+import kkota
 from tests.helpers import ROOT
 
 
@@ -67,3 +68,10 @@ def test_the_batch_learner_learns(example):
         float, re.findall(r"[-+]\d+\.\d+", example("batch_learner.py", "--updates", 25))
     )
     assert after > before + 2
+
+
+def test_the_determinized_search_beats_greedy(game):
+    search = f"{ROOT / 'examples' / 'determinized_search.py'}:Search,samples=8"
+    rules = envs.get_game(game).fixed_sides
+    results = kkota.evaluate(game, [search, "greedy"], rules=rules, deals=150, workers=1)
+    assert results["matches"][0]["points"]["low"] > 0

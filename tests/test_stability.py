@@ -13,6 +13,7 @@ import pytest
 import agents
 import envs
 import kkota
+from agents.encoders import ANALYSIS, get_encoder
 from kkota.training.folder import RunFolder
 from tests.helpers import ROOT, env_after
 from tests.public_names import public_names
@@ -64,7 +65,9 @@ def test_what_a_saved_network_reads_stays(game):
         batch.set_deals([{key: value for key, value in deal.items() if key not in PLAYED_KEYS}])
         while decisions := batch.pending():
             inputs = agents.Inputs.of(decisions)
-            parts += [*inputs.analysed, *inputs._source.open_hands(batch.hidden())]
+            features, firsts = get_encoder(ANALYSIS).critic_features(batch.states_of())
+            parts += [inputs.decision_features(ANALYSIS), inputs.move_features(ANALYSIS)]
+            parts += [features, (decisions.seats - firsts) % played.seats]
             batch.step([decisions.moves[len(parts) * played.seats % len(decisions.moves)]])
     pinned = {"sasaki": "3d891b1ce0744bc6", "doudizhu": "9647129d56d17287"}
     assert digest(np.asarray(part).tobytes() for part in parts) == pinned[game]
@@ -95,7 +98,7 @@ def test_release_1s_pickles_play_on():
     assert saved["sasaki"].game is envs.get_game("sasaki")
     saved["compact"].step(saved["compact"].last()[0]["action_mask"].argmax())
     assert len(saved["compact"].unwrapped.view().history) == 2
-    assert saved["decisions"].views() == saved["batch"].pending().views()
+    assert saved["batch"].pending().deals.tolist() == saved["decisions"].deals.tolist()
     while not saved["seat"].step(saved["seat"].action_masks().argmax())[2]:
         pass
     assert sum(saved["seat"].view().scores) == 0

@@ -8,10 +8,11 @@ import torch
 from torch import Tensor
 
 from agents.learning.rollout import Rollout
-from agents.model.inputs import Inputs
-from agents.model.network import Network, Outputs
+from agents.network.inputs import Inputs
+from agents.network.network import Network, Outputs
+from envs import States
 from envs.core.lazy import lazy
-from envs.kernels.arrays import Float32Array, Int8Array, Int64Array
+from envs.native.arrays import Float32Array, Int64Array
 
 
 @dataclass(frozen=True)
@@ -28,33 +29,42 @@ class Targets:
         return replace(self, **{f.name: tensor(getattr(self, f.name)) for f in fields(self)})
 
 
-def log_softmax_of_each(scores: Tensor, rows: Tensor, count: int) -> Tensor:
-    highest = scores.new_zeros(count)
-    highest.scatter_reduce_(0, rows, scores.detach(), "amax", include_self=False)
-    shifted = scores - highest.index_select(0, rows)
-    totals = scores.new_zeros(count).index_add_(0, rows, shifted.exp())
+def segment_log_softmax(logits: Tensor, rows: Tensor, count: int) -> Tensor:
+    highest = logits.new_zeros(count)
+    highest.scatter_reduce_(0, rows, logits.detach(), "amax", include_self=False)
+    shifted = logits - highest.index_select(0, rows)
+    totals = logits.new_zeros(count).index_add_(0, rows, shifted.exp())
     return shifted - totals.log().index_select(0, rows)
 
 
 @dataclass(frozen=True)
 class Minibatch:
-    """Some decisions for one step of the optimiser. Each head runs once, and only if it is read."""
+    """Some decisions for one step of the optimiser. Each head runs once, and only if it is read.
+
+    Attributes:
+        inputs: What the trunk was given.
+        outputs: Its `features` are what the trunk gave.
+        chosen: By decision: the index in `logits` of the move that was played.
+        targets: The algorithm's own, for these decisions, as tensors.
+        network: The whole module.
+        progress: From 0 to 1 over the run.
+    """
 
     inputs: Inputs
     outputs: Outputs
-    hidden: Int8Array  # what each deciding seat could not see
-    chosen: Tensor  # by decision: the index of its move in `logits`
+    states: States  # with all hands open
+    chosen: Tensor
     targets: Any
     network: Network
-    progress: float  # from 0 to 1 over the run
+    progress: float
 
     def __len__(self) -> int:
         return len(self.chosen)
 
     @lazy
     def logits(self) -> Tensor:
-        """The score of each legal move, decision after decision."""
-        return self.outputs.move_scores()
+        """The logit of each legal move, decision after decision."""
+        return self.outputs.logits()
 
     @property
     def rows(self) -> Tensor:
@@ -63,12 +73,13 @@ class Minibatch:
 
     @lazy
     def log_probs(self) -> Tensor:
-        return log_softmax_of_each(self.logits, self.rows, len(self))
+        """The log of each legal move's probability."""
+        return segment_log_softmax(self.logits, self.rows, len(self))
 
     @lazy
     def values(self) -> Tensor:
         """By decision and seat, from the deciding seat round the table, over the stake."""
-        return self.outputs.values(self.hidden)
+        return self.outputs.values(self.states)
 
 
 Loss = tuple[Tensor, dict[str, Tensor]]  # one number to lower, and some for the curves, by tag
@@ -78,9 +89,9 @@ class Algorithm(Protocol):
     """Each worker makes its own, from the run's `Recipe`."""
 
     def explore(
-        self, scores: Float32Array, starts: Int64Array, random: np.random.Generator
+        self, logits: Float32Array, starts: Int64Array, random: np.random.Generator
     ) -> Int64Array:
-        """For each decision, the index in `scores` of the move to play."""
+        """For each decision, the index in `logits` of the move to play."""
 
     def targets(self, rollout: Rollout, random: np.random.Generator) -> Targets: ...
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
-from agents.model.network import Network
+from agents.network.network import Network
 
 Tensors = dict[str, Tensor]
 

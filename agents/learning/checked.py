@@ -11,9 +11,9 @@ from torch import Tensor
 from agents.learning.algorithm import Algorithm, Minibatch, Targets
 from agents.learning.rollout import Rollout
 from agents.learning.settings import Recipe
-from agents.model.part import Part
+from agents.network.part import Part
 from envs.checks.errors import brief
-from envs.kernels.arrays import Float32Array, Int64Array
+from envs.native.arrays import Float32Array, Int64Array
 
 
 class CheckedAlgorithm:
@@ -23,10 +23,10 @@ class CheckedAlgorithm:
         part.require(self._algorithm, *["explore"] * explores, "targets", "loss")
 
     def explore(
-        self, scores: Float32Array, starts: Int64Array, random: np.random.Generator
+        self, logits: Float32Array, starts: Int64Array, random: np.random.Generator
     ) -> Int64Array:
         with self.part.blamed():  # a copy, since the rollout keeps the network's own
-            picked = np.asarray(self._algorithm.explore(scores.copy(), starts, random))
+            picked = np.asarray(self._algorithm.explore(logits.copy(), starts, random))
         fits = picked.shape == starts[1:].shape and picked.dtype.kind in "iu"
         if not (fits and ((starts[:-1] <= picked) & (picked < starts[1:])).all()):
             raise self.part.failure("must explore with the index of a legal move for each decision")

@@ -8,9 +8,9 @@ import numpy as np
 from agents.learning.algorithm import Loss, Minibatch, Targets
 from agents.learning.rollout import Rollout
 from agents.learning.settings import Recipe
-from agents.model.network import VALUE_LOGITS
-from agents.player import best_of_each
-from envs.kernels.arrays import Float32Array, Int64Array
+from agents.network.network import VALUE_LOGITS
+from agents.player import segment_argmax
+from envs.native.arrays import Float32Array, Int64Array
 
 
 @dataclass(frozen=True)
@@ -19,18 +19,20 @@ class DMCTargets(Targets):
 
 
 class DMC:
+    """Deep Monte Carlo: it regresses the chosen move's output on the return, and is ε-greedy."""
+
     logit_scale = VALUE_LOGITS
 
     def __init__(self, recipe: Recipe) -> None:
         self.settings = recipe.dmc
 
     def explore(
-        self, scores: Float32Array, starts: Int64Array, random: np.random.Generator
+        self, logits: Float32Array, starts: Int64Array, random: np.random.Generator
     ) -> Int64Array:
         counts = np.diff(starts)
         explores = random.random(len(counts)) < self.settings.exploration
         return np.where(
-            explores, starts[:-1] + random.integers(counts), best_of_each(scores, starts)
+            explores, starts[:-1] + random.integers(counts), segment_argmax(logits, starts)
         )
 
     def targets(self, rollout: Rollout, random: np.random.Generator) -> DMCTargets:
@@ -38,8 +40,8 @@ class DMC:
 
     def loss(self, batch: Minibatch) -> Loss:
         returns = batch.targets.returns
-        move_loss = (batch.outputs.move_scores(batch.chosen) - returns[:, 0]).square().mean()
+        move_loss = (batch.outputs.logits(batch.chosen) - returns[:, 0]).square().mean()
         # The critic only watches, so that search can use it: the method itself has none.
-        values = batch.outputs.detached().values(batch.hidden)
+        values = batch.outputs.detached().values(batch.states)
         value_loss = (values - returns).square().mean()
         return move_loss + value_loss, {"loss/moves": move_loss, "loss/value": value_loss}

@@ -9,7 +9,7 @@ import torch
 from agents.learning.algorithm import Loss, Minibatch, Targets
 from agents.learning.rollout import Rollout
 from agents.learning.settings import Recipe
-from agents.player import best_of_each
+from agents.player import segment_argmax
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,13 @@ class ImitationTargets(Targets):
 
 
 class Imitation:
+    """Behavioural cloning of saved deals. The critic learns from those that show every hand."""
+
     def __init__(self, recipe: Recipe) -> None:
         """It has no settings."""
 
     def targets(self, rollout: Rollout, random: np.random.Generator) -> ImitationTargets:
-        scored = (rollout.open_hands & rollout.ends.over)[rollout.deals]
+        scored = (rollout.hands_known & rollout.ends.over)[rollout.deals]
         returns = rollout.as_values(rollout.final_rewards[rollout.deals])
         return ImitationTargets(np.ones(len(rollout)), returns, scored)
 
@@ -31,9 +33,11 @@ class Imitation:
         targets = batch.targets
         move_loss = -(targets.weights * batch.log_probs[batch.chosen]).mean()
         # The critic learns for search and later self-play, and leaves the trunk to the moves.
-        errors = batch.outputs.detached().values(batch.hidden) - targets.returns
+        errors = batch.outputs.detached().values(batch.states) - targets.returns
         value_loss = (targets.scored * errors.square().mean(1)).mean()
-        best = best_of_each(batch.logits.detach().cpu().numpy(), batch.inputs.starts.cpu().numpy())
+        best = segment_argmax(
+            batch.logits.detach().cpu().numpy(), batch.inputs.starts.cpu().numpy()
+        )
         return move_loss + value_loss, {
             "loss/moves": move_loss,
             "loss/value": value_loss,

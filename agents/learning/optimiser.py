@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from agents.learning.settings import UpdateSettings
-from agents.model.matmul import dense
+from agents.network.ops import dense
 
 MEAN_DECAY, SQUARES_DECAY, COVARIANCE_DECAY = 0.9, 0.99, 0.98
 STEPS_A_BASIS = 32

@@ -1,4 +1,4 @@
-"""Proximal policy optimisation, with a critic that sees all hands and values every seat."""
+"""Proximal policy optimisation (Schulman et al., 2017), with a critic that values every seat."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,11 +8,10 @@ import torch
 from torch import Tensor
 
 from agents.learning.algorithm import Loss, Minibatch, Targets
-from agents.learning.foresight import Foresight
 from agents.learning.rollout import Rollout
 from agents.learning.settings import Recipe
-from agents.player import best_of_each, softmax_of_each
-from envs.kernels.arrays import Float32Array, FloatArray, Int64Array
+from agents.player import segment_argmax
+from envs.native.arrays import Float32Array, FloatArray, Int64Array
 
 PRIOR_DECISIONS = 32  # a rare phase borrows this many from the others
 
@@ -41,80 +40,94 @@ def spreads_by_phase(advantages: FloatArray, phases: Int64Array) -> Float32Array
     return np.sqrt(totals / (np.bincount(phases) + PRIOR_DECISIONS)).astype(np.float32)[phases]
 
 
+def explained_variance(predicted: Tensor, true: Tensor, weights: Tensor) -> Tensor:
+    """1 for a perfect critic, and 0 for one that knows only the mean."""
+    both, shares = torch.stack([true - predicted, true]), weights / weights.sum().clamp(min=1e-8)
+    variances = (shares * (both - (shares * both).sum(1, keepdim=True)).square()).sum(1)
+    return 1 - variances[0] / variances[1].clamp(min=1e-8)
+
+
 @dataclass(frozen=True)
 class PPOTargets(Targets):
     advantages: Any
     old_log_probs: Any
+    old_values: Any  # the deciding seat's, over the stake
     returns: Any  # by seat, as the critic's values are
     value_weights: Any
-    # The part of each advantage that the critic foresaw is learned from all the candidates.
-    foreseen: Any
-    candidate_offsets: Any  # from the move that was played
-    candidate_log_probs: Any
-    candidate_advantages: Any  # times their probabilities
 
 
 class PPO:
+    """PPO with the clipped objective, generalised advantage estimation and an entropy bonus."""
+
     def __init__(self, recipe: Recipe) -> None:
         self.settings = recipe.ppo
 
     def explore(
-        self, scores: Float32Array, starts: Int64Array, random: np.random.Generator
+        self, logits: Float32Array, starts: Int64Array, random: np.random.Generator
     ) -> Int64Array:
-        return best_of_each(scores + random.gumbel(size=len(scores)), starts)
+        """Sample the policy: for each decision, an index in `logits`."""
+        return segment_argmax(logits + random.gumbel(size=len(logits)), starts)
 
     def targets(self, rollout: Rollout, random: np.random.Generator) -> PPOTargets:
-        probs = softmax_of_each(rollout.move_scores, rollout.starts)
-        foresight = Foresight.of(rollout, probs, self.settings.foresight)
-        own = np.arange(len(rollout)), rollout.seats
-        returns = rollout.returns(self.settings.gae_lambda, foresight.luck)
-        advantages = (returns + foresight.luck - foresight.values)[own] / rollout.stakes
+        """The λ-returns, and the deciding seat's advantages, normalised within each phase."""
+        returns = rollout.returns(self.settings.gae_lambda)
+        advantages = rollout.own(returns - rollout.values) / rollout.stakes
         spreads = spreads_by_phase(advantages, rollout.phases)
-        advantages /= spreads
-        units = rollout.stakes * spreads
-        foreseen = foresight.luck[own] / units
-        gains = foresight.probs * foresight.gains / units[:, None]
-        probs = probs[rollout.starts[:-1] + rollout.chosen]
-        sizes = np.abs(advantages - foreseen) * (1 - probs) + np.abs(gains).sum(1) / 2
+        return self.sampled(rollout, returns, advantages / spreads, spreads, random)
+
+    def sampled(
+        self,
+        rollout: Rollout,
+        returns: Float32Array,
+        advantages: Float32Array,
+        spreads: Float32Array,
+        random: np.random.Generator,
+        other_gradients: Float32Array | float = 0,
+    ) -> PPOTargets:
+        # The targets, with weights that keep the share `keep` of the decisions.
+        probs = rollout.probs[rollout.starts[:-1] + rollout.chosen]
+        sizes = np.abs(advantages) * (1 - probs) + other_gradients
         weights = sample_by_size(sizes, self.settings.keep, random)
         return PPOTargets(
             weights=weights,
             advantages=advantages,
             old_log_probs=np.log(np.maximum(probs, 1e-30)),
+            old_values=rollout.own(rollout.values) / rollout.stakes,
             returns=rollout.as_values(returns),
             # Errors count against their phase's noise, or bids would take over the critic.
             value_weights=weights * np.square(np.median(spreads) / spreads),
-            foreseen=foreseen,
-            candidate_offsets=foresight.places - rollout.chosen[:, None],
-            candidate_log_probs=np.log(np.where(foresight.probs > 0, foresight.probs, 1)),
-            candidate_advantages=gains,
         )
 
-    def _ratios(self, log_ratios: Tensor) -> tuple[Tensor, Tensor]:
-        """As they are, and clipped."""
+    def clipped_objective(self, log_ratios: Tensor, advantages: Tensor) -> Tensor:
+        """min(r·A, clip(r, 1 - ε, 1 + ε)·A), for the ratio r of new to old probability."""
         ratios = log_ratios.clamp(max=2).exp()
-        return ratios, ratios.clamp(1 - self.settings.clip, 1 + self.settings.clip)
+        clipped = ratios.clamp(1 - self.settings.clip, 1 + self.settings.clip)
+        return torch.minimum(ratios * advantages, clipped * advantages)
+
+    def objective(self, batch: Minibatch, log_ratios: Tensor) -> Tensor:
+        """What the policy is to raise, by decision."""
+        return self.clipped_objective(log_ratios, batch.targets.advantages)
 
     def loss(self, batch: Minibatch) -> Loss:
-        settings, targets, log_probs = self.settings, batch.targets, batch.log_probs
-        weights, advantages = targets.weights, targets.advantages - targets.foreseen
+        """One number to lower, and some for the curves."""
+        settings, targets, weights = self.settings, batch.targets, batch.targets.weights
+        log_probs = batch.log_probs
         log_ratios = log_probs[batch.chosen] - targets.old_log_probs
-        ratios, clipped = self._ratios(log_ratios)
-        gains = torch.minimum(ratios * advantages, clipped * advantages)
-        if targets.candidate_offsets.shape[1]:
-            candidates = log_probs[batch.chosen[:, None] + targets.candidate_offsets]
-            both = self._ratios(candidates - targets.candidate_log_probs)
-            gains = gains + torch.minimum(*(r * targets.candidate_advantages for r in both)).sum(1)
-        policy_loss = -(weights * gains).mean()
+        policy_loss = -(weights * self.objective(batch, log_ratios)).mean()
         entropy = -(log_probs.exp() * log_probs * weights[batch.rows]).sum() / len(batch)
-        errors = batch.values - targets.returns
-        value_loss = (targets.value_weights * errors.square().mean(1)).mean()
+        value_loss = (
+            targets.value_weights * (batch.values - targets.returns).square().mean(1)
+        ).mean()
         entropy_weight = settings.entropy * (1 - batch.progress * (1 - settings.final_entropy))
         loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
+
+        ratios = log_ratios.detach().clamp(max=2).exp()
+        explained = explained_variance(targets.old_values, targets.returns[:, 0], weights)
         return loss, {
             "loss/policy": policy_loss,
             "loss/value": value_loss,
             "policy/entropy": entropy,
             "policy/kl": (weights * (ratios - 1 - log_ratios)).mean(),
-            "policy/clipped": (weights * (ratios != clipped)).mean(),
+            "policy/clipped": (weights * ((ratios - 1).abs() > settings.clip)).mean(),
+            "critic/explained_variance": explained,
         }

@@ -6,22 +6,30 @@ from typing import Any
 import numpy as np
 import torch
 
-from agents.model.part import Part
+from agents.network.part import Part
 from envs import Batch, Decisions, States
 from envs.checks.errors import brief
-from envs.core.decisions import frozen
-from envs.kernels.arrays import Float32Array, Int64Array
-from envs.kernels.state import NONE
+from envs.engine.state import NONE
+from envs.native.arrays import Float32Array, Int64Array, frozen
+
+LEARNER = 0  # its controller; the pool's players follow, partners first
 
 
 @dataclass(frozen=True)
 class Step:
-    """The choices just made, one in each of some deals."""
+    """What a reward is given: the choices just made, one in each of some deals.
+
+    Attributes:
+        decisions: What the seats knew.
+        moves: The action ids that they chose.
+        before: The deals before the moves, with all hands open.
+        after: The same, once the forced moves that followed were played too.
+    """
 
     decisions: Decisions
-    moves: Int64Array  # action ids
+    moves: Int64Array
     before: States
-    after: States  # once the forced moves that followed were played too
+    after: States
 
 
 class Shaping:
@@ -32,17 +40,17 @@ class Shaping:
         self._latest, self._decisions = np.full(batch.size, NONE), 0
         self._earned: list[tuple[Int64Array, Float32Array]] = []
 
-    def step(self, decisions: Decisions, moves: Int64Array, by_learner: bool) -> None:
+    def step(self, controller: int, decisions: Decisions, moves: Int64Array) -> None:
         """Play checked moves."""
-        batch, deals = self.batch, decisions._deals
-        before = batch._states[deals] if self.reward else None
-        batch._step_trusted(moves, deals)
-        if by_learner:
+        batch, deals = self.batch, self.batch.waiting(controller)
+        before = batch.states_of(deals) if self.reward else None
+        batch.step_unchecked(moves, deals)
+        if controller == LEARNER:
             self._latest[deals] = self._decisions + np.arange(len(deals))
             self._decisions += len(deals)
         if self.reward and before is not None:
-            states = (States(batch.game, rows) for rows in (before, batch._states[deals]))
-            answer = self.reward(Step(decisions, frozen(moves.copy()), *states))
+            after = batch.states_of(deals)
+            answer = self.reward(Step(decisions, frozen(moves.copy()), before, after))
             shape = len(deals), batch.game.seats
             self._earned.append((self._latest[deals], _checked(self.reward, answer, shape)))
 

@@ -1,21 +1,21 @@
 """The decisions of one update, as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from agents.model.afterstates import AfterstateCritic
-from agents.model.inputs import Inputs, Source
-from agents.player import rotated
+from agents.encoders.observation_1 import Source
+from agents.network.inputs import Inputs
+from agents.network.values import stakes_of
+from agents.player import rotated, segment_softmax
 from envs import Decisions, States
 from envs.core.lazy import lazy
-from envs.kernels.arrays import BoolArray, Float32Array, Int8Array, Int64Array
-from envs.kernels.state import LOG, PASS, PLAY
+from envs.engine.state import PASS, PLAY
+from envs.native.arrays import BoolArray, Float32Array, FloatArray, Int8Array, Int64Array
 
 
 @dataclass(frozen=True)
@@ -27,42 +27,31 @@ class Choices:
     phases: Int64Array
     stakes: Float32Array
     observations: Int8Array
-    hidden: Int8Array
-    history_lengths: Int64Array
+    states: Int64Array  # full ones, for the critic and the belief's labels
     moves: Int64Array  # the action id that was played
     chosen: Int64Array  # its place among the decision's legal moves
     move_counts: Int64Array
     legal_moves: Int64Array
-    move_scores: Float32Array  # the network's when it chose, by legal move
+    move_scores: Float32Array  # the network's logits when it chose, by legal move
     values: Float32Array  # the critic's then, in the rewards' unit, by absolute seat
-    own_copies: Int64Array  # without their logs
 
     @classmethod
     def made(
-        cls,
-        decisions: Decisions,
-        picked: Int64Array,
-        hidden: Int8Array,
-        stakes: Float32Array,
-        move_scores: Float32Array,
-        values: Float32Array,
+        cls, decisions: Decisions, states: States, picked: Int64Array, objective: str, **others: Any
     ) -> "Choices":
         """`picked` indexes `decisions.moves`."""
+        moves, starts = decisions.legal_moves()
         return Choices(
-            deals=decisions._deals,
             seats=decisions.seats,
             phases=decisions.phases,
-            stakes=stakes,
+            stakes=stakes_of(decisions, objective),
             observations=decisions.observations,
-            hidden=hidden,
-            history_lengths=decisions.history_lengths,
-            moves=decisions._legal[0][picked],
-            chosen=picked - decisions.starts[:-1],
-            move_counts=np.diff(decisions.starts),
-            legal_moves=decisions._legal[0],
-            move_scores=move_scores,
-            values=values,
-            own_copies=decisions._heads[:, :LOG].copy(),
+            states=states.rows,
+            moves=moves[picked],
+            chosen=picked - starts[:-1],
+            move_counts=np.diff(starts),
+            legal_moves=moves,
+            **others,
         )
 
     def __len__(self) -> int:
@@ -71,15 +60,24 @@ class Choices:
 
 @dataclass(frozen=True)
 class Rollout(Choices):
-    """The learner's decisions in whole deals, each deal's in the order played."""
+    """The learner's decisions in whole deals, each deal's in the order played.
+
+    Attributes:
+        deals: By decision, as are `seats`, `phases`, `stakes` and `moves`, the action id played.
+        move_scores: The network's logits at the time, by legal move. The move that was played is
+            at `starts[:-1] + chosen`.
+        values: The critic's at the time, in points, by decision and absolute seat.
+        final_rewards: By deal and seat.
+        ends: Each deal's last state.
+    """
 
     step_sizes: list[int]  # decisions in each step of the batch
     step_rewards: Float32Array  # by seat: the shaped reward until the learner's next decision
     ends: States  # by deal
     final_rewards: Float32Array  # by deal and seat
-    open_hands: BoolArray  # by deal: whether `hidden` is true, as it always is in self-play
+    hands_known: BoolArray  # by deal: whether `states` has every hand, as it does in self-play
     frames: int
-    critic: AfterstateCritic | None = None  # if it can value any seat's turn, from the deal alone
+    critic: Callable[[States], Float32Array] | None = None  # as `values`, if it knows any turn
 
     @classmethod
     def of(cls, steps: Sequence[Choices], **others: Any) -> "Rollout":
@@ -89,14 +87,14 @@ class Rollout(Choices):
         }
         return cls(step_sizes=list(map(len, steps)), **(arrays | others))
 
-    def returns(self, gae_lambda: float = 1, luck: Float32Array | None = None) -> Float32Array:
+    def returns(self, gae_lambda: float = 1, baseline: Float32Array | None = None) -> Float32Array:
         """Every seat's λ-return at each decision, whoever made it, by absolute seat.
 
         A seat that is out decides no more, but its score still flows back through the others.
-        `luck`, by decision and seat, is taken out.
+        `baseline`, by decision and seat, is taken out of the rewards.
         """
         ahead, returns, end = self.final_rewards.copy(), np.empty_like(self.values), len(self.deals)
-        earned = self.step_rewards if luck is None else self.step_rewards - luck
+        earned = self.step_rewards if baseline is None else self.step_rewards - baseline
         for size in reversed(self.step_sizes):
             step = slice(end - size, end)
             deals = self.deals[step]
@@ -105,15 +103,14 @@ class Rollout(Choices):
             end -= size
         return returns
 
-    def next_values(self) -> Float32Array:
-        """By absolute seat: the values at the deal's next decision, or else its final rewards."""
-        return self.returns(0, self.step_rewards)
+    def own(self, by_seat: Float32Array) -> Float32Array:
+        """The deciding seat's entry, of an array by decision and absolute seat."""
+        return by_seat[np.arange(len(self)), self.seats]
 
-    def values_after(self, rows: Int64Array, places: Int64Array) -> Float32Array:
-        """What `next_values` would be, had each decision taken its legal move in that place."""
-        assert self.critic is not None
-        moves = self.legal_moves[self.starts[rows] + places]
-        return self.critic(self.ends, self.deals[rows], self.history_lengths[rows], moves)
+    @lazy
+    def probs(self) -> FloatArray:
+        """The policy's at the time, by legal move."""
+        return segment_softmax(self.move_scores, self.starts)
 
     def as_values(self, returns: Float32Array) -> Float32Array:
         """As the critic gives them: from the deciding seat round the table, over the stake."""
@@ -124,23 +121,16 @@ class Rollout(Choices):
         """Decision i has the legal moves from `starts[i]` to `starts[i + 1]`."""
         return np.concatenate([[0], np.cumsum(self.move_counts)])
 
-    @lazy
-    def move_features(self) -> Int8Array:
-        """By legal move."""
-        return self._source(np.arange(len(self)), self.legal_moves, self.starts).move_features()
-
-    def _source(self, picked: Int64Array, moves: Int64Array, starts: Int64Array) -> Source:
-        logs = partial(getattr, self.ends, "rows"), self.deals[picked]
-        return Source(self.ends.game, self.own_copies[picked], moves, starts, *logs)
-
-    def inputs(self, picked: Int64Array, device: torch.device) -> tuple[Inputs, Tensor]:
-        """Some decisions as tensors, and where each one's chosen move is among their moves."""
+    def inputs(self, picked: Int64Array, device: torch.device) -> tuple[Inputs, States, Tensor]:
+        """Some decisions' inputs and full states, and where each one's chosen move is."""
         counts = self.move_counts[picked]
         starts = np.concatenate([[0], np.cumsum(counts)])
         moves = np.arange(starts[-1]) + np.repeat(self.starts[picked] - starts[:-1], counts)
-        source = self._source(picked, self.legal_moves[moves], starts)
-        inputs = Inputs.of_source(self.observations[picked], source, device)
-        return inputs, torch.from_numpy(starts[:-1] + self.chosen[picked]).to(device)
+        states = States(self.ends.game, self.states[picked])
+        known = Decisions.of_states(states).information_states, self.observations[picked]
+        source = Source(states.game, *known, self.legal_moves[moves], starts)
+        chosen = torch.from_numpy(starts[:-1] + self.chosen[picked]).to(device)
+        return Inputs.of_source(source, device), states, chosen
 
     def choice_counts(self) -> dict[str, tuple[int, int]]:
         """By phase, other than play: how often the learner acted, and how often it could."""

@@ -1,27 +1,24 @@
 """Collecting experience. An update plays fresh deals to their ends, so it leaves no state."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
 
-from agents.learning.rewards import Shaping
+from agents.learning.rewards import LEARNER, Shaping
 from agents.learning.rollout import Choices, Rollout
 from agents.learning.settings import PoolSettings, Recipe
-from agents.model.afterstates import AfterstateCritic
-from agents.model.analyst import Analyst
-from agents.model.inputs import Inputs
-from agents.model.network import Network
-from agents.model.part import Part
-from agents.model.values import expected_rewards, rewards_of, stakes_of
+from agents.network.inputs import Inputs
+from agents.network.network import Network
+from agents.network.part import Part
+from agents.network.values import as_rewards, expected_rewards, rewards_of
 from agents.outside.checking import choice_of
 from agents.player import Player
-from envs import Batch, Decisions, States
-from envs.kernels.arrays import Float32Array, Int64Array
+from envs import Batch, Decisions
+from envs.native.arrays import Float32Array, Int64Array
 
-LEARNER = 0  # its controller; the pool's players follow, partners first
-
-# From the moves' scores and `starts` to the index of each decision's move.
+# From the moves' logits and `starts` to the index of each decision's move.
 Explore = Callable[[Float32Array, Int64Array, np.random.Generator], Int64Array]
 
 
@@ -51,14 +48,24 @@ def _decide(
     explore: Explore,
     random: np.random.Generator,
 ) -> Choices:
-    outputs, hidden = network(Inputs.of(decisions, network.device)), batch.hidden(decisions.deals)
-    scores = outputs.move_scores().cpu().numpy()
-    if not np.isfinite(scores).all():
+    outputs, states = (
+        network(Inputs.of(decisions, network.device)),
+        batch.states_of(decisions.deals),
+    )
+    logits = outputs.logits().cpu().numpy()
+    if not np.isfinite(logits).all():
         raise FloatingPointError("the network's scores are not finite")
-    stakes = stakes_of(batch.game, decisions._heads, objective)
-    values = expected_rewards(outputs, hidden, decisions.seats, stakes)
-    picked = explore(scores, decisions.starts, random)
-    return Choices.made(decisions, picked, hidden, stakes, scores, values)
+    values = as_rewards(outputs.values(states), states, objective)
+    picked = explore(logits, decisions.starts, random)
+    return Choices.made(
+        decisions,
+        states,
+        picked,
+        objective,
+        deals=decisions.deals,
+        move_scores=logits,
+        values=values,
+    )
 
 
 def collect(
@@ -82,20 +89,20 @@ def collect(
         for controller, player in enumerate(pool, LEARNER + 1):
             if decisions := batch.pending(controller):
                 name = f"the pool's agent {recipe.pool.names[controller - 1]!r}"
-                shaping.step(decisions, choice_of(name, player, decisions), by_learner=False)
+                shaping.step(controller, decisions, choice_of(name, player, decisions))
         if decisions := batch.pending(LEARNER):
             steps.append(_decide(network, batch, decisions, recipe.objective, explore, random))
-            shaping.step(decisions, steps[-1].moves, by_learner=True)
-    critic = None
-    if isinstance(network.model, Analyst) and not pool:  # with one, it knows the learner's turns
-        bfloat16 = torch.is_autocast_enabled(network.device.type)
-        critic = AfterstateCritic(network.model, recipe.objective, bfloat16)
+            shaping.step(LEARNER, decisions, steps[-1].moves)
+    # With a pool, the critic has learned at the learner's turns alone.
+    knows_any_turn, device = network.has_critic_apart and not pool, network.device.type
+    as_now = torch.autocast(device, torch.bfloat16, enabled=torch.is_autocast_enabled(device))
+    critic = as_now(partial(expected_rewards, network, objective=recipe.objective))
     return Rollout.of(
         steps,
         step_rewards=shaping.rewards(),
-        ends=States(batch.game, batch._states),
+        ends=batch.states_of(),
         final_rewards=rewards_of(batch.scores, recipe.objective),
-        open_hands=np.ones(deals, bool),
+        hands_known=np.ones(deals, bool),
         frames=batch.steps,
-        critic=critic,
+        critic=critic if knows_any_turn else None,
     )

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from agents.model.settings import NetworkSettings, Section
+from agents.network.settings import NetworkSettings, Section
 
 NO_REWARD = "none"
 
@@ -15,7 +15,8 @@ Names = Annotated[list[str], Field(max_length=256)]
 
 class UpdateSettings(Section):
     deals: int = Field(default=2048, ge=8, le=65_536)
-    minibatches: int = Field(default=16, ge=1, le=1024)
+    epochs: int = Field(default=1, ge=1, le=64)
+    minibatches: int = Field(default=16, ge=1, le=1024)  # in each epoch
     optimiser: Literal["soap", "two-sided-soap", "adam"] = "soap"
     learning_rate: float = Field(default=5e-3, gt=0, le=1)
     final_learning_rate: Share = 0.1  # as a share of the first
@@ -23,6 +24,10 @@ class UpdateSettings(Section):
     averaging: Share = 0.05  # the saved agent averages about this last share of the steps
     belief_weight: Weight = 1.0
     own_value_weight: Weight = 0.25
+
+    @property
+    def optimiser_steps(self) -> int:
+        return self.epochs * self.minibatches
 
 
 class PPOSettings(Section):

@@ -18,26 +18,30 @@ from agents.learning.buffers import Tensors, buffers_of
 from agents.learning.checked import CheckedAlgorithm
 from agents.learning.demonstrations import Demonstrations
 from agents.learning.dmc import DMC
+from agents.learning.foresight import Foresight
 from agents.learning.imitation import Imitation
-from agents.learning.ppo import PPO
-from agents.learning.prospects import Prospects
+from agents.learning.own_value import OwnValueTargets
 from agents.learning.selfplay import collect
 from agents.learning.settings import Recipe
-from agents.model.belief import belief_loss
-from agents.model.hardware import uses_bfloat16
-from agents.model.network import Network
-from agents.model.part import Part, PartFailure
+from agents.network.belief import belief_loss
+from agents.network.hardware import uses_bfloat16
+from agents.network.network import Network
+from agents.network.part import Part, PartFailure
 from agents.outside.seeding import global_states, seeded_globals
 from agents.player import Player
-from envs.kernels.arrays import Float32Array
+from envs.native.arrays import Float32Array, Int64Array
 
-ALGORITHMS: dict[str, Callable[[Recipe], Any]] = {"ppo": PPO, "dmc": DMC, "imitation": Imitation}
+ALGORITHMS: dict[str, Callable[[Recipe], Any]] = {
+    "ppo": Foresight,
+    "dmc": DMC,
+    "imitation": Imitation,
+}
 TRAINING_STREAM = 1  # keeps a run's deals apart from a tournament's with the same seed
 GLOBALS_STREAM = 4
 FEWEST_DEALS = 8
 WARM_UP_STEPS = 32
 LARGEST_GRADIENT = 1.0
-PROSPECTS_LAMBDA = 0.8
+OWN_VALUE_LAMBDA = 0.8
 ALGORITHM_STATE = "algorithm/"
 
 _GLOBAL_GENERATORS = threading.Lock()
@@ -132,35 +136,39 @@ class Worker:
                 with self._number_format():
                     rollout = collect(self.network.eval(), recipe, assignment.deals, seed, *players)
             self.rollout, self.targets = rollout, self.algorithm.targets(rollout, random)
-        self.prospects = Prospects.of(rollout, 1 if assignment.demonstrations else PROSPECTS_LAMBDA)
+        gae_lambda = 1 if assignment.demonstrations else OWN_VALUE_LAMBDA
+        self.own_value_targets = OwnValueTargets.of(rollout, gae_lambda)
         kept = np.flatnonzero(self.targets.weights)
         if not len(kept):
             kept = np.arange(len(rollout))
-        order = np.resize(random.permutation(kept), max(len(kept), 2 * recipe.update.minibatches))
-        self.minibatches = np.array_split(order, recipe.update.minibatches)
+        self.minibatches: list[Int64Array] = []
+        for _ in range(recipe.update.epochs):
+            order = np.resize(
+                random.permutation(kept), max(len(kept), 2 * recipe.update.minibatches)
+            )
+            self.minibatches += np.array_split(order, recipe.update.minibatches)
         self.report = Report(rollout.frames, rollout.choice_counts())
         if setup.reward:
-            earned = rollout.step_rewards[np.arange(len(rollout)), rollout.seats]
+            earned = rollout.own(rollout.step_rewards)
             self.report.numbers["reward/shaped"].append(earned.sum() / assignment.deals)
 
     def gradient(self, minibatch: int) -> Float32Array:
         """The gradient of one minibatch, flat, in the order of `parameters`."""
         network, rollout, picked = self.network.train(), self.rollout, self.minibatches[minibatch]
-        inputs, chosen = rollout.inputs(picked, network.device)
-        targets, hidden = self.targets.picked(picked, network.device), rollout.hidden[picked]
+        inputs, states, chosen = rollout.inputs(picked, network.device)
+        targets = self.targets.picked(picked, network.device)
         with self._own_generators("loss", minibatch), self._number_format():
             outputs, progress = network(inputs), self.assignment.progress
-            batch = Minibatch(inputs, outputs, hidden, chosen, targets, network, progress)
+            batch = Minibatch(inputs, outputs, states, chosen, targets, network, progress)
             loss, numbers = self.algorithm.loss(batch)
-            seen = rollout.own_copies[picked], hidden
-            errors = belief_loss(network.game, outputs.belief_logits(), *seen)
-            own_values = outputs.own_values() if network.knows_own_value else None
-        known = torch.from_numpy(rollout.open_hands[rollout.deals[picked]]).to(network.device)
+            errors = belief_loss(outputs.belief_logits(), inputs.source.information_states, states)
+            own_values = outputs.own_values() if network.has_critic_apart else None
+        known = torch.from_numpy(rollout.hands_known[rollout.deals[picked]]).to(network.device)
         # Saved deals' hidden hands and ends could be learned by heart.
         saved, settings = self.assignment.demonstrations, self.recipe.update
         sides = [("belief", settings.belief_weight, errors)]
         if own_values:
-            errors = self.prospects.picked(picked, network.device).errors(*own_values)
+            errors = self.own_value_targets.picked(picked, network.device).errors(*own_values)
             sides.append(("own_value", settings.own_value_weight, errors))
         for name, weight, errors in sides:
             side_loss = (targets.weights * known * errors).mean()
@@ -190,7 +198,7 @@ class Worker:
             raise FloatingPointError("the loss is not finite")
         self.report.numbers["loss/gradient_norm"].append(norm)
         mean = mean.mul_(LARGEST_GRADIENT / max(norm, LARGEST_GRADIENT)).to(self.network.device)
-        count = self.assignment.update * settings.minibatches + minibatch + 1
+        count = self.assignment.update * settings.optimiser_steps + minibatch + 1
         rate = settings.learning_rate * (1 - progress * (1 - settings.final_learning_rate))
         rate *= min(1, count / WARM_UP_STEPS)
         parts = mean.split([value.numel() for value in self.parameters.values()])

@@ -7,23 +7,30 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from pydantic import ValidationError
+
 from agents.naming import parts
 from agents.naming.keywords import read_keywords
+from agents.network.settings import explained
 from agents.outside import program
 from agents.outside.chat import ChatAgent
 from agents.outside.hashing import digest_of
 from agents.outside.time_limit import checked_seconds
-from agents.outside.user_classes import MissingClass, find_code, instantiate, module_exists
+from agents.outside.user_classes import find_code, instantiate
 from agents.player import Player
+from agents.search.parameters import SearchParameters
 from envs import BadInput, Game
-from envs.checks.errors import brief, unknown, whole_number
+from envs.checks.errors import brief, unknown
 
 PRETRAINED = Path(__file__).parent.parent / "pretrained"
-SHIPPED = {"pretrained": PRETRAINED, "pretrained-1": PRETRAINED / "release-1"}
+SHIPPED = {
+    "pretrained": PRETRAINED / "release-2",
+    "pretrained-1": PRETRAINED / "release-1",
+    "pretrained-2": PRETRAINED / "release-2",
+}
 ZOO = PRETRAINED / "zoo"
 LEVELS = {"easy": "pretrained-1,temperature=8", "medium": "rule", "hard": "pretrained"}
 AGENT_FILE = "agent.safetensors"
-MOST_SAMPLES = 100_000
 
 Settings = Mapping[str, Any]
 
@@ -40,7 +47,6 @@ class Kind:
     is_class: bool = False  # then all settings are its own, and it may be any object with `act`
     runs_code: bool = False  # or sends a key, so that a results file cannot name it
     in_configs: bool = True
-    was_module: bool = False  # in release 1 its prefix could name a user's module, which still wins
 
 
 def zoo_files(game: Game) -> dict[str, Path]:
@@ -48,9 +54,7 @@ def zoo_files(game: Game) -> dict[str, Path]:
 
 
 def is_shipped(name: str) -> bool:
-    if name.startswith("zoo:"):
-        return not _is_users_class(name)
-    return LEVELS.get(name.lower(), name.lower()) in SHIPPED
+    return name.startswith("zoo:") or LEVELS.get(name.lower(), name.lower()) in SHIPPED
 
 
 def shipped_file(name: str, game: Game | None) -> Path:
@@ -93,20 +97,25 @@ def _temperature(value: Any) -> float:
 
 
 def _load_network(name: str, game: Game | None, settings: Settings) -> Any:
-    from agents.model import neural, weights
+    from agents.network import weights
+    from agents.network.agent import agent_of
 
     temperature = _temperature(settings.get("temperature", 0))
     saved = weights.read(*_weights_files(name, game))
-    agent = neural.agent_of(parts.network_of(saved, settings), temperature)
+    agent = agent_of(parts.network_of(saved, settings), temperature)
     agent.objective, agent.shaped = str(saved.facts.get("objective")), "shaped" in saved.facts
     return agent
 
 
 def _load_search(name: str, game: Game | None, settings: Settings) -> Player:
-    from agents.model import search
+    from agents.search.agent import agent_of
 
-    samples = whole_number("samples", settings.get("samples", search.SAMPLES), 1, MOST_SAMPLES)
-    return search.agent_of(_load_network(name, game, settings), samples)
+    given = {key: settings[key] for key in settings.keys() & SearchParameters.model_fields}
+    try:
+        parameters = SearchParameters(**given)
+    except ValidationError as error:
+        raise explained(error) from None
+    return agent_of(_load_network(name, game, settings), parameters)
 
 
 def _load_scripted(name: str, game: Game | None, settings: Settings) -> Player:
@@ -171,7 +180,7 @@ SCRIPTED = {
     "random": "agents.scripted.baselines:RandomAgent",
     "greedy": "agents.scripted.baselines:GreedyAgent",
     "rule": "agents.scripted.rule:RuleAgent",
-    # The suites' opponent. Before `rule` changes, this needs a copy of today's.
+    # The suites' opponent. A test pins its moves: before `rule` changes them, this needs a copy.
     "rule-1": "agents.scripted.rule:RuleAgent",
     "rlcard": "agents.outside.douzero_peers:RLCardAgent",
 }
@@ -186,7 +195,7 @@ KINDS = {
     "search": Kind(
         ("search:AGENT",),
         _load_search,
-        ("samples", "temperature", *parts.NETWORK_ROLES),
+        (*SearchParameters.model_fields, "temperature", *parts.NETWORK_ROLES),
         _weights_files,
         "search:",
     ),
@@ -200,7 +209,6 @@ KINDS = {
         "exec:",
         runs_code=True,
         in_configs=False,
-        was_module=True,
     ),
     "chat": Kind(
         ("llm:MODEL,url=URL",),
@@ -209,7 +217,6 @@ KINDS = {
         prefix="llm:",
         runs_code=True,
         in_configs=False,
-        was_module=True,
     ),
     "sb3": Kind(
         ("sb3:FILE",),
@@ -218,24 +225,10 @@ KINDS = {
         _sb3_files,
         "sb3:",
         runs_code=True,
-        was_module=True,
     ),
     "class": Kind(("FILE.py:Class", "MODULE:Class"), _load_class, is_class=True, runs_code=True),
 }
 PREFIXES = tuple(kind.prefix for kind in KINDS.values() if kind.prefix)
-
-
-def could_be_class(name: str) -> bool:
-    """Whether a module has the name of its prefix. It runs no code."""
-    module, _, attribute = name.partition(":")
-    return attribute.isidentifier() and module.isidentifier() and module_exists(module)
-
-
-def _is_users_class(name: str) -> bool:
-    try:
-        return could_be_class(name) and bool(find_code(name))
-    except MissingClass:
-        return False
 
 
 def kind_of(name: str, game: Game | None) -> tuple[Kind, str]:
@@ -243,8 +236,7 @@ def kind_of(name: str, game: Game | None) -> tuple[Kind, str]:
     if weights_file(name, game):
         return KINDS["network"], name
     for kind in KINDS.values():
-        prefixed = kind.prefix and name.startswith(kind.prefix)
-        if prefixed and not (kind.was_module and _is_users_class(name)):
+        if kind.prefix and name.startswith(kind.prefix):
             return kind, name.removeprefix(kind.prefix)
         if name.lower() in kind.forms and ":" not in name and kind is not KINDS["network"]:
             return kind, name
@@ -260,6 +252,5 @@ def is_inert(name: str, settings: Settings) -> bool:
     for kind in KINDS.values():
         if kind.prefix and not kind.runs_code and name.startswith(kind.prefix):
             name = name.removeprefix(kind.prefix)
-    in_zoo = name.startswith("zoo:") and not could_be_class(name)
     is_agent = os.path.isfile(name) or os.path.isfile(os.path.join(name, AGENT_FILE))
-    return ":" not in name or in_zoo or is_agent
+    return ":" not in name or name.startswith("zoo:") or is_agent

@@ -20,7 +20,14 @@ from envs.checks.errors import brief, unknown
 def load(
     name: str | os.PathLike[str], game: str | None = None, seed: int | None = 0, **settings: Any
 ) -> Any:
-    """An agent by name. docs/agents.md lists the names and their settings."""
+    """An agent by its name, as the command line takes it.
+
+    Args:
+        name: Such as `"rule"`, `"pretrained"`, a run's folder, or `"search:pretrained,depth=4"`.
+        game: Needed where a name has an agent for each game.
+        seed: Of the agent's random choices.
+        **settings: The same as those that may follow the name.
+    """
     if not isinstance(name, str | os.PathLike):
         raise BadInput(f"an agent's name must be text, not {brief(name)}")
     spec = names.parse(os.fspath(name))
@@ -33,7 +40,7 @@ def load(
             agent.reseed(seed)
     else:
         seed = settings.pop("seed", seed)
-        settings = parts.grouped(settings, NETWORK_ROLES, kind.settings)
+        settings = parts.grouped(settings, NETWORK_ROLES, ("samples", "temperature"))
         for key in settings.keys() - kind.settings:
             raise unknown(f"setting of {spec.name}", key, (*kind.settings, "seed"))
         agent = _load_and_hash(kind, rest, wanted, settings)

@@ -5,7 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from agents.naming.keywords import read_keywords
-from agents.naming.kinds import KINDS, PREFIXES, could_be_class
+from agents.naming.kinds import KINDS, PREFIXES
 from envs import BadInput
 from envs.checks.errors import brief
 
@@ -43,7 +43,7 @@ def _split_at_path(text: str) -> tuple[str, list[str]] | None:
 def parse(text: str) -> Spec:
     if not text.strip() or len(text) > LONGEST_NAME or "\0" in text:
         raise BadInput(f"{brief(text)} is not the name of an agent")
-    if (found := _PROGRAM.fullmatch(text)) and not could_be_class(found[2].partition(",")[0]):
+    if found := _PROGRAM.fullmatch(text):
         settings = read_keywords(text, found[3].split(",")[1:])
         return Spec(found[1] or found[2] + found[3], found[2], settings)
     label, rest = text, text

@@ -11,9 +11,9 @@ from envs import BadInput
 from envs.checks.errors import brief
 
 if TYPE_CHECKING:  # these load torch
-    from agents.model.network import Network
-    from agents.model.part import Part
-    from agents.model.weights import Saved
+    from agents.network.network import Network
+    from agents.network.part import Part
+    from agents.network.weights import Saved
 
 NETWORK_ROLES = ("trunk", "model")
 _NAME = re.compile(r"(.+?:[^\W\d][\w.]*)\s*(,.*)?", re.DOTALL)
@@ -57,7 +57,7 @@ def name_of(code: Callable[..., Any]) -> str:
 
 def find(role: str, source: Source, saved: str | None = None) -> "Part":
     """Run the code that `source` names. The keywords of a `saved` name stay, unless it has them."""
-    from agents.model.part import Part
+    from agents.network.part import Part
 
     if not isinstance(source, str) and not callable(source):
         raise BadInput(f"the {role} must be a name, a class or a function, not {brief(source)}")

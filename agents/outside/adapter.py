@@ -13,7 +13,7 @@ from agents.player import Player, Seed, way_to_ask
 from envs import BadInput, Decisions, View
 from envs.checks.errors import brief
 from envs.checks.tracebacks import describe_exception
-from envs.kernels.arrays import Int64Array
+from envs.native.arrays import Int64Array
 
 ALL_SEATS = -1
 
@@ -99,7 +99,7 @@ def checked_move(decisions: Decisions, row: int, view: View, answer: Any) -> int
     try:
         move = game.to_action(answer)
         if not view.action_mask[move]:
-            raise game.illegal(decisions._owns[row], move)
+            raise game.illegal(game.state_class(decisions[row].information_states[0]), move)
     except BadInput as error:
         cause = f"chose the illegal move {brief(answer)} ({error})"
         raise Misplay(cause, int(decisions.deals[row])) from None

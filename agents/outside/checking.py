@@ -5,7 +5,7 @@ import numpy as np
 from agents.player import Player
 from envs import BadInput, Decisions
 from envs.checks.tracebacks import describe_exception
-from envs.kernels.arrays import Int64Array
+from envs.native.arrays import Int64Array
 
 
 class Misplay(BadInput):
@@ -20,8 +20,7 @@ def checked_choice(player: Player, decisions: Decisions) -> Int64Array:
     """Anyone may subclass `Player`, so its moves are checked too."""
     try:
         moves = np.asarray(player.choose(decisions)).reshape(len(decisions))
-        rows = decisions.rows
-        legal = np.bincount(rows, decisions._legal[0] == moves[rows])
+        legal = decisions.allows(moves)
     except Misplay:
         raise
     except Exception as error:

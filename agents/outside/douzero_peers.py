@@ -11,28 +11,14 @@ from typing import Any
 import numpy as np
 
 from agents.outside.extras import need
-from agents.player import Player, Seed, best_of_each
+from agents.player import Player, Seed, segment_argmax
 from envs import BadInput, Decisions, get_game
+from envs.engine.cards import count_of
+from envs.engine.state import PASS, PLAY, logged_move, logged_phase, logged_seat, unseen_by
 from envs.games.doudizhu.moves import DECK, RANKS, SEATS
-from envs.games.doudizhu.rules import BID, BIDDING, BOMBS, LANDLORD
-from envs.kernels.arrays import Int64Array
-from envs.kernels.cards import count_of
-from envs.kernels.state import (
-    HAND,
-    LEFT,
-    LOG,
-    PASS,
-    PHASE,
-    PLAY,
-    PLAYED,
-    STEPS,
-    TOP,
-    VIEWER,
-    logged_move,
-    logged_phase,
-    logged_seat,
-    unseen_by,
-)
+from envs.games.doudizhu.rules import BIDDING
+from envs.games.doudizhu.state import DoudizhuState
+from envs.native.arrays import Int64Array
 
 POSITIONS = ("landlord", "landlord_down", "landlord_up")  # in the order of play
 CARD_NUMBERS = (*range(3, 15), 17, 20, 30)
@@ -41,6 +27,7 @@ _GLOBAL_GENERATOR = threading.Lock()
 
 
 def numbers_of(cards: int) -> list[int]:
+    cards = int(cards)
     return [CARD_NUMBERS[rank] for rank in range(RANKS) for _ in range(count_of(cards, rank))]
 
 
@@ -57,35 +44,36 @@ class _Translator(Player):
             self._numbers[move] = numbers_of(int(self._cards[move]))
         return self._numbers[move].copy()
 
-    def infoset(self, own: list[int], legal: list[int]) -> SimpleNamespace:
+    def infoset(self, info: DoudizhuState, legal: list[int]) -> SimpleNamespace:
         """The fields of the package's `InfoSet` that a seat may know."""
-        me, landlord = own[VIEWER], own[LANDLORD]
+        me, landlord = info.viewer, info.landlord
         position = {(landlord + place) % SEATS: name for place, name in enumerate(POSITIONS)}
-        log = [entry for entry in own[LOG : LOG + own[STEPS]] if logged_phase(entry) == PLAY]
+        log = [entry for entry in info.log[: info.steps].tolist() if logged_phase(entry) == PLAY]
         steps = [(position[logged_seat(entry)], logged_move(entry)) for entry in log]
         latest = {**dict.fromkeys(POSITIONS, PASS), **dict(steps)}
         last_two = [PASS, PASS, *(move for _, move in steps[-2:])][:-3:-1]
         return SimpleNamespace(
             player_position=position[me],
-            player_hand_cards=numbers_of(own[HAND + me]),
-            other_hand_cards=numbers_of(unseen_by(own, me, DECK)),  # type: ignore[arg-type]
-            num_cards_left_dict={name: own[LEFT + seat] for seat, name in position.items()},
-            played_cards={name: numbers_of(own[PLAYED + seat]) for seat, name in position.items()},
+            player_hand_cards=numbers_of(info.hand[me]),
+            other_hand_cards=numbers_of(unseen_by(info, me, DECK)),
+            num_cards_left_dict={
+                name: int(info.cards_left[seat]) for seat, name in position.items()
+            },
+            played_cards={name: numbers_of(info.played[seat]) for seat, name in position.items()},
             card_play_action_seq=[self.play_of(move) for _, move in steps],
             legal_actions=[self.play_of(move) for move in legal],
-            last_move=self.play_of(max(own[TOP], PASS)),
+            last_move=self.play_of(max(info.top, PASS)),
             last_two_moves=[self.play_of(move) for move in last_two],
             last_move_dict={name: self.play_of(move) for name, move in latest.items()},
             last_pid=next((name for name, move in reversed(steps) if move != PASS), "landlord"),
-            bomb_num=own[BOMBS],
+            bomb_num=info.bombs,
         )
 
 
-def _each(decisions: Decisions) -> list[tuple[list[int], list[int]]]:
+def _each(decisions: Decisions) -> list[tuple[DoudizhuState, list[int]]]:
     legal = np.split(decisions.moves, decisions.starts[1:-1])
-    return [
-        (own.tolist(), moves.tolist()) for own, moves in zip(decisions._owns, legal, strict=True)
-    ]
+    infos = map(DoudizhuState, decisions.information_states)
+    return [(info, moves.tolist()) for info, moves in zip(infos, legal, strict=True)]
 
 
 class RLCardAgent(_Translator):
@@ -106,10 +94,10 @@ class RLCardAgent(_Translator):
             finally:
                 random.setstate(callers)
 
-    def _choose(self, own: list[int], legal: list[int]) -> int:
-        if own[PHASE] == BIDDING:
-            return PASS if own[BID] else 1
-        infoset = self.infoset(own, legal)
+    def _choose(self, info: DoudizhuState, legal: list[int]) -> int:
+        if info.phase == BIDDING:
+            return PASS if info.bid else 1
+        infoset = self.infoset(info, legal)
         play = self._agents[infoset.player_position].act(infoset)
         return legal[infoset.legal_actions.index(play)]
 
@@ -150,7 +138,7 @@ class DouZeroAgent(_Translator):
                 with torch.inference_mode():
                     output = model(history, rest, return_value=True)["values"]
                 values[np.isin(decisions.rows, some)] = output.numpy()[:, 0]
-        return decisions.moves[best_of_each(values, decisions.starts)]
+        return decisions.moves[segment_argmax(values, decisions.starts)]
 
 
 def checkpoint_files(folder: Path) -> list[Path]:

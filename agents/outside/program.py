@@ -18,7 +18,7 @@ from agents.player import Player
 from envs import BadInput, Decisions
 from envs.checks.errors import brief, whole_number
 from envs.checks.textfiles import parse_json
-from envs.kernels.arrays import Int64Array
+from envs.native.arrays import Int64Array
 
 MOVE_SECONDS = 30.0
 MOST_COPIES = 256

@@ -9,11 +9,11 @@ import torch
 
 from agents.outside.extras import need
 from agents.outside.seeding import seeded_globals
-from agents.player import Player, best_of_each
+from agents.player import Player, segment_argmax
 from envs import GAMES, BadInput, Decisions, Game, get_game
 from envs.checks.errors import brief
 from envs.checks.tracebacks import describe_exception
-from envs.kernels.arrays import Int8Array, Int64Array
+from envs.native.arrays import Int8Array, Int64Array
 
 
 def model_file(name: str) -> Path:
@@ -74,4 +74,4 @@ class MaskableAgent(Player):
         rows, actions = masks.nonzero()
         scores = distribution.distribution.logits.numpy()[rows, actions].astype(np.float64)
         scores += self.temperature * self.random.gumbel(size=len(scores))
-        return actions[best_of_each(scores, np.searchsorted(rows, np.arange(len(masks) + 1)))]
+        return actions[segment_argmax(scores, np.searchsorted(rows, np.arange(len(masks) + 1)))]

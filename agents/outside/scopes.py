@@ -96,11 +96,11 @@ class Scope(MetaPathFinder):
     @classmethod
     def of(cls, source: str, folder: Path, sources: dict[Path, bytes]) -> "Scope":
         key = hashlib.sha256(repr((source, folder, sorted(sources.items()))).encode()).hexdigest()
-        if key not in _SCOPES or not _SCOPES[key]._is_current(sources):
+        if key not in _SCOPES or not _SCOPES[key].is_current(sources):
             _SCOPES[key] = cls(source, folder, dict(sources), key)
         return _SCOPES[key]
 
-    def _is_current(self, given: Mapping[Path, bytes]) -> bool:
+    def is_current(self, given: Mapping[Path, bytes]) -> bool:
         """Whether the files that it found only as it ran are as it read them."""
         found = self.sources.keys() - given
         same_data = all(stamp_of(path) == stamp for path, stamp in self.data.items())

@@ -16,7 +16,7 @@ from agents.player import Player
 from envs import BadInput, Decisions, Game, View
 from envs.checks.errors import brief, whole_number
 from envs.checks.tracebacks import cause_of
-from envs.kernels.arrays import Int64Array
+from envs.native.arrays import Int64Array
 
 INSTRUCTION = 'Play to get the most points. End with a line "Move: X", where X is one legal move.'
 READ_OF_AN_ANSWER = 2000  # its last characters

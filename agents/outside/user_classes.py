@@ -18,10 +18,6 @@ from envs.checks.tracebacks import describe_exception, is_users, users_traceback
 _OPENED: ContextVar[dict[Path, bool] | None] = ContextVar("opened", default=None)
 
 
-class MissingClass(BadInput):
-    """The module was imported, and lacks the name."""
-
-
 @dataclass(frozen=True)
 class UserCode:
     scope: Scope
@@ -53,7 +49,7 @@ def find_code(name: str, role: str = "agent") -> UserCode:
             failure.add_note(users_traceback(error))
         raise failure from error
     if not callable(code):
-        raise MissingClass(f"{brief(source)} has no class or function {brief(attribute)}")
+        raise BadInput(f"{brief(source)} has no class or function {brief(attribute)}")
     return found
 
 
@@ -68,10 +64,6 @@ def _module_files(source: str) -> Iterator[tuple[Path, Path]]:
         place = folder.joinpath(*source.split("."))
         files = filter(Path.is_file, (place / "__init__.py", place.with_suffix(".py")))
         yield from ((folder, file) for file in files)
-
-
-def module_exists(name: str) -> bool:
-    return name in sys.modules or any(_module_files(name))
 
 
 def _module_scope(source: str) -> Scope:
@@ -106,7 +98,7 @@ def files_read() -> Iterator[list[Path]]:
         yield files
     finally:
         _OPENED.reset(token)
-    code_or_cache = (".py", ".pyc", ".nbi", ".nbc", ".sha256")
+    code_or_cache = (".py", ".pyc", ".nbi", ".nbc", ".kernel")
     for path, written in opened.items():
         # The system's own files, as in /proc, give their size as 0.
         is_data = path.is_file() and path.stat().st_size > 0 and path.suffix not in code_or_cache

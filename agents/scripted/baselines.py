@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from agents.player import Player, best_of_each
+from agents.player import Player, segment_argmax
 from envs import Decisions, Game
-from envs.kernels.arrays import Int64Array
+from envs.native.arrays import Int64Array
 
 
 class RandomAgent(Player):
@@ -36,4 +36,4 @@ class GreedyAgent(Player):
 
     def choose(self, decisions: Decisions) -> Int64Array:
         costs = _costs(decisions.game)[decisions.moves]
-        return decisions.moves[best_of_each(-costs, decisions.starts)]
+        return decisions.moves[segment_argmax(-costs, decisions.starts)]

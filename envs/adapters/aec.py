@@ -5,22 +5,26 @@ from typing import Any
 
 import numpy as np
 from gymnasium import logger, spaces
+from numpy import int64, zeros  # as `np.zeros`, each would cost a step one percent
 from pettingzoo import AECEnv
+from pettingzoo.utils.env import AECIterable
 
 from envs.adapters import render
 from envs.checks.errors import BadInput, IllegalMove, unknown
 from envs.checks.textfiles import fold_keys
+from envs.core.game import FIRST_ROW, INT8
+from envs.core.states import States
 from envs.core.view import View
+from envs.encoding.observing import ILLEGAL
+from envs.engine.rng import streams
+from envs.engine.state import OVER, State
 from envs.games.registry import get_game
-from envs.kernels import features
-from envs.kernels.arrays import Generators, Int8Array, Int64Array, State
-from envs.kernels.rng import streams
-from envs.kernels.state import OVER, PHASE, SCORE, TURN
+from envs.native.arrays import Generators, Int8Array
 from envs.records.deal_files import Deal, checked
 from envs.records.deals import record_of, state_of
+from kkota import migrations
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
-FIRST_ROW = np.zeros(1, np.int64)
 
 
 def reset_options(options: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -40,8 +44,19 @@ def spaces_for(
     )
 
 
+class _Turns(AECIterable[str, Any, Any]):
+    """PettingZoo's own iterator takes a tenth of a step."""
+
+    def __iter__(self) -> Any:
+        env = self.env
+        for _ in range(min(self.max_iter, 2**62)):
+            if not env.agents:
+                return
+            yield env.agent_selection
+
+
 class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
-    """One deal an episode. See docs/environments.md."""
+    """A game as a PettingZoo AEC environment, with one deal an episode. `envs.make` makes one."""
 
     def __init__(self, game: str, render_mode: str | None = None, **options: object) -> None:
         super().__init__()
@@ -66,7 +81,18 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
         )
         self.state_space = spaces.Box(0, self.state_layout.high, dtype=np.int8)
         self._generator: Generators | None = None
-        self._deal: Int64Array | None = None
+        self._deal: State | None = None
+        self._blank = self.game.blank_state(self.rules)
+        self._seen: dict[str, Int8Array] | None = None  # by the agent on turn, until it takes it
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_deal": self._deal and self._deal.values(), "_blank": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ = state | {"_seen": None}
+        self._blank = self.game.blank_state(self.rules)
+        if self._deal is not None:
+            self._deal = self.game.state_of(migrations.state_values(self.game, self._deal))
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -75,17 +101,19 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
         return self.action_spaces[agent]
 
     def action_id(self, move: str) -> int:
+        """The action id of a move in notation."""
         return self.game.action_id(move)
 
     def action_name(self, action: int) -> str:
+        """The notation of an action id."""
         return self.game.action_name(action)
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         generator = self._generator
         if seed is not None or generator is None:
             generator = streams(seed, 1)
-        state = self._first_state(reset_options(options), generator)
-        self._generator, self._deal = generator, state
+        state = self._first_state(reset_options(options) if options else {}, generator)
+        self._generator, self._deal, self._seen = generator, state, None
         if seed is not None:
             for seat, agent in enumerate(self.possible_agents):
                 self.action_spaces[agent].seed(int(seed) * self.game.seats + seat)
@@ -96,17 +124,19 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._skip_agent_selection = None
-        self.agent_selection = self.agents[state[TURN]]
+        self.agent_selection = self.agents[state.turn]
         if self.render_mode == "human":
             self.render()
 
     def _first_state(self, options: dict[str, Any], generator: Generators) -> State:
-        game, bits = self.game, self.game.option_bits(self.rules)
         if options.get("start_from") is not None:
             return self._state_after(options["start_from"])
-        if options.get("hands") is None:
-            return game.deal(game.bits_for_shuffle(bits, options), generator)
-        return game.start(bits, options)
+        if options.get("hands") is not None:
+            return self.game.start(self.rules, options)
+        if options:
+            self.game.prepare_shuffle(blank := self._blank.copy(), options)
+            return self.game.deal(blank, generator)
+        return self.game.deal(self._blank, generator)
 
     def _state_after(self, deal: Deal) -> State:
         defaults = {"game": self.game.name}
@@ -120,33 +150,63 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
         ):
             raise BadInput("start_from needs a deal of this environment's game and rules")
         state = state_of(record)[1]
-        if state[PHASE] == OVER:
+        if state.phase == OVER:
             raise BadInput("start_from needs a deal that is not over")
         return state
 
     def step(self, action: Any) -> None:
-        state = self.deal_state()
-        if state[PHASE] == OVER:
+        """Play an action id, or a move in notation. An illegal one raises, and changes nothing."""
+        game, state = self.game, self._deal or self.deal_state()
+        if self.terminations.get(self.agent_selection, True):
             if action is not None or not self.agents:
                 raise IllegalMove("the deal is over: step each agent with None, then reset")
-            self._was_dead_step(None)
-            return
-        self.game.play(state, self.game.to_action(action))
-        if state[PHASE] == OVER:
-            for seat, agent in enumerate(self.agents):
-                self.rewards[agent] = self._cumulative_rewards[agent] = float(state[SCORE + seat])
-                self.terminations[agent] = True
-            self.agent_selection = self.agents[0]
+            return self._retire()
+        move = action if type(action) is int64 else game.to_action(action)
+        # One call of a kernel costs more than the rules do, so it also looks for the next seat.
+        observation, mask = zeros(game.observation_size, INT8), zeros(game.num_actions, INT8)
+        turn = game.play_and_look(game.tables, state.row, move, observation, mask)
+        if turn >= 0:
+            self.agent_selection = self.agents[turn]
+            self._seen = {"observation": observation, "action_mask": mask}
+        elif turn == ILLEGAL:
+            raise game.illegal(state, game.to_action(move))
         else:
-            self.agent_selection = self.agents[state[TURN]]
+            for agent, score in zip(self.agents, state.score.tolist(), strict=True):
+                self.rewards[agent] = self._cumulative_rewards[agent] = float(score)
+                self.terminations[agent] = True
+            self.agent_selection, self._seen = self.agents[0], None
         if self.render_mode == "human":
             self.render()
 
+    def _retire(self) -> None:
+        """PettingZoo's `_was_dead_step`, for agents that all end at once."""
+        self.agents.remove(agent := self.agent_selection)
+        del self._cumulative_rewards[agent], self.infos[agent]
+        del self.terminations[agent], self.truncations[agent]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self.agent_selection = self.agents[0] if self.agents else self.possible_agents[0]
+
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        return _Turns(self, max_iter)
+
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        self.deal_state()
-        return super().last(observe)
+        seen, self._seen = self._seen, None
+        if seen is None:
+            self.deal_state()
+            seen = self.observe(self.agent_selection) if observe else None
+        agent = self.agent_selection
+        return (
+            seen if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def observe(self, agent: str) -> dict[str, Int8Array]:
+        seen, self._seen = self._seen, None
+        if seen is not None and agent == self.agent_selection:
+            return seen
         _, observation, mask = self.game.look(self.deal_state(), self._seat(agent))
         return {"observation": observation, "action_mask": mask}
 
@@ -157,9 +217,8 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
 
     def state(self) -> Int8Array:
         """Seat 0's observation, then all that seat 0 cannot see. Laid out as `state_layout`."""
-        hidden = np.zeros((1, self.game.hidden_layout.size), np.int8)
         state = self.deal_state()
-        features.describe_hidden(self.game.tables, state[None], FIRST_ROW, FIRST_ROW, hidden)
+        hidden = States(self.game, state.row[None]).hidden(FIRST_ROW)
         return np.concatenate([self.game.look(state, 0)[1], hidden[0]])
 
     def record(self) -> dict[str, Any]:
@@ -184,8 +243,8 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
     def close(self) -> None:
         """There is nothing to release."""
 
-    def deal_state(self) -> Int64Array:
-        """The kernels' state of the deal in progress. Internal."""
+    def deal_state(self) -> State:
+        self._seen = None  # the caller may play on it
         if self._deal is None:
             raise RuntimeError("call reset() before using the environment")
         return self._deal

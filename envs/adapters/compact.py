@@ -10,7 +10,7 @@ from pettingzoo.utils import BaseWrapper
 from envs.adapters.aec import CardEnv, spaces_for
 from envs.checks.errors import unknown
 from envs.core.game import Game
-from envs.kernels.arrays import Int8Array
+from envs.native.arrays import Int8Array
 
 ACTION_SETS = ("full", "compact")
 

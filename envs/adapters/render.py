@@ -2,8 +2,7 @@
 
 from envs.core.game import Game
 from envs.core.view import View
-from envs.kernels.arrays import State
-from envs.kernels.state import HAND, OVER, PHASE, TURN
+from envs.engine.state import OVER, State
 
 RECENT_MOVES = 8
 
@@ -29,5 +28,5 @@ def describe(game: Game, view: View, hands: list[str] | None = None) -> str:
 
 def spectators_view(game: Game, state: State) -> tuple[View, list[str]]:
     """The view of the seat on turn, and every hand."""
-    view = game.view(state, 0 if state[PHASE] == OVER else int(state[TURN]))
-    return view, [game.spell(state[HAND + seat]) for seat in range(game.seats)]
+    view = game.view(state, 0 if state.phase == OVER else state.turn)
+    return view, list(map(game.spell, state.hand))

@@ -24,14 +24,14 @@ def is_users(file: str) -> bool:
 def _frames(error: BaseException) -> tuple[list[traceback.FrameSummary], list[int]]:
     """All of them, and which are the user's. If none is, the last one stands in."""
     frames = list(traceback.extract_tb(error.__traceback__))
-    own = [n for n, frame in enumerate(frames) if is_users(frame.filename)]
-    return frames, own or list(range(len(frames)))[-1:]
+    info = [n for n, frame in enumerate(frames) if is_users(frame.filename)]
+    return frames, info or list(range(len(frames)))[-1:]
 
 
 def describe_exception(error: BaseException) -> str:
     """What went wrong and where, in one line."""
-    frames, own = _frames(error)
-    places = [f" ({Path(frames[n].filename).name}, line {frames[n].lineno})" for n in own[-1:]]
+    frames, info = _frames(error)
+    places = [f" ({Path(frames[n].filename).name}, line {frames[n].lineno})" for n in info[-1:]]
     return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}{''.join(places)}"
 
 
@@ -42,7 +42,7 @@ def cause_of(error: BaseException) -> str:
 
 def users_traceback(error: BaseException) -> str:
     """From the user's first frame on."""
-    frames, own = _frames(error)
-    lines = traceback.format_list(frames[min(own, default=0) :])
+    frames, info = _frames(error)
+    lines = traceback.format_list(frames[min(info, default=0) :])
     ending = traceback.format_exception_only(error)
     return "".join(["Traceback (most recent call last):\n", *lines, *ending]).rstrip()

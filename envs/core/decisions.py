@@ -4,124 +4,140 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 
-from envs.checks.errors import BadInput, TooLarge
+from envs.checks import limits
+from envs.checks.errors import BadInput, TooLarge, whole_number, within_memory
 from envs.core.game import Game
 from envs.core.lazy import lazy
+from envs.core.sampler import Sampler
+from envs.core.states import States
 from envs.core.view import View
-from envs.kernels import features, runner
-from envs.kernels.arrays import Int8Array, Int64Array, State
-from envs.kernels.state import HAND, LOG, MOST_LEGAL_MOVES, PHASE, PLAYED, STEPS, TURN, VIEWER
-
-
-def frozen(array: Int64Array) -> Int64Array:
-    """A view that refuses plain writes."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
+from envs.encoding import observing, v0
+from envs.engine import runner
+from envs.engine.cards import counts
+from envs.engine.rng import streams
+from envs.engine.sampling import COUNTS
+from envs.engine.state import MOST_LEGAL_MOVES
+from envs.native.arrays import BoolArray, Int8Array, Int64Array, frozen
 
 
 class Decisions:
-    """Seats that must choose. It holds their own copies alone, and builds each array on first use.
+    """Some seats that must choose. It holds only what they know, so any agent may be given it.
 
-    Row i may play `moves[starts[i]:starts[i + 1]]`. A batch or `from_views` makes one.
+    Decision i may play `moves[starts[i]:starts[i + 1]]`. Each array is built on first use.
+
+    Attributes:
+        game: The game.
+        deals: Each decision's deal, in the batch that it came from.
     """
 
-    def __init__(self, game: Game, owns: Int64Array, deals: Int64Array) -> None:
-        self.game = game
+    def __init__(self, game: Game, information_states: Int64Array, deals: Int64Array) -> None:
+        self.game, self.deals = game, frozen(deals.copy())
         # The kernels trust these and `_legal`. NumPy can write past the flag, so users get copies.
-        self._heads, self._deals = owns, deals  # own copies that may lack their logs
-        self._logs: Int64Array | None = None  # which are then here, end to end
-        self.deals = frozen(deals.copy())
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        older = {"_deals": state["deals"].copy(), "_heads": state.get("_owns"), "_logs": None}
-        vars(self).update(older | state)
+        self._infos = information_states
 
     @classmethod
     def from_views(cls, game: Game, views: Sequence[View]) -> "Decisions":
-        owns = np.zeros((len(views), game.state_size), np.int64)
+        """One decision for each View."""
+        infos = np.zeros((len(views), game.state_size), np.int64)
         for row, view in enumerate(views):
-            owns[row] = game.own_copy(view)
-        return cls(game, owns, np.arange(len(views)))
+            infos[row] = game.information_state(view).row
+        return cls(game, infos, np.arange(len(views)))
 
     @classmethod
     def of_states(
-        cls, game: Game, states: Int64Array, rows: Int64Array, viewers: Int64Array
+        cls,
+        states: States,
+        deals: Int64Array | None = None,
+        seats: Int64Array | None = None,
     ) -> "Decisions":
-        """Internal: it trusts its arguments."""
+        # By default all deals, and the seats on turn. It trusts its arguments: see `Batch.seen_by`.
+        game, deals = states.game, np.arange(len(states)) if deals is None else deals
         try:
-            heads = np.empty((len(rows), LOG), np.int64)
-            logs = np.empty(runner.copy_own(game.tables, states, rows, viewers, heads), np.int64)
+            infos = np.empty((len(deals), game.state_size), np.int64)
         except MemoryError:
-            raise TooLarge(f"there is not enough memory for {len(rows):,} decisions") from None
-        runner.copy_logs(states, rows, logs)
-        decisions = cls(game, heads, rows)
-        decisions._logs = logs
-        return decisions
-
-    @classmethod
-    def of_turn(cls, game: Game, state: State) -> "Decisions":
-        """The one decision of a deal in progress. Internal, as `of_states` is."""
-        return cls.of_states(game, state[None], np.zeros(1, np.int64), state[TURN, None].copy())
+            raise TooLarge(f"there is not enough memory for {len(deals):,} decisions") from None
+        viewers = states.fields.turn[deals] if seats is None else seats
+        runner.conceal_each(game.tables, states.rows, deals, viewers, infos)
+        return cls(game, infos, deals)
 
     def __len__(self) -> int:
-        return len(self._heads)
+        return len(self._infos)
 
-    @lazy
-    def _owns(self) -> Int64Array:
-        """With their logs. Most of such a row is zeros, which cost more than the rules."""
-        if self._logs is None:
-            return self._heads
-        owns = np.zeros((len(self), self.game.state_size), np.int64)
-        runner.append_logs(self._heads, self._logs, owns)
-        return owns
+    def __getitem__(self, rows: Any) -> "Decisions":
+        """Some of the decisions."""
+        infos = np.ascontiguousarray(np.atleast_2d(self._infos[rows]))
+        return type(self)(self.game, infos, np.atleast_1d(self.deals[rows]))
 
-    @lazy
-    def own_copies(self) -> Int64Array:
-        return frozen(self._owns.copy())
+    @property
+    def _fields(self) -> Any:
+        return self.game.state_class(self._infos)
+
+    @property
+    def information_states(self) -> Int64Array:
+        """A row for each decision: the deal's state, with all that the seat cannot know blanked.
+
+        Two rows are equal just when the seat cannot tell the positions apart, so a row's bytes can
+        key a search tree. The rows are no file format.
+        """
+        return self._infos.copy()
 
     @property
     def seats(self) -> Int64Array:
-        return self._heads[:, VIEWER].copy()
+        """The seat that decides."""
+        return np.array(self._fields.viewer)
 
     @property
     def phases(self) -> Int64Array:
         """Indices into `game.phases`."""
-        return self._heads[:, PHASE].copy()
+        return np.array(self._fields.phase)
+
+    @property
+    def stakes(self) -> Int64Array:
+        """The public multiplier of the deal's scores so far."""
+        return self.game.stakes(self._infos)
 
     @lazy
     def observations(self) -> Int8Array:
+        """A row for each decision, laid out as `game.observation_layout`."""
         observations = np.zeros((len(self), self.game.observation_size), np.int8)
-        owns = self._owns if self.game.observes_log else self._heads
-        runner.observe(self.game.tables, owns, observations)
+        observing.observe(self.game.tables, self._infos, observations)
         return observations
 
     @property
     def history_lengths(self) -> Int64Array:
         """The steps so far, forced ones too."""
-        return self._heads[:, STEPS].copy()
+        return np.array(self._fields.steps)
 
     @lazy
     def history(self) -> Int8Array:
         """By decision and step, oldest first, laid out as `game.history_layout`. Zeros pad it."""
-        rows = np.arange(len(self))
-        return self.game.histories(self._owns, rows, self.history_lengths, self.seats)
+        layout = self.game.history_layout
+        out = np.zeros((len(self), self.history_lengths.max(initial=1), layout.size), np.int8)
+        v0.describe_histories(self.game.tables, self._infos, layout["kind"].start, out)
+        return out
 
     @lazy
     def _legal(self) -> tuple[Int64Array, Int64Array]:
         starts = np.zeros(len(self) + 1, np.int64)
         moves = np.empty(16 * len(self) + 2 * MOST_LEGAL_MOVES, np.int64)
-        while not runner.list_moves(self.game.tables, self._heads, moves, starts):
+        while not runner.list_moves(self.game.tables, self._infos, moves, starts):
             moves = np.empty(4 * len(moves), np.int64)
         return moves[: starts[-1]], starts
 
+    def legal_moves(self) -> tuple[Int64Array, Int64Array]:
+        """New copies of `moves` and `starts`, which may be written to."""
+        return self._legal[0].copy(), self._legal[1].copy()
+
     @lazy
     def moves(self) -> Int64Array:
+        """The legal action ids of all decisions, end to end."""
         return frozen(self._legal[0].copy())
 
     @lazy
     def starts(self) -> Int64Array:
+        """Where each decision's moves start, and then where the last one's end."""
         return frozen(self._legal[1].copy())
 
     @property
@@ -129,20 +145,57 @@ class Decisions:
         """For each entry of `moves`, the decision that it belongs to."""
         return np.repeat(np.arange(len(self)), np.diff(self._legal[1]))
 
+    def allows(self, moves: Int64Array) -> BoolArray:
+        """For one action id a decision: whether it is legal."""
+        rows = self.rows
+        return np.bincount(rows, self._legal[0] == moves[rows], len(self)) > 0
+
     @lazy
     def move_features(self) -> Int8Array:
         """A row for each entry of `moves`, laid out as `game.move_layout`."""
         out = np.zeros((len(self._legal[0]), self.game.move_layout.size), np.int8)
-        features.describe_moves(self.game.tables, self._heads, *self._legal, out)
+        v0.describe_moves(self.game.tables, self._infos, *self._legal, out)
         return out
 
     def unseen(self) -> Int64Array:
         """By decision and letter: how many cards are neither played nor in the hand."""
-        seen = self._heads[:, PLAYED : PLAYED + 4].sum(1) + self._heads[:, HAND : HAND + 4].sum(1)
-        return (self.game.tables.deck - seen)[:, None] >> 4 * np.arange(self.game.tables.slots) & 15
+        seen = (self._fields.played + self._fields.hand).sum(1)
+        return counts(self.game.tables.deck - seen, len(self.game.letters))
+
+    def determinize(
+        self, samples: int, seed: int | None = None, logits: npt.ArrayLike | None = None
+    ) -> States:
+        """Draw whole deals that fit each seat's knowledge: `samples` for each decision in turn.
+
+        Args:
+            samples: How many for each decision.
+            seed: Without one, each decision seeds its own draws, so that they repeat.
+            logits: What to add to the log odds that a seat holds so many of a letter, in an array
+                of decisions × 5 counts × other seats, from the next on × letters. Without it,
+                the unseen cards lie at random.
+        """
+        game, most = self.game, limits.BATCH_SIZE // max(1, len(self))
+        samples = whole_number("samples", samples, 1, most)
+        shape = len(self), COUNTS, game.seats - 1, len(game.letters)
+        odds = (
+            np.zeros(shape, np.float32)
+            if logits is None
+            else np.array(logits, np.float32, order="C")
+        )
+        if odds.shape != shape or not np.isfinite(odds).all():
+            raise BadInput(f"logits must be finite numbers in the shape {shape}")
+        seeds = [None] * len(self) if seed is None else streams(seed, len(self)).tolist()
+        with within_memory(f"{samples:,} samples a decision"):
+            rows = np.empty((len(self), samples, game.state_size), np.int64)
+        for out, info, own_odds, own_seed in zip(rows, self._infos, odds, seeds, strict=True):
+            out[:] = Sampler(game, info, own_odds, own_seed).draw(samples).rows
+        return States(game, rows.reshape(-1, game.state_size))
 
     def views(self) -> list[View]:
-        return [self.game.view(own, own[VIEWER]) for own in self._owns]
+        """A View for each decision."""
+        return [
+            self.game.view(info, info.viewer) for info in map(self.game.state_class, self._infos)
+        ]
 
     def require_moves(self) -> None:
         if (np.diff(self.starts) == 0).any():
@@ -150,10 +203,10 @@ class Decisions:
 
 
 class Supposed(Decisions):
-    """Positions that were edited, and may fit no deal. Their Views keep their own copies."""
+    """Positions that were edited, and may fit no deal. Their Views keep their states."""
 
     def views(self) -> list[View]:
         views = super().views()
-        for view, own in zip(views, self._owns, strict=True):
-            vars(view)["_own"] = own
+        for view, info in zip(views, self._infos, strict=True):
+            vars(view)["_supposed"] = info
         return views

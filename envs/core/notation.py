@@ -28,7 +28,7 @@ JOKER_SPELLINGS = {
     " B ": ("小王", "(BWJ)", "BWJ", "X"),
     " R ": ("大王", "(CJ)"),
 }
-WORDS = {
+CALLS = {
     "pass": ("不出", "过", "過", "不要", "要不起", "不叫", "패스", "통과", "پاس"),
     "bid1": ("1分", "一分", "叫1分", "叫一分"),
     "bid2": ("2分", "二分", "两分", "兩分", "叫2分", "叫二分", "叫两分"),
@@ -38,7 +38,7 @@ NUMBERED = {11: "J", 12: "Q", 13: "K", 14: "A", 17: "2", 20: "B", 30: "R"}  # as
 _TOKEN = re.compile(r"( ?)(10|[2-9TJQKABR]|[HDSC♥♦♠♣])")
 _SUITLESS = re.compile(r"(?:10|[2-9TJQKABR ])*")
 _JOKER_WORDS = re.compile(r"(?<![^ ])(?:[BR]J)+(?![^ ])")
-_WORD_OF = {spelling: word for word, spellings in WORDS.items() for spelling in spellings}
+_WORD_OF = {spelling: word for word, spellings in CALLS.items() for spelling in spellings}
 
 
 class Card(NamedTuple):

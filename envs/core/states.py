@@ -1,17 +1,24 @@
 """Full states, read by name."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from envs.core.game import Game
-from envs.kernels.arrays import BoolArray, Int64Array
-from envs.kernels.state import HAND, LEFT, OVER, PHASE, PLAYED, SCORE, TOP, TOP_SEAT, TURN
+from envs.encoding import v0
+from envs.engine import runner
+from envs.engine.cards import counts
+from envs.engine.state import OVER
+from envs.native.arrays import BoolArray, Int8Array, Int64Array
 
 
 @dataclass(frozen=True)
 class States:
-    """Some deals with all hands open. Arrays are by deal, then seat. No seat or move is -1."""
+    """Some deals with all hands open. Arrays are by deal, then seat. No seat or move is -1.
+
+    Indexing with a slice or an array gives some of the deals.
+    """
 
     game: Game
     rows: Int64Array
@@ -19,41 +26,57 @@ class States:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def __getitem__(self, deals: Any) -> "States":
+        return States(self.game, np.ascontiguousarray(np.atleast_2d(self.rows[deals])))
+
+    def repeat(self, times: int) -> "States":
+        """Each deal so many times in a row."""
+        return States(self.game, self.rows.repeat(times, 0))
+
+    @property
+    def fields(self) -> Any:
+        """The game's `State` over all rows: each field has an entry for each deal."""
+        return self.game.state_class(self.rows)
+
     @property
     def over(self) -> BoolArray:
-        return np.asarray(self.rows[:, PHASE] == OVER)
+        """Whether the deal has ended."""
+        return np.asarray(self.fields.phase == OVER)
 
     @property
     def turns(self) -> Int64Array:
-        return self.rows[:, TURN].copy()
+        """The seat on turn."""
+        return self.fields.turn.copy()
 
     @property
     def to_beat(self) -> Int64Array:
         """The top play's action id."""
-        return self.rows[:, TOP].copy()
+        return self.fields.top.copy()
 
     @property
     def to_beat_seats(self) -> Int64Array:
-        return self.rows[:, TOP_SEAT].copy()
+        """The top play's owner."""
+        return self.fields.top_seat.copy()
 
     @property
     def hands(self) -> Int64Array:
         """By deal, seat and letter of `game.letters`: how many cards."""
-        return self._by_letter(HAND)
+        return counts(self.fields.hand, len(self.game.letters))
 
     @property
     def played(self) -> Int64Array:
         """The same for the cards that each seat has played."""
-        return self._by_letter(PLAYED)
+        return counts(self.fields.played, len(self.game.letters))
 
     @property
     def cards_left(self) -> Int64Array:
-        return self._by_seat(LEFT)
+        """How many cards the seat holds."""
+        return self.fields.cards_left.copy()
 
     @property
     def scores(self) -> Int64Array:
         """Zeros until a deal is over."""
-        return self._by_seat(SCORE)
+        return self.fields.score.copy()
 
     @property
     def sides(self) -> BoolArray:
@@ -62,10 +85,24 @@ class States:
 
     @property
     def stakes(self) -> Int64Array:
+        """The public multiplier of the deal's scores so far."""
         return self.game.stakes(self.rows)
 
-    def _by_seat(self, field: int) -> Int64Array:
-        return self.rows[:, field : field + self.game.seats].copy()
+    def choices(self, seats: BoolArray) -> tuple["States", Int64Array, Int64Array]:
+        """Play the deals again, and find the real choices of the `seats` marked by deal and seat.
 
-    def _by_letter(self, field: int) -> Int64Array:
-        return self._by_seat(field)[..., None] >> 4 * np.arange(len(self.game.letters)) & 15
+        Returns:
+            For each choice: the state before it, its deal, and the action id that was played.
+        """
+        seats = np.array(np.broadcast_to(seats, (len(self), self.game.seats)), bool, order="C")
+        before = np.empty((self.fields.steps.sum(), self.game.state_size), np.int64)
+        chosen = np.empty((len(before), 2), np.int64)
+        count = runner.replay_choices(self.game.tables, self.rows, seats, before, chosen)
+        return States(self.game, before[:count]), chosen[:count, 0].copy(), chosen[:count, 1].copy()
+
+    def hidden(self, viewers: Int64Array | None = None) -> Int8Array:
+        """What the seat on turn cannot see, laid out as `game.hidden_layout`."""
+        viewers = np.maximum(self.turns, 0) if viewers is None else viewers
+        hidden = np.zeros((len(self), self.game.hidden_layout.size), np.int8)
+        v0.describe_hidden(self.game.tables, self.rows, viewers, hidden)
+        return hidden

@@ -3,18 +3,18 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from envs.core.options import Rules
-from envs.kernels.arrays import Int8Array
+from envs.engine.options import Rules
+from envs.native.arrays import Int8Array
 
 FORMAT = 1  # of `to_dict`
 ARRAYS = ("observation", "action_mask")
 
-Step = tuple[int, str, str]  # seat, phase, move
+HistoryEntry = tuple[int, str, str]  # seat, phase, move
 
 
 @dataclass(frozen=True)
 class View:
-    """The fields of every game. Each game's subclass adds its own; see docs/environments.md."""
+    """All that one seat knows, as frozen plain data. Each game's subclass adds its own fields."""
 
     game: str
     rules: Rules
@@ -26,7 +26,7 @@ class View:
     legal_moves: tuple[str, ...]
     to_beat: str | None
     to_beat_seat: int | None
-    history: tuple[Step, ...]
+    history: tuple[HistoryEntry, ...]
     cards_left: tuple[int, ...]
     # The arrays follow from the other fields, so equality leaves them out.
     observation: Int8Array = field(compare=False, repr=False)

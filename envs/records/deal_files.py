@@ -80,8 +80,8 @@ def checked(deal: object, place: str = "") -> PlacedDeal:
         record.update(fold_keys(deal.items()))
         check_format("the deal", record["format"], FORMAT)
         for key in record:
-            if key not in KEYS and key not in (own := _setup_keys()):
-                raise unknown("key in a deal", key, (*KEYS, *own))
+            if key not in KEYS and key not in (info := _setup_keys()):
+                raise unknown("key in a deal", key, (*KEYS, *info))
         for key in ("game", "hands"):
             if key not in record:
                 raise BadInput(f'a deal needs the key "{key}"')

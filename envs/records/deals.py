@@ -9,40 +9,23 @@ import numpy as np
 from envs.checks.errors import BadInput, IllegalMove, brief, whole_number
 from envs.core.game import Game
 from envs.core.view import View
+from envs.engine.cards import holds, total, without
+from envs.engine.state import NONE, OVER, PASS, PLAY, State
 from envs.games.registry import get_game
-from envs.kernels import runner
-from envs.kernels.arrays import Int64Array, State
-from envs.kernels.cards import holds, total, without
-from envs.kernels.state import (
-    DEALT,
-    HAND,
-    LEFT,
-    NONE,
-    OPTIONS,
-    OVER,
-    PASS,
-    PHASE,
-    PLAY,
-    SCORE,
-    TOP,
-    TURN,
-)
 from envs.records.deal_files import FORMAT, Deal, checked, placed, read_deal
 from envs.records.views import is_view, read_view
-
-NO_MOVES = np.empty(0, np.int64)
 
 
 def record_of(game: Game, state: State) -> dict[str, Any]:
     record = {
         "format": FORMAT,
         "game": game.name,
-        "rules": game.changed_rules(int(state[OPTIONS])),
+        "rules": game.changed_rules(game.rules_of(state)),
         **game.describe_setup(state),
         "moves": [game.action_name(move) for move in game.moves_of(state).tolist()],
     }
-    if state[PHASE] == OVER:
-        record["scores"] = state[SCORE : SCORE + game.seats].tolist()
+    if state.phase == OVER:
+        record["scores"] = state.score.tolist()
     return record
 
 
@@ -52,7 +35,7 @@ class _Reconstruction:
     def __init__(self, game: Game, setup: State, hidden: list[bool]) -> None:
         self.game, self.state, self.hidden = game, setup, hidden
         self.moves_done = 0
-        runner.replay(game.tables, setup, NO_MOVES)
+        game.replay(setup)
 
     def follow(self, moves: list[Any], literally: bool) -> None:
         """Unless `literally`, a `[seat, move]` leaves out the passes before it."""
@@ -66,10 +49,10 @@ class _Reconstruction:
                     seat = whole_number("its seat", written[0], 0, self.game.seats - 1)
                     if not literally:
                         self._play_when_able(seat, self.game.to_action(written[1]))
-                    elif seat == self.state[TURN]:
+                    elif seat == self.state.turn:
                         self._play(self.game.to_action(written[1]))
                     else:
-                        raise IllegalMove(f"seat {self.state[TURN]} is on turn")
+                        raise IllegalMove(f"seat {self.state.turn} is on turn")
             except BadInput as error:
                 raise IllegalMove(f"move {number}, {brief(written)}: {error}") from None
             self.moves_done = number
@@ -81,63 +64,63 @@ class _Reconstruction:
         except BadInput:
             return False
         trial = self.state.copy()
-        if runner.replay(self.game.tables, trial, actions) < len(actions):
+        if not self.game.replay(trial, actions):
             return False
         self.state = trial
         return True
 
     def pass_until_choice(self, seat: int) -> None:
         """Stops short where a seat must lead, since nobody can be taken to pass there."""
-        while not (self.state[TURN] == seat and self._has_choice()):
-            if not runner.play(self.game.tables, self.state, PASS):
+        while not (self.state.turn == seat and self._has_choice()):
+            if not self.game.try_move(self.state, PASS):
                 return
 
     def _has_choice(self) -> bool:
-        seat = int(self.state[TURN])
+        seat = self.state.turn
         return bool(np.count_nonzero(self.game.look(self.state, seat)[2]) > 1)
 
     def _play(self, move: int) -> None:
-        trial, seat = self.state.copy(), int(self.state[TURN])
-        if trial[PHASE] != OVER and self.hidden[seat]:
-            usable = int(trial[HAND + seat]) - self.game.reserved_cards(trial)
+        trial, seat = self.state.copy(), self.state.turn
+        if trial.phase != OVER and self.hidden[seat]:
+            usable = int(trial.hand[seat]) - self.game.reserved_cards(trial)
             needed = without(int(self.game.move_cards[move]), usable)
             if not holds(self.game.unplaced_cards(trial), needed):
                 raise IllegalMove(f"seat {seat} cannot hold those cards: they are elsewhere")
-            if total(int(trial[HAND + seat]) + needed) > trial[LEFT + seat]:
+            if total(int(trial.hand[seat]) + needed) > trial.cards_left[seat]:
                 raise IllegalMove(f"seat {seat} has too few cards left for that")
-            trial[DEALT + seat] += needed
-            trial[HAND + seat] += needed
+            trial.dealt[seat] += needed
+            trial.hand[seat] += needed
         self.game.play(trial, move)
         self.state = trial
 
     def _play_when_able(self, seat: int, move: int) -> None:
         refusal = None
-        while self.state[PHASE] != OVER:
+        while self.state.phase != OVER:
             # A person who writes a pass means a turn or a real choice, not a forced "no claim".
-            meant = self.state[TURN] == seat and (
+            meant = self.state.turn == seat and (
                 move != PASS
-                or self.state[PHASE] == PLAY
-                or self.state[TOP] == NONE
+                or self.state.phase == PLAY
+                or self.state.top == NONE
                 or self._might_choose()
             )
             if meant:
                 try:
                     return self._play(move)
                 except IllegalMove as error:
-                    in_its_phase = self.state[PHASE] == PLAY or not self.game.move_cards[move]
+                    in_its_phase = self.state.phase == PLAY or not self.game.move_cards[move]
                     refusal = refusal or (error if in_its_phase else None)
-            if not runner.play(self.game.tables, self.state, PASS):
+            if not self.game.try_move(self.state, PASS):
                 break
-        over = self.state[PHASE] == OVER
+        over = self.state.phase == OVER
         raise refusal or IllegalMove(
-            "the deal is over" if over else f"seat {self.state[TURN]} must lead first"
+            "the deal is over" if over else f"seat {self.state.turn} must lead first"
         )
 
     def _might_choose(self) -> bool:
-        seat = int(self.state[TURN])
+        seat = self.state.turn
         trial = self.state.copy()
         if self.hidden[seat]:
-            trial[HAND + seat] += self.game.unplaced_cards(trial)
+            trial.hand[seat] += self.game.unplaced_cards(trial)
         return bool(np.count_nonzero(self.game.look(trial, seat)[2]) > 1)
 
 
@@ -149,8 +132,8 @@ class _Fit(NamedTuple):
 
 def _fitting(record: Mapping[str, Any]) -> _Fit:
     game = get_game(record["game"])
-    bits = game.option_bits(game.implied_rules(record) | record["rules"])
-    setups = list(game.setups(bits, record))
+    rules = game.rules(game.implied_rules(record) | record["rules"])
+    setups = list(game.setups(rules, record))
     hidden = [hand is None for hand in record["hands"]]
     tagged = [not isinstance(move, str) for move in record["moves"]]
     failures = []
@@ -169,7 +152,7 @@ def _fitting(record: Mapping[str, Any]) -> _Fit:
     raise max(failures, key=lambda failure: failure[0])[1]
 
 
-def state_of(deal: Deal) -> tuple[Game, Int64Array]:
+def state_of(deal: Deal) -> tuple[Game, State]:
     """The state after a deal's moves. Every hand must be known."""
     record = checked(deal)
     with placed(record):
@@ -196,7 +179,7 @@ def _viewer(game: Game, record: Mapping[str, Any], state: State) -> int:
     if record.get("seat") is not None:
         seat = whole_number("seat", record["seat"], 0, game.seats - 1)
     elif len(visible) == game.seats:
-        seat = max(int(state[TURN]), 0)
+        seat = max(state.turn, 0)
     elif len(visible) == 1:
         seat = visible[0]
     else:
@@ -206,7 +189,7 @@ def _viewer(game: Game, record: Mapping[str, Any], state: State) -> int:
     return seat
 
 
-def _agreed_view(game: Game, states: list[Int64Array], seat: int) -> View:
+def _agreed_view(game: Game, states: list[State], seat: int) -> View:
     missing = game.missing_knowledge(states[0], seat)
     if missing:
         raise BadInput(missing)
@@ -259,9 +242,9 @@ def replay(deal: Deal) -> Iterator[tuple[View, str]]:
         moves = game.moves_of(fitting[0].state).tolist()
         states = [attempt.state.copy() for attempt in fitting]
         for state in states:
-            runner.replay(game.tables, state, NO_MOVES)
+            game.replay(state)
         for move in moves:
-            seat = int(states[0][TURN])
+            seat = states[0].turn
             if record["hands"][seat] is not None:
                 yield _agreed_view(game, states, seat), game.action_name(move)
             for state in states:

@@ -37,7 +37,7 @@ def read_view(data: Mapping[str, Any]) -> View:
         if not isinstance(step, list | tuple) or len(step) != 3 or not isinstance(step[2], str):
             raise BadInput(f"a step of the history is [seat, phase, move], not {brief(step)}")
     claimed = game.view_class(**given, **dict.fromkeys(ARRAYS))  # type: ignore[arg-type]
-    view = game.view(game.own_copy(claimed), claimed.seat)
+    view = game.view(game.information_state(claimed), claimed.seat)
     for key, value in view.to_dict().items():
         if key in given and key not in ("game", "rules") and _listed(given[key]) != value:
             raise BadInput(

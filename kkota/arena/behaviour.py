@@ -3,8 +3,8 @@
 import numpy as np
 
 from envs import Game
-from envs.kernels.arrays import BoolArray, Float64Array
-from envs.kernels.state import PLAY
+from envs.engine.state import PLAY
+from envs.native.arrays import BoolArray, Float64Array
 from kkota.arena.duplicate import MatchChunk
 from kkota.arena.results import ChoiceStatistics, Role
 from kkota.reports.statistics import RATE, Interval, Tally

@@ -13,7 +13,8 @@ from agents.outside.ledger import answering_for
 from agents.outside.seeding import seeded_globals
 from agents.player import Player
 from envs import BadInput, Batch, Decisions, Game
-from envs.kernels.arrays import (
+from envs.engine.state import PASS
+from envs.native.arrays import (
     BoolArray,
     Float64Array,
     Int8Array,
@@ -21,7 +22,6 @@ from envs.kernels.arrays import (
     Int64Array,
     NumberArray,
 )
-from envs.kernels.state import PASS
 from kkota.arena.deal_sets import DealSet
 from kkota.arena.schedule import CHUNK, Span
 
@@ -72,17 +72,17 @@ class Conditions(NamedTuple):
 
     def deal(self, span: Span) -> Batch:
         if self.deal_set:
-            return Batch._of_setups(self.game, self.deal_set.setups[span.first : span.end])
+            return self.deal_set.batch(self.game, span.first, span.end)
         chunk, offset = divmod(span.first, CHUNK)
         batch = Batch(self.game, offset + span.deals, self._seeds(chunk), False, [self.rules])
-        return Batch._of_setups(self.game, batch.states[offset:]) if offset else batch
+        return Batch.from_states(batch.states_of()[offset:]) if offset else batch
 
     def _seeds(self, *key: int) -> np.random.SeedSequence:
         return np.random.SeedSequence(self.seed, spawn_key=(self.stream, *key))
 
 
 def default_seating(game: Game, rules: Mapping[str, Any]) -> str:
-    return "sides" if game.fixed_sides.items() <= game.rules(rules).items() else "solo"
+    return "sides" if game.deals_sides(rules) else "solo"
 
 
 def play_out(

@@ -23,7 +23,7 @@ from agents.outside.time_limit import checked_seconds
 from agents.player import Player
 from envs import BadInput, Game, get_game
 from envs.checks.errors import brief, whole_number
-from envs.kernels.rng import checked_seed
+from envs.engine.rng import checked_seed
 from kkota.arena.duplicate import Conditions
 from kkota.version import VERSION
 

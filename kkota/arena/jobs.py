@@ -15,7 +15,7 @@ import numpy as np
 
 from agents.outside import ledger
 from agents.outside.ledger import Answers, Ledger
-from envs.kernels.arrays import Int64Array
+from envs.native.arrays import Int64Array
 from kkota import cores, files, terminal
 from kkota.arena import store
 from kkota.arena.duplicate import AgentFailure, Conditions

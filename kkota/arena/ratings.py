@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from envs.kernels.arrays import Float64Array
+from envs.native.arrays import Float64Array
 
 Pair = tuple[int, int]
 

@@ -6,8 +6,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from envs import get_game
-from envs.core.words import signed, told, tricks_of
-from envs.kernels.state import DEALT
+from envs.core.text import signed, told, tricks_of
 from envs.records.deals import state_of
 from kkota.arena.duplicate import default_seating
 from kkota.arena.entrants import Entry, TextEntry
@@ -163,9 +162,9 @@ def _ratings_plot(results: Standings) -> Figure:
 
 def _told(record: dict[str, Any]) -> dict[str, Any]:
     game, state = state_of(record)
-    roles = [game.roles[index] for index in game.role_indices(state[None])[0]]
+    roles = [game.roles[index] for index in game.role_indices(state.row[None])[0]]
     seats = list(zip(record["players"], roles, record["scores"], strict=True))
-    hands = {f"seat {seat}": game.spell(state[DEALT + seat]) for seat in range(game.seats)}
+    hands = {f"seat {seat}": game.spell(state.dealt[seat]) for seat in range(game.seats)}
     return {
         "dealt": hands | game.spare_cards(state),
         "seats": [

@@ -16,7 +16,7 @@ import numpy as np
 
 from envs import BadInput
 from envs.checks.textfiles import check_format, parse_json, read_text
-from envs.kernels.arrays import Int64Array
+from envs.native.arrays import Int64Array
 from kkota import files, terminal
 
 FORMAT = 1
@@ -57,10 +57,10 @@ class Store:
     def has(self, key: str, chunk_class: type[Any]) -> bool:
         """A damaged or outdated chunk counts as missing, and is played again."""
         try:
-            with zipfile.ZipFile(self._path(key)) as archive:
+            with zipfile.ZipFile(self._path(key)) as dataset:
                 names = {f"{name}.npy" for name in (ANSWERS, *_names_of(chunk_class))}
-                return set(archive.namelist()) == names and archive.testzip() is None
-        except Exception:  # a damaged archive can raise nearly anything
+                return set(dataset.namelist()) == names and dataset.testzip() is None
+        except Exception:  # a damaged dataset can raise nearly anything
             return False
 
     def count(self) -> int:

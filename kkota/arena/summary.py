@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from envs import Game
-from envs.kernels.arrays import Float64Array, Int64Array
+from envs.native.arrays import Float64Array, Int64Array
 from kkota.arena import ratings
 from kkota.arena.behaviour import Behaviour, Sums, sums_of
 from kkota.arena.duplicate import WIDEST_KEPT, MatchChunk, from_bytes, points_of, with_names

@@ -7,18 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from agents.model.lookahead import LARGEST_BATCH, all_worlds, played_on
-from agents.model.neural import NetworkAgent
 from agents.naming.loading import as_player
+from agents.network.agent import NetworkAgent
 from agents.outside.adapter import OutsideAgent
 from agents.outside.checking import choice_of
 from agents.outside.seeding import seeded_for
 from envs import BadInput, Batch, Decisions, Game, View
 from envs.checks.tracebacks import describe_exception
-from envs.core.words import Spell
-from envs.kernels.arrays import Int64Array
-from envs.kernels.worlds import COUNTS
+from envs.core.text import Spell
+from envs.native.arrays import Int64Array
 
+LARGEST_BATCH = 4096
 NO_VALUE = "This agent has no critic, so it gives no value."
 
 Value = dict[str, float]  # "points" and "win"
@@ -75,9 +74,9 @@ class Adviser:
         """Each view must have a move."""
         decisions = Decisions.from_views(self.game, views)
         if (network := self.network) and _is_plain(network):  # one pass, and one search, for all
-            scores = network.scores(decisions)
-            moves, values = network._picks(decisions, scores), network._values(decisions)
-            answers = zip(network._policies(decisions, scores), values, strict=True)
+            logits = network.logits(decisions)
+            moves, values = network.picks(decisions, logits), network.values(decisions)
+            answers = zip(network.policies(decisions, logits), values, strict=True)
             return [self._opinion(m, *a) for m, a in zip(moves.tolist(), answers, strict=True)]
         return list(map(self._asked, self._choose(decisions).tolist(), views))
 
@@ -115,15 +114,14 @@ class Adviser:
         choose = plain.choose if plain else self._choose
         for first in range(0, len(views), together):
             decisions = Decisions.from_views(game, views[first : first + together])
-            logits = np.zeros(
-                (len(decisions), COUNTS, game.seats - 1, game.tables.slots), "float32"
-            )
-            if plain:
-                logits = plain.belief_logits(decisions).cpu().numpy()
+            logits = plain.belief_logits(decisions) if plain else None
             tried = moves[first : first + together]
-            drawn = all_worlds(decisions, logits, samples).reshape(len(tried), 1, samples, -1)
-            states = drawn.repeat(tried.shape[1], 1).reshape(-1, game.state_size)
-            ends = played_on(game, states, tried.repeat(samples), choose).scores
+            drawn = decisions.determinize(samples, logits=logits)
+            rows = np.arange(len(drawn)).reshape(len(tried), samples).repeat(tried.shape[1], 0)
+            batch = Batch.from_states(drawn[rows.ravel()])
+            batch.step_unchecked(tried.repeat(samples), np.arange(len(batch)))
+            batch.play_out(choose)
+            ends = batch.scores
             own = ends[np.arange(len(ends)), decisions.seats.repeat(tried.shape[1] * samples)]
             scores.append(own.reshape(*tried.shape, samples))
         return np.concatenate(scores)

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 import envs
 from envs import Game, View, get_game
-from envs.core.words import Who, capital, question, seat_names, told, tricks_of
+from envs.core.text import Who, capital, question, seat_names, told, tricks_of
 from kkota.coach.adviser import NO_VALUE, Adviser, moves_in_words, value_in_words
 from kkota.coach.judging import SAMPLES, JudgedMove, judged, real_choices
 from kkota.coach.losses import ENDGAME_CARDS, PlayerLosses
@@ -116,7 +116,7 @@ class DealReview:
         game, last, who = self.game, self.last, who or seat_names(self.last.seat)
         steps = {
             place: (trick.title, told(game, step, who, game.spoken))
-            for trick in tricks_of(game, game.own_copy(last))
+            for trick in tricks_of(game, game.information_state(last))
             for place, step in trick.steps.items()
         }
 

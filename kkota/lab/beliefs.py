@@ -11,8 +11,8 @@ from agents.player import Player, latest_defined
 from envs import Batch, Decisions, Game
 from envs.checks.errors import brief
 from envs.checks.tracebacks import describe_exception
-from envs.kernels.arrays import BoolArray, Float32Array, Float64Array
-from envs.kernels.cards import total
+from envs.engine.cards import total
+from envs.native.arrays import BoolArray, Float32Array, Float64Array
 
 CARDS_A_STAGE = 6
 BINS = 10
@@ -27,7 +27,7 @@ def stage_count(game: Game) -> int:
 
 def has_belief(player: Player, game: Game) -> bool:
     agent = player.instance(0) if isinstance(player, OutsideAgent) else player
-    return game.side_slot is not None and callable(getattr(agent, "belief", None))
+    return game.side_letter is not None and callable(getattr(agent, "belief", None))
 
 
 def _ask(player: Any, decisions: Decisions) -> Float64Array:
@@ -70,8 +70,8 @@ class Sums:
 
 def count(batch: Batch, player: Player, decisions: Decisions, sums: Sums) -> None:
     """Score the belief about each other seat whose side the cards have not yet settled."""
-    game, owns = batch.game, decisions._owns
-    counted = game.count_sides(owns)
+    game = batch.game
+    counted = game.count_sides(decisions.information_states)
     rows, seats = np.nonzero((counted > 0) & (counted < 1))
     if not len(rows):
         return

@@ -8,8 +8,8 @@ from agents.outside.checking import Misplay, checked_choice
 from agents.player import Player
 from envs import Batch, Decisions, Game
 from envs.core.decisions import Supposed
-from envs.kernels.arrays import BoolArray, Int64Array, State
-from envs.kernels.state import NONE, PASS, PLAY
+from envs.engine.state import NONE, PASS, PLAY, InformationState, State
+from envs.native.arrays import BoolArray, Int64Array
 from kkota.lab.exits import mark_exits
 from kkota.lab.habits import either_way
 
@@ -25,7 +25,7 @@ class Opportunity(NamedTuple):
     """A choice about one other seat."""
 
     deal: int
-    own: State
+    info: InformationState
     seat: int
     is_partner: bool
     swaps: list[int]  # the seats of the other side from it, but for the chooser
@@ -50,7 +50,8 @@ class Counts:
         sides, stages = states.sides, game.sides_shown(states.rows).astype(int)
         opposes = sides != sides[rows, seats, None]
         chosen, starts = decisions.moves == moves[of_move], decisions.starts
-        counted = game.count_sides(decisions._owns)
+        infos = decisions.information_states
+        counted = game.count_sides(infos)
         knows = ((counted == 0) | (counted == 1)).all(1)
 
         def count(measure: str, at: BoolArray, whom: Int64Array | int, did: BoolArray) -> None:
@@ -64,7 +65,7 @@ class Counts:
                 swaps = set(np.flatnonzero(sides[row] != sides[row, seat]).tolist()) - {seats[row]}
                 chance = Opportunity(
                     deal=deals[row],
-                    own=decisions._owns[row],
+                    info=game.state_class(infos[row].copy()),
                     seat=seat,
                     is_partner=not opposes[row, seat],
                     swaps=sorted(swaps),
@@ -91,13 +92,15 @@ class Counts:
         for (measure, stage), chances in self._kept.items():
             sample = chances[:: 1 + len(chances) // MOST_ASKED_AGAIN]
             cases = [
-                (chance, own) for chance in sample if (own := self._swapped(chance)) is not None
+                (chance, info.row)
+                for chance in sample
+                if (info := self._swapped(chance)) is not None
             ]
             if not cases or self.unanswered:
                 continue
-            owns, deals = np.array([own for _, own in cases]), np.array([c.deal for c, _ in cases])
+            infos, deals = np.array([row for _, row in cases]), np.array([c.deal for c, _ in cases])
             try:
-                moves = checked_choice(player, Supposed(self.game, owns, deals))
+                moves = checked_choice(player, Supposed(self.game, infos, deals))
             except Misplay:  # its own referee may refuse an edited position
                 self.unanswered = True
                 continue
@@ -109,15 +112,15 @@ class Counts:
     def _swapped(self, chance: Opportunity) -> State | None:
         turn = chance.deal % max(1, len(chance.swaps))  # so that neither seat is favoured
         others = chance.swaps[turn:] + chance.swaps[:turn]
-        swapped = (self.game.with_sides_swapped(chance.own, chance.seat, seat) for seat in others)
-        return next((own for own in swapped if own is not None), None)
+        swapped = (self.game.with_sides_swapped(chance.info, chance.seat, seat) for seat in others)
+        return next((info for info in swapped if info is not None), None)
 
 
 def _exits(game: Game, states: Int64Array, decisions: Decisions, leads: BoolArray) -> BoolArray:
     """By legal move and seat: whether it is a lead on which that seat could go out."""
     listed = leads[decisions.rows]
-    marked, trial = np.zeros((listed.sum(), game.seats), bool), np.zeros(game.state_size, np.int64)
-    mark_exits(game.tables, states, decisions.rows[listed], decisions.moves[listed], trial, marked)
+    marked = np.zeros((listed.sum(), game.seats), bool)
+    mark_exits(game.tables, states, decisions.rows[listed], decisions.moves[listed], marked)
     exits = np.zeros((len(listed), game.seats), bool)
     exits[listed] = marked
     return exits

@@ -11,7 +11,7 @@ from agents.outside.seeding import seeded_globals
 from agents.player import Player
 from envs import Batch, Decisions
 from envs.batch import PAUSED
-from envs.kernels.arrays import BoolArray, Float32Array, Float64Array, Int16Array, Int64Array
+from envs.native.arrays import BoolArray, Float32Array, Float64Array, Int16Array, Int64Array
 from kkota.arena.duplicate import Conditions, failure_of, play_out
 from kkota.arena.jobs import Task
 from kkota.lab import beliefs, cooperation, signals

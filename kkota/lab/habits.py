@@ -7,8 +7,8 @@ import numpy as np
 
 from envs import Decisions, States
 from envs.checks.errors import unknown
-from envs.kernels.arrays import BoolArray, Float64Array, Int64Array
-from envs.kernels.state import NONE, PLAY
+from envs.engine.state import NONE, PLAY
+from envs.native.arrays import BoolArray, Float64Array, Int64Array
 
 if TYPE_CHECKING:
     from agents import Step
@@ -43,10 +43,10 @@ class MoveFacts:
 
     def shows_side(self) -> BoolArray:
         game = self.decisions.game
-        if game.side_slot is None:
+        if game.side_letter is None:
             return np.zeros(len(self.rows), bool)
         runs = self.acts & (np.array(game.phases)[self.decisions.phases] == "run")[self.rows]
-        holds = self.play["cards"] >> 4 * game.side_slot & 15 > 0
+        holds = self.play["cards"] >> 4 * game.side_letter & 15 > 0
         return np.asarray(runs | (holds & (self.left >= EARLY_CARDS)))
 
 

@@ -5,12 +5,12 @@ from itertools import product
 import numpy as np
 from scipy.special import rel_entr
 
-from agents.model.neural import NetworkAgent
-from agents.player import Player, best_of_each
+from agents.network.agent import NetworkAgent
+from agents.player import Player, segment_argmax
 from envs import Batch, Decisions, Game, States
 from envs.batch import PAUSED
-from envs.kernels.arrays import BoolArray, Float64Array, Int16Array, Int64Array
-from envs.kernels.state import NONE, PASS, PLAY
+from envs.engine.state import NONE, PASS, PLAY
+from envs.native.arrays import BoolArray, Float64Array, Int16Array, Int64Array
 from kkota.arena.duplicate import Conditions, play_out
 from kkota.arena.schedule import Span
 from kkota.lab.habits import HABITS, MoveFacts
@@ -47,31 +47,31 @@ class _Experiment:
 
 def _is_secret(states: States, seats: Int64Array) -> BoolArray:
     """Whether some seat's side is unknown to the table."""
-    slot = states.game.side_slot
-    assert slot is not None
-    shown = states.played[np.arange(len(states)), seats, slot] > 0
+    letter = states.game.side_letter
+    assert letter is not None
+    shown = states.played[np.arange(len(states)), seats, letter] > 0
     return np.asarray(~shown & ~states.game.sides_shown(states.rows))
 
 
 def _move_ranks(player: Player, decisions: Decisions, moves: Int64Array) -> Float64Array:
     """The move that it made comes first. Then a network's next best, or else the lowest."""
-    ranked = player.scores(decisions) if isinstance(player, NetworkAgent) else -decisions.moves
+    ranked = player.logits(decisions) if isinstance(player, NetworkAgent) else -decisions.moves
     return np.where(decisions.moves == moves[decisions.rows], np.inf, ranked)
 
 
 def study(conditions: Conditions, player: Player, span: Span) -> tuple[Int16Array, Int16Array]:
     """The agent plays every seat."""
     told, heard = blank(span.deals)
-    batch, slot = conditions.deal(span), conditions.game.side_slot
+    batch, letter = conditions.deal(span), conditions.game.side_letter
     experiments = [_Experiment(batch) for _ in CHOICES]
-    assert slot is not None
+    assert letter is not None
 
     def watch(_: Batch, __: int, decisions: Decisions, moves: Int64Array) -> None:
         deals, seats, rows = decisions.deals, decisions.seats, decisions.rows
         states = batch.states_of(deals)
         facts, ranks = MoveFacts(decisions, states), _move_ranks(player, decisions, moves)
         facts.on_partner[:] = False  # nobody else can see whose partner that is
-        quiet = facts.play["cards"] >> 4 * slot & 15 == 0  # a red ten needs no signal
+        quiet = facts.play["cards"] >> 4 * letter & 15 == 0  # a red ten needs no signal
         chosen = decisions.moves == moves[rows]
         secret = _is_secret(states, seats) & quiet[chosen]
         sides = states.sides[np.arange(len(deals)), seats].astype(int)
@@ -84,7 +84,7 @@ def study(conditions: Conditions, player: Player, span: Span) -> tuple[Int16Arra
             experiment.speakers[deals[new]] = seats[new]
             experiment.states[deals[new]] = states.rows[new]
             for way, to in zip(ways, experiment.moves, strict=True):
-                best = best_of_each(np.where(way, ranks, -np.inf), decisions.starts)
+                best = segment_argmax(np.where(way, ranks, -np.inf), decisions.starts)
                 to[deals[new]] = decisions.moves[best][new]
 
     play_out(batch, [player], conditions.seeds(span, SIGNAL_STREAM), watch)
@@ -104,7 +104,7 @@ def _listen(
     heard: Int16Array,
 ) -> None:
     """Make the move, and count how often the others then beat the speaker, while it is secret."""
-    batch, speakers = Batch._of_trusted(game, experiment.states.copy()), experiment.speakers
+    batch, speakers = Batch.from_states(States(game, experiment.states)), experiment.speakers
     batch.controllers[speakers == NONE] = PAUSED
     batch.step(experiment.moves[way, speakers != NONE])
 

@@ -97,7 +97,7 @@ def partnership(
     (rival,) = enter([opponent], conditions, 1, move_seconds)
     named = zoo.expanded(partners, conditions.game)
     strangers = enter(named, conditions, 0, move_seconds)
-    if signals and conditions.game.side_slot is None:
+    if signals and conditions.game.side_letter is None:
         raise BadInput(f"signals tell of secret sides, and {conditions.game.title} has none")
     believers = [has_belief(entrant.player, conditions.game) for entrant in entrants]
     everyone = [*entrants, *strangers, rival]

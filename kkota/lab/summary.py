@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from envs import Game
-from envs.kernels.arrays import Float64Array
+from envs.native.arrays import Float64Array
 from kkota.arena.entrants import Provenance
 from kkota.arena.summary import TOO_FEW
 from kkota.lab import beliefs, cooperation
@@ -73,7 +73,7 @@ class Summary:
 
     def _notes(self, scores: dict[str, Any]) -> Iterator[str]:
         for name, believes in zip(self.names, self.believers, strict=True):
-            if not believes and self.game.side_slot is not None:
+            if not believes and self.game.side_letter is not None:
                 yield f"{name} has no belief(view), so it is left out of finding the partner."
         for agent in sorted(self.unanswered):
             yield f"{self.names[agent]} failed on an edited position, so it has no preferences."

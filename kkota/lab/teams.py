@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from envs.kernels.arrays import BoolArray, Float64Array
+from envs.native.arrays import BoolArray, Float64Array
 from kkota.arena.results import AgentInterval
 from kkota.lab.results import AdHoc, Matrix, PairCost, WithPartner
 from kkota.reports.statistics import Interval, Tally, contrast

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from envs.kernels.arrays import BoolArray, NumberArray
+from envs.native.arrays import BoolArray, NumberArray
 
 CONFIDENCE = 0.95
 FEWEST_DEALS = 10  # for an interval of points, which have no bounds

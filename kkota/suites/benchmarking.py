@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from envs.checks.errors import whole_number
-from envs.core.words import listed
+from envs.core.text import listed
 from kkota.arena import jobs, store
 from kkota.arena.duplicate import MatchChunk, points_of
 from kkota.arena.entrants import BuiltIn, Provenance, checked_conditions, enter

@@ -10,6 +10,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -22,10 +23,11 @@ from agents.naming.keywords import read_value
 from envs import BadInput
 from envs.checks.errors import brief
 from envs.checks.textfiles import check_format, parse_json, read_text
-from kkota import files
+from kkota import files, migrations
 from kkota.reports.pages import command_line
 from kkota.training import start
 from kkota.training.config import BUDGET, FREE_ON_RESUME, Config, read_setting, resolve
+from kkota.training.config import FORMAT as CONFIG_FORMAT
 from kkota.training.folder import CONFIG_FILE, RunFolder
 from kkota.training.objects import Objects
 
@@ -34,7 +36,7 @@ MOST_SEEDS = 100
 CURVE_POINTS = 10
 STEPS_A_MINUTE = 3_000_000  # roughly, to space the points of a run whose budget is time
 FIXED = ("game", "seed", "format")
-FORMAT = 2
+FORMAT = 3
 PLAN = "sweep.json"
 FREE = tuple(key for key in FREE_ON_RESUME if key not in BUDGET)
 
@@ -122,6 +124,7 @@ class Plan:
     vary: dict[str, list[Any]]
     seeds: int
     deals: int
+    config_format: int = CONFIG_FORMAT  # when it began, which tells what `pretrained` means
 
     def settings(self) -> list[Setting]:
         """A run's folder is relative to the sweep's, and does not depend on the other settings."""
@@ -130,7 +133,8 @@ class Plan:
             objects = Objects()
             given = objects.as_text(self.shared)
             changes = objects.as_text(dict(zip(self.vary, values, strict=True)))
-            config = _with_sweep_defaults(start.new_config(given, changes, objects))
+            pin = partial(migrations.with_agents_of_its_release, config_format=self.config_format)
+            config = _with_sweep_defaults(start.new_config(pin(given), pin(changes), objects))
             label = ", ".join(f"{key}={_shown(one)}" for key, one in changes.items()) or "as given"
             uses[label] += 1
             label += f" #{uses[label]}" if uses[label] > 1 else ""
@@ -162,9 +166,9 @@ def read_plan(folder: Path) -> Plan:
         content = parse_json(read_text(path))
         found = isinstance(content, dict) and content.pop("format", None)
         check_format("it", found, FORMAT)
-        if found != FORMAT:
-            raise BadInput(f"no release of Kkota wrote its format, {found}")
-        return TypeAdapter(Plan).validate_python(content)
+        if found == 1:
+            raise BadInput("no release of Kkota wrote its format, 1")
+        return TypeAdapter(Plan).validate_python(migrations.sweep_plan(content, found))
     except (BadInput, ValidationError) as error:
         raise BadInput(f"cannot read {path}: {str(error).splitlines()[0]}") from None
 

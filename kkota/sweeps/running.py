@@ -3,12 +3,12 @@
 import signal
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, chdir, closing, nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from agents.model.hardware import checked_device
+from agents.network.hardware import checked_device
 from envs import BadInput
 from envs.checks.errors import whole_number
 from envs.checks.textfiles import open_text
@@ -16,19 +16,11 @@ from kkota import files, terminal
 from kkota.arena import store
 from kkota.arena.entrants import checked_deals
 from kkota.sweeps.comparing import compare
-from kkota.sweeps.plan import (
-    MOST_SEEDS,
-    PLAN,
-    Plan,
-    Run,
-    check_folder,
-    checked_vary,
-    read_plan,
-)
+from kkota.sweeps.plan import MOST_SEEDS, PLAN, Plan, Run, check_folder, checked_vary, read_plan
 from kkota.sweeps.report import report_of
 from kkota.training import start
-from kkota.training.archive import source_of
 from kkota.training.config import changed, find, read_values
+from kkota.training.dataset import source_of
 from kkota.training.folder import CONFIG_FILE
 from kkota.training.loop import Stopped
 from kkota.training.run import train_run
@@ -74,7 +66,8 @@ def sweep(
     vary = checked_vary(vary or {})
     values = read_values(find(config)) if isinstance(config, str | Path) else config
     base = Plan(dict(values or {}), {}, SEEDS, DEALS) if resume is None else read_plan(Path(resume))
-    plan = Plan(
+    plan = replace(
+        base,
         shared=changed(base.shared, changes),
         vary=base.vary | vary,
         seeds=whole_number("seeds", base.seeds if seeds is None else seeds, 1, MOST_SEEDS),

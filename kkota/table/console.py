@@ -2,7 +2,7 @@
 
 from envs import IllegalMove
 from envs.adapters.render import describe
-from envs.core.words import seat_names
+from envs.core.text import seat_names
 from kkota.coach.adviser import moves_in_words, value_in_words
 from kkota.table.sitting import HINTS, STAND_IN, Sitting
 from kkota.terminal import say

@@ -3,7 +3,7 @@
 from typing import Any
 
 from envs import View
-from envs.core.words import Who, capital, question, told
+from envs.core.text import Who, capital, question, told
 from kkota.table.sitting import Sitting
 from kkota.table.suits import Card
 

@@ -13,10 +13,9 @@ from agents.naming.loading import seat_opponents
 from agents.outside.checking import Misplay, choice_of
 from agents.outside.seeding import seeded_for
 from agents.player import Player
-from envs import BadInput, Batch, Decisions, IllegalMove, View, get_game
-from envs.core.words import Trick, tricks_of
-from envs.kernels.rng import streams
-from envs.kernels.state import HAND
+from envs import BadInput, Batch, Decisions, IllegalMove, States, View, get_game
+from envs.core.text import Trick, tricks_of
+from envs.engine.rng import streams
 from envs.records.deals import record_of
 from kkota import files, terminal
 from kkota.coach.adviser import Adviser, Opinion
@@ -70,11 +69,10 @@ class Sitting:
 
     def deal(self, given: Mapping[str, Any] | None = None) -> None:
         """The person moves one seat on each deal, since seats differ."""
-        bits = self.game.option_bits(self.rules)
         if given is None:
-            self._state = self.game.deal(bits, self._generator)
+            self._state = self.game.deal(self.game.blank_state(self.rules), self._generator)
         else:
-            self._state = self.game.start(bits, given)
+            self._state = self.game.start(self.rules, given)
         self.seat = self.deals % self.game.seats
         self.deals += 1
         self.view = self.first_view = self.game.view(self._state, self.seat)
@@ -166,14 +164,14 @@ class Sitting:
     def _play_on(self) -> None:
         """Up to the person's next real choice."""
         while (turn := self.view.turn) is not None:
-            decision = Decisions.of_turn(self.game, self._state)
+            decision = Decisions.of_states(States(self.game, self._state.row[None]))
             if len(decision.moves) == 1:
                 self._apply(int(decision.moves[0]))
             elif turn == self.seat or not self._ask_agent(turn, decision):
                 return
         for seat, score in enumerate(self.view.scores or ()):
             self.totals[(seat - self.seat) % self.game.seats] += score
-            hand = "" if seat == self.seat else self.game.spell(self._state[HAND + seat])
+            hand = "" if seat == self.seat else self.game.spell(self._state.hand[seat])
             self.hands_left.append(self._suits.left(self.view, seat, hand))
         self._save()
 

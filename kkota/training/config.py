@@ -13,25 +13,22 @@ from pydantic import BaseModel, Field, ValidationError
 
 from agents.learning.settings import NO_REWARD, Recipe
 from agents.learning.worker import ALGORITHMS
-from agents.model.settings import OUR_MODEL, OUR_TRUNK
 from agents.naming import parts
 from agents.naming.keywords import read_value
+from agents.naming.kinds import PRETRAINED
+from agents.network.settings import OUR_MODEL, OUR_TRUNK, explained
 from envs import BadInput, get_game
 from envs.checks import limits
 from envs.checks.errors import brief, unknown
 from envs.checks.textfiles import check_format, check_nesting, fold_keys, read_text, without_text
+from kkota import migrations
 
-FORMAT = 3
+FORMAT = 4
 # A run that is short, or that imitates, needs many updates more than it needs large ones.
 SMALL_UPDATES: dict[str, dict[str, Any]] = {"update": {"deals": 768, "minibatches": 10}}
 SHORT_MINUTES, SHORT_STEPS = 0.25, 1_000_000
 # So does Sasaki from scratch, where a deal has over twice the moves of Dou Dizhu's.
 NEW_SASAKI = {"update": {"deals": 256, "minibatches": 6, "learning_rate": 3.5e-3}}
-# What formats 1 and 2 mean by the keys that they leave out.
-OLDER_DEFAULTS: dict[str, dict[str, Any]] = SMALL_UPDATES | {
-    "network": {"analysis": False, "move_width": 64},
-    "ppo": {"keep": 0.4, "foresight": 0},
-}
 BACKSLASH = ". A backslash in double quotes starts an escape: use / or single quotes"
 DEFAULT_MINUTES = 10.0
 BUDGET = ("minutes", "steps")
@@ -46,7 +43,6 @@ PART_KEYS = {
 }
 # TOML has only lower-case truth values. Quoted text matches first, so that it stays as it is.
 _TRUTH = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+')|\b(?:true|false)\b""", re.IGNORECASE)
-_PRETRAINED = re.compile(r"(?i)^((?:[^,=]*=)?(?:search:)?pretrained)(?=,|$)")
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the configs inside the package. A clone has them at its root.
 SHIPPED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
@@ -135,10 +131,11 @@ def find(name: str | Path) -> Path:
     path = Path(name)
     if path.exists():
         return path
-    shipped = {file.stem: file for file in sorted(SHIPPED.glob("*.toml"))}
+    starters = {file.stem: file for file in sorted(SHIPPED.glob("*.toml"))}
+    shipped = starters | {file.stem: file for file in (PRETRAINED / "configs").glob("*.toml")}
     if path.parent in (Path(), Path("configs")) and path.name.removesuffix(".toml") in shipped:
         return shipped[path.stem]
-    raise BadInput(f"there is no config {path}; those shipped are: {', '.join(shipped)}")
+    raise BadInput(f"there is no config {path}; those shipped are: {', '.join(starters)}")
 
 
 def read_values(path: Path) -> dict[str, Any]:
@@ -164,20 +161,9 @@ def changed(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, 
             if not isinstance(table, dict):
                 raise BadInput(f"cannot set {brief(dotted)}: {section} is not a table")
         table[key] = _folded(value)
+        if key == "encoder":  # `analysis` chooses one too
+            table.pop("analysis", None)
     return result
-
-
-def naming_release_1(values: Mapping[str, Any]) -> dict[str, Any]:
-    """A run or a sweep from before format 3 goes on with the `pretrained` that it began with."""
-
-    def pinned(value: Any) -> Any:
-        if isinstance(value, list):
-            return list(map(pinned, value))
-        if isinstance(value, Mapping):
-            return {key: pinned(item) for key, item in value.items()}
-        return _PRETRAINED.sub(r"\1-1", value) if isinstance(value, str) else value
-
-    return {k: pinned(v) if k in ("start_from", "pool") else v for k, v in values.items()}
 
 
 def _explain(error: ValidationError) -> BadInput:
@@ -186,7 +172,7 @@ def _explain(error: ValidationError) -> BadInput:
     if first["type"] == "missing":
         return BadInput("no game is named: give --game, or game in the config")
     if first["type"] != "extra_forbidden":
-        return BadInput(f"{key}: {first['msg'].lower()}, not {brief(first['input'])}")
+        return explained(error)
     model: Any = Config
     for section in first["loc"][:-1]:
         model = model.model_fields[section].annotation
@@ -221,7 +207,7 @@ def resolve(values: Mapping[str, Any]) -> Config:
     game = get_game(config.game)
     for rules in (config.rules, *config.rule_sets):
         checked = game.rules(rules)
-        if config.pool.partners and not game.fixed_sides.items() <= checked.items():
+        if config.pool.partners and not game.deals_sides(checked):
             raise BadInput(
                 f"pool.partners needs sides that are dealt: set rules {game.fixed_sides}"
             )
@@ -235,8 +221,8 @@ def resolve(values: Mapping[str, Any]) -> Config:
 
 
 def _special_defaults(config: Config, game: str) -> Mapping[str, Mapping[str, Any]]:
-    if config.format < FORMAT:
-        return OLDER_DEFAULTS
+    if older := migrations.config_defaults(config.format):
+        return older
     if game == "sasaki" and config.imitate is None and config.start_from is None:
         return NEW_SASAKI
     return SMALL_UPDATES if config.is_short or config.imitate is not None else {}

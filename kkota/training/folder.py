@@ -15,16 +15,16 @@ from torch import Tensor
 from agents.learning import optimiser
 from agents.learning.optimiser import trained
 from agents.learning.settings import NO_REWARD
-from agents.model import weights
-from agents.model.network import Network
-from agents.model.part import Part, PartFailure
 from agents.naming import parts
 from agents.naming.kinds import AGENT_FILE
+from agents.network import weights
+from agents.network.network import Network
+from agents.network.part import Part, PartFailure
 from envs import BadInput
 from envs.checks.errors import NewerFormat, brief
-from kkota import terminal
+from kkota import migrations, terminal
 from kkota.files import PARTIAL, write_atomically, writing
-from kkota.training.config import Config, naming_release_1, read_values, resolve
+from kkota.training.config import Config, read_values, resolve
 
 CONFIG_FILE = "config.toml"
 CHECKPOINTS = ("checkpoint.safetensors", "checkpoint.previous.safetensors")
@@ -74,7 +74,7 @@ class RunFolder:
         if not (self.path / CONFIG_FILE).is_file():
             raise BadInput(f"{self.path} is not a run: it holds no {CONFIG_FILE}")
         values = read_values(self.path / CONFIG_FILE)
-        return resolve(naming_release_1(values) if values.get("format") in (1, 2) else values)
+        return resolve(migrations.with_agents_of_its_release(values, values.get("format")))
 
     def write_config(self, config: Config) -> None:
         write_atomically(self.path / CONFIG_FILE, config.to_toml())
@@ -189,6 +189,8 @@ def _read(file: Path, part: Part | None) -> Checkpoint:
     except ValidationError:
         raise BadInput(f"cannot load {file}: it is no checkpoint") from None
     network = saved.network(part)
+    config = migrations.with_agents_of_its_release(config, saved.facts["format"])
+    frozen = [migrations.tensor_name(name, network.state_dict()) for name in frozen]
     for name, parameter in network.named_parameters():
         parameter.requires_grad_(name not in frozen)
     expected = {

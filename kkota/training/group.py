@@ -10,8 +10,8 @@ import torch
 from agents.learning.buffers import SharedBuffers, Tensors
 from agents.learning.optimiser import averaging_share
 from agents.learning.worker import FEWEST_DEALS, Assignment, Report, Setup
-from agents.model.network import Network
-from kkota.training.archive import Archive
+from agents.network.network import Network
+from kkota.training.dataset import Dataset
 from kkota.training.folder import Checkpoint, Counters, with_tensors
 
 DEMONSTRATIONS_STREAM = 5
@@ -22,8 +22,8 @@ class WorkerLost(Exception):
 
 
 class Group(ABC):
-    def __init__(self, setup: Setup, start: Checkpoint, size: int, archive: Archive | None) -> None:
-        self.recipe, self.size, self._archive = setup.recipe, size, archive
+    def __init__(self, setup: Setup, start: Checkpoint, size: int, dataset: Dataset | None) -> None:
+        self.recipe, self.size, self._dataset = setup.recipe, size, dataset
         self._network, self._buffers = start.network, SharedBuffers(start.network, start.state)
 
     @abstractmethod
@@ -42,10 +42,10 @@ class Group(ABC):
     def _assignments(self, update: int, progress: float, deals: int) -> list[Assignment]:
         deals = max(FEWEST_DEALS, -(-deals // self.size))
         seed = np.random.SeedSequence(self.recipe.seed, spawn_key=(DEMONSTRATIONS_STREAM, update))
-        random, archive = np.random.default_rng(seed), self._archive
+        random, dataset = np.random.default_rng(seed), self._dataset
         drawn = update * deals * self.size
         samples = [
-            archive.sample(deals, random, drawn) if archive else None for _ in range(self.size)
+            dataset.sample(deals, random, drawn) if dataset else None for _ in range(self.size)
         ]
         return [Assignment(update, progress, deals, self._buffers.latest, s) for s in samples]
 
@@ -55,8 +55,8 @@ class Group(ABC):
     def update(self, number: int, progress: float) -> list[Report]:
         settings = self.recipe.update
         reports = self._update(self._assignments(number, progress, settings.deals))
-        steps = range(number * settings.minibatches + 1, (number + 1) * settings.minibatches + 1)
-        kept = np.prod([1 - averaging_share(count, settings) for count in steps])
+        steps = number * settings.optimiser_steps + np.arange(1, settings.optimiser_steps + 1)
+        kept = np.prod([1 - averaging_share(count, settings) for count in steps.tolist()])
         self._buffers.merge([report.buffers for report in reports], 1 - float(kept))
         return reports
 

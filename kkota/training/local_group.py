@@ -26,11 +26,11 @@ import torch
 from agents.learning.buffers import Tensors
 from agents.learning.optimiser import trained
 from agents.learning.worker import Assignment, Report, Setup, Worker
-from agents.model.network import Network
+from agents.network.network import Network
 from envs import BadInput
-from envs.kernels.arrays import Float32Array
+from envs.native.arrays import Float32Array
 from kkota import files
-from kkota.training.archive import Archive
+from kkota.training.dataset import Dataset
 from kkota.training.folder import Checkpoint
 from kkota.training.group import Group, WorkerLost, prepare_thread
 from kkota.workers import ONE_THREAD
@@ -132,9 +132,9 @@ def _serve() -> None:
 
 class LocalGroup(Group):
     def __init__(
-        self, processes: bool, setup: Setup, start: Checkpoint, size: int, archive: Archive | None
+        self, processes: bool, setup: Setup, start: Checkpoint, size: int, dataset: Dataset | None
     ) -> None:
-        super().__init__(setup, start, size, archive)
+        super().__init__(setup, start, size, dataset)
         self._workers: Sequence[LocalWorker | WorkerProcess]
         with ExitStack() as self._stack:
             self._threads = ThreadPoolExecutor(size, initializer=prepare_thread)
@@ -180,7 +180,7 @@ class LocalGroup(Group):
 
     def _update(self, assignments: Sequence[Assignment]) -> list[Report]:
         self._each("collect", [(assignment,) for assignment in assignments])
-        for minibatch in range(self.recipe.update.minibatches):
+        for minibatch in range(self.recipe.update.optimiser_steps):
             self._all("share_gradient", minibatch)
             self._all("apply_shared", minibatch)
         return self._all("finish")

@@ -8,11 +8,11 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
 
-from agents.model.part import PartFailure
+from agents.network.part import PartFailure
 from kkota import files, terminal
-from kkota.training.archive import Archive
 from kkota.training.config import Config
 from kkota.training.curves import Curves
+from kkota.training.dataset import Dataset
 from kkota.training.folder import Checkpoint, Counters, RunFolder
 from kkota.training.group import Group, WorkerLost
 from kkota.training.monitor import Monitor
@@ -61,7 +61,7 @@ class TrainingLoop:
 
     folder: RunFolder
     config: Config
-    archive: Archive | None
+    dataset: Dataset | None
     signals: list[int]
     show: terminal.Update
     losses_in_a_row: int = 0
@@ -98,7 +98,7 @@ class TrainingLoop:
         config, folder = self.config, self.folder
         folder.forget_after(counters.steps)
         curves = Curves(folder.path, counters.curve_bytes)
-        monitor = Monitor(config, curves, counters, self.archive)
+        monitor = Monitor(config, curves, counters, self.dataset)
         monitor.start(counters, group.agent())
         started = time.monotonic() - counters.seconds
         saved_at = agent_saved_at = counters.seconds

@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from agents.learning.worker import Report
-from agents.model import neural
-from agents.model.network import Network
+from agents.network.agent import agent_of
+from agents.network.network import Network
 from agents.scripted.rule import RuleAgent
 from envs import get_game
-from envs.kernels.arrays import Float64Array
+from envs.native.arrays import Float64Array
 from kkota.arena.duplicate import AgentFailure, Conditions, default_seating, play_chunk, points_of
 from kkota.arena.schedule import Span
-from kkota.training.archive import Archive
 from kkota.training.config import Config
 from kkota.training.curves import Curves
+from kkota.training.dataset import Dataset
 from kkota.training.folder import Counters
 
 MONITOR_STREAM = 3
@@ -38,20 +38,20 @@ class Monitor:
     """The agent is judged at marks that depend on the steps alone, so runs can be averaged."""
 
     def __init__(
-        self, config: Config, curves: Curves, counters: Counters, archive: Archive | None
+        self, config: Config, curves: Curves, counters: Counters, dataset: Dataset | None
     ) -> None:
         self.config, self.curves, self.game = config, curves, get_game(config.game)
         rules = config.rule_sets[0]
         self.seating = default_seating(self.game, rules)
         self.conditions = Conditions(self.game, rules, config.seed, MONITOR_STREAM)
-        self.held_out = archive.held_out if archive else None
+        self.held_out = dataset.held_out if dataset else None
         self.latest: dict[str, float] = {}
         self._reports: list[Report] = []
         self._logged_steps, self._logged_at = counters.steps, counters.seconds
 
     def judge(self, network: Network) -> dict[str, float]:
         deals = GAMES // (2 if self.seating == "sides" else 2 * self.game.seats)
-        players = neural.agent_of(network), RuleAgent()
+        players = agent_of(network), RuleAgent()
         try:
             points, wins = points_of(
                 play_chunk(self.conditions, self.seating, players, Span(0, deals)).results

@@ -15,10 +15,10 @@ from torch import Tensor, distributed
 
 from agents.learning.buffers import Tensors
 from agents.learning.worker import Assignment, Report, Setup, Worker
-from agents.model.network import Network
+from agents.network.network import Network
 from envs import BadInput
 from kkota import cluster
-from kkota.training.archive import Archive
+from kkota.training.dataset import Dataset
 from kkota.training.folder import Checkpoint
 from kkota.training.group import Group, WorkerLost, prepare_thread
 
@@ -73,7 +73,7 @@ class Replica(Worker):
 
     def update(self, assignment: Assignment) -> Report:
         self.collect(assignment)
-        for minibatch in range(self.recipe.update.minibatches):
+        for minibatch in range(self.recipe.update.optimiser_steps):
             total = self._summed(torch.from_numpy(self.gradient(minibatch)))
             self.apply(minibatch, [total.numpy() / self.count])
             self._exchange_weights()
@@ -93,9 +93,9 @@ class Replica(Worker):
 
 class RayGroup(Group):
     def __init__(
-        self, ray: Any, setup: Setup, start: Checkpoint, size: int, archive: Archive | None
+        self, ray: Any, setup: Setup, start: Checkpoint, size: int, dataset: Dataset | None
     ) -> None:
-        super().__init__(setup, start, size, archive)
+        super().__init__(setup, start, size, dataset)
         self._ray, gpus = ray, 1 if self.recipe.device.startswith("cuda") else 0
         self._needs = {"CPU": size, "GPU": size * gpus}
         cluster.require(ray, self._needs)

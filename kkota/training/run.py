@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from agents.learning.worker import Setup
-from agents.model.hardware import check_bfloat16, checked_device, uses_bfloat16
 from agents.naming.kinds import AGENT_FILE
+from agents.network.hardware import check_bfloat16, checked_device, uses_bfloat16
 from envs import BadInput
 from envs.checks.errors import whole_number, within_memory
 from kkota import cluster, cores, files, terminal
 from kkota.training import start
-from kkota.training.archive import opened_archive, with_rules_of
 from kkota.training.config import Config
+from kkota.training.dataset import opened_dataset, with_rules_of
 from kkota.training.folder import Counters, RunFolder
 from kkota.training.group import Group
 from kkota.training.local_group import LocalGroup
@@ -105,7 +105,7 @@ def train_run(
         )
         stack.enter_context(cores.one_torch_thread())
         ingredients = start.load_ingredients(config, objects)
-        setup, part, archive = ingredients.setup, ingredients.network_part, None
+        setup, part, dataset = ingredients.setup, ingredients.network_part, None
         first = cache(partial(start.first_checkpoint, config, objects, part))
         if not resume:
             # A fault in the network, or a size that cannot fit, shows before anything is written.
@@ -115,8 +115,8 @@ def train_run(
             if config.precision == "bfloat16" and not ray:
                 check_bfloat16(first().network, device)
         if config.imitate is not None:
-            archive = stack.enter_context(opened_archive(config, verbose))
-            config = with_rules_of(archive, config)
+            dataset = stack.enter_context(opened_dataset(config, verbose))
+            config = with_rules_of(dataset, config)
         in_processes = workers > 1 and _suits_processes(config, objects, setup)
         make_group: Callable[..., Group] = partial(LocalGroup, in_processes)
         if ray is not None:
@@ -124,7 +124,7 @@ def train_run(
         signals = stack.enter_context(held_signals())
         run = _open_folder(stack, config, out, resume)
         saved = run.load(config, terminal.warn, part)
-        digest = archive.digest if archive else None
+        digest = dataset.digest if dataset else None
         checkpoint = saved or first()
         checkpoint.network.logit_scale = float(getattr(setup.algorithm.code, "logit_scale", 1))
         if saved is None:
@@ -144,8 +144,8 @@ def train_run(
         number_format = "bfloat16" if uses_bfloat16(config.precision, device) else "float32"
         say(f"Training {config.game} in {run.name} (workers: {workers}, {number_format}).")
         show = stack.enter_context(terminal.progress(verbose))
-        loop = TrainingLoop(run, config, archive, signals, show)
-        counters, latest = loop.run(checkpoint, lambda at: make_group(setup, at, workers, archive))
+        loop = TrainingLoop(run, config, dataset, signals, show)
+        counters, latest = loop.run(checkpoint, lambda at: make_group(setup, at, workers, dataset))
     if progress_of(config, counters) < 1:
         command = run.resume_command(config)
         raise Stopped(f"Saved at {counters.steps:,} steps. Go on with: {command}", signals[0])

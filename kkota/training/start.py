@@ -13,19 +13,20 @@ from agents.learning.checked import CheckedAlgorithm
 from agents.learning.optimiser import trained
 from agents.learning.settings import Recipe
 from agents.learning.worker import ALGORITHMS, Setup
-from agents.model import weights
-from agents.model.growth import can_grow, grown
-from agents.model.network import Network
-from agents.model.neural import NetworkAgent
-from agents.model.part import Part
 from agents.naming import names, parts
 from agents.naming.kinds import kind_of, weights_file
 from agents.naming.loading import as_player
+from agents.network import weights
+from agents.network.agent import NetworkAgent
+from agents.network.growth import can_grow, grown
+from agents.network.network import Network
+from agents.network.part import Part
 from agents.outside.adapter import OutsideAgent
 from agents.outside.seeding import seeded_globals
 from agents.player import Player
 from envs import BadInput, get_game
 from envs.checks.errors import brief, unknown
+from kkota import migrations
 from kkota.training.config import (
     FREE_ON_RESUME,
     PART_KEYS,
@@ -99,10 +100,11 @@ def new_config(source: ConfigSource, changes: Mapping[str, Any], objects: Object
     if config.game != start.game.name:
         raise BadInput(f"{brief(name)} plays {start.game.name}, not {config.game}")
     network, asked = start.settings, config.network.model_dump(exclude_unset=True)
-    if name.lower() == "pretrained" and not can_grow(network, network.model_copy(update=asked)):
-        first = _saved("pretrained-1", config.game, objects).settings
-        if asked.items() <= first.model_dump().items():  # it was written for that one
-            config, network = config.model_copy(update={"start_from": "pretrained-1"}), first
+    if not can_grow(start.game, network, network.model_copy(update=asked)):
+        # A config of an earlier release may have the sizes of that release's `pretrained`.
+        older = migrations.with_agents_of_its_release(values, values.get("format"))
+        if older["start_from"] != name:
+            return new_config(older, {}, objects)
     if network.users_part:
         role, saved = network.users_part
         given = asked.pop(role, None)
@@ -113,7 +115,7 @@ def new_config(source: ConfigSource, changes: Mapping[str, Any], objects: Object
             given = parts.joined(code, parts.split(role, saved)[1] | keywords)
             network = network.model_copy(update={role: given})
     wanted = network.model_copy(update=asked)
-    if not can_grow(network, wanted):
+    if not can_grow(start.game, network, wanted):
         raise BadInput(
             f"the network of {brief(name)} cannot be changed so: it is {vars(network)},"
             " and only our own trunk and model can grow, and none can shrink"

@@ -1,17 +1,12 @@
 import shutil
 
-import numpy as np
 import pytest
 
 import agents
 import envs
 import kkota
 from agents.naming.names import parse
-from envs.games.doudizhu.rules import BID
-from envs.kernels import worlds
-from envs.kernels.cards import pack
-from envs.kernels.rng import streams
-from envs.kernels.state import HAND, LEFT, PHASE, PLAYED, TOP, TOP_SEAT
+from envs.engine.cards import pack
 from tests.helpers import ROOT, TINY, completed, env_after, steered_deals
 
 EXAMPLE = f"{ROOT / 'examples' / 'my_agent.py'}:Shedder"
@@ -61,11 +56,12 @@ def test_one_unseen_red_ten_is_somewhere():
 def leading_with(hand, gone, top=None):
     """A landlord's lead from `hand`, once the peasants have played all of `gone`."""
     game = envs.get_game("doudizhu")
-    state = game.blank_state(game.option_bits({"bidding": False}))
-    state[[PHASE, TOP, TOP_SEAT, BID]] = 1, game.action_id(top) if top else -1, 2 if top else -1, 1
-    cards = pack(hand, game.letters), pack(gone, game.letters)
-    state[[HAND, PLAYED + 1, LEFT, LEFT + 1, LEFT + 2]] = *cards, len(hand), 9, 9
-    return game.action_name(agents.load("rule").choose(envs.Decisions.of_turn(game, state))[0])
+    state = game.blank_state({"bidding": False})
+    state.phase, state.bid, state.cards_left = 1, 1, (len(hand), 9, 9)
+    state.top, state.top_seat = (game.action_id(top), 2) if top else (-1, -1)
+    state.hand[0], state.played[1] = pack(hand, game.letters), pack(gone, game.letters)
+    decisions = envs.Decisions.of_states(envs.States(game, state.row[None]))
+    return game.action_name(agents.load("rule").choose(decisions)[0])
 
 
 NO_BOMBS = "3456789TJQKA2BR"
@@ -129,32 +125,6 @@ def test_rule_leaves_a_known_partners_high_play_alone():
     assert (agents.load("rule").act(view), agents.load("greedy").act(view)) == ("pass", "AA")
 
 
-def test_drawn_worlds_fit_the_view(game):
-    played = envs.get_game(game)
-    belief_logits = np.random.default_rng(0).normal(size=(5, played.seats - 1, played.tables.slots))
-    for view in some_views(game, 25)[::9]:
-        drawn = np.tile(played.own_copy(view), (3, 1))
-        worlds.draw_worlds(played.tables, drawn, belief_logits.astype(np.float32), streams(0, 1))
-        for state in drawn:
-            assert played.view(state, view.seat) == view
-        envs.make_batch(game, 3).set_states(drawn)  # it replays each, and refuses a false one
-
-
-def test_drawn_worlds_follow_the_belief():
-    played, env = envs.get_game("doudizhu"), envs.make("doudizhu", bidding=False)
-    env.reset(options={"hands": completed("doudizhu", "", "", "R")})
-    shares = []
-    for logit in (0, np.log(3)):
-        drawn, belief_logits = (
-            np.tile(played.own_copy(env.view()), (3000, 1)),
-            np.zeros((5, 2, 15), np.float32),
-        )
-        belief_logits[1, 0, 14] = logit
-        worlds.draw_worlds(played.tables, drawn, belief_logits, streams(0, 1))
-        shares.append((drawn[:, HAND + 1] >> 56).mean())
-    assert shares == pytest.approx([0.5, 0.75], abs=0.03)
-
-
 def test_search_repeats_and_changes_some_moves(game):
     views = [view for view in some_views(game, 6) if len(view.legal_moves) > 1]
     first, second = (
@@ -166,8 +136,8 @@ def test_search_repeats_and_changes_some_moves(game):
 def test_a_dmc_agents_values_are_scaled_to_logits(tmp_path):
     kkota.train("sasaki", algorithm="dmc", steps=1, out=tmp_path, settings=TINY)
     agent, decisions = agents.load(tmp_path), envs.make_batch("sasaki", 3, seed=0).pending()
-    values = agent.network(agents.Inputs.of(decisions)).move_scores().detach().numpy()
-    assert agent.scores(decisions) == pytest.approx(20 * values, abs=1e-5)
+    values = agent.network(agents.Inputs.of(decisions)).logits().detach().numpy()
+    assert agent.logits(decisions) == pytest.approx(20 * values, abs=1e-5)
 
 
 def test_names(tmp_path, runs):

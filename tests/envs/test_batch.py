@@ -4,7 +4,6 @@ from scipy.stats import chisquare
 
 import agents
 import envs
-from envs.kernels.state import DEALT, LOG, STEPS
 from tests.helpers import env_after, steered_deals
 
 
@@ -47,7 +46,7 @@ def test_finished_deals_are_reported_and_dealt_anew(game):
             moves_played += len(finished.history(index))
         assert len(batch.pending()) == 16
     assert moves_played > 0
-    assert batch.steps == moves_played + batch.states[:, STEPS].sum()
+    assert batch.steps == moves_played + batch.states_of().fields.steps.sum()
 
 
 def test_decisions_go_to_their_controllers(game):
@@ -73,7 +72,7 @@ def test_shuffles_are_fair():
     assert chisquare([lone, 20_000 - lone], np.array([11, 36]) / 47 * 20_000).pvalue > 0.001
     assert chisquare(sides.sum(0)).pvalue > 0.001
     batch = envs.make_batch("doudizhu", 20_000, seed=0)
-    jokers = (batch.states[:, DEALT : DEALT + 3] >> 56).sum(0)
+    jokers = (batch.states_of().fields.dealt >> 56).sum(0)
     expected = np.array([17, 17, 17, 3]) / 54 * 20_000
     assert chisquare([*jokers, 20_000 - jokers.sum()], expected).pvalue > 0.001
     assert chisquare(np.bincount(batch.pending().seats)).pvalue > 0.001
@@ -127,7 +126,7 @@ def test_bad_input_changes_nothing(game, call):
 def test_a_state_with_any_field_changed_is_refused(game, value):
     batch = envs.make_batch(game, 1, seed=0)
     batch.play_random(20)
-    for field in range(LOG + batch.states[0, STEPS] + 1):
+    for field in range(batch.game.state_size):
         states = batch.states.copy()
         states[0, field] = value
         with pytest.raises(ValueError, match="no state"):
@@ -156,11 +155,12 @@ def test_saved_states_are_restored(game):
     assert batch.pending().views() == before
 
 
-@pytest.mark.parametrize("name", ["moves", "starts", "deals", "own_copies"])
+@pytest.mark.parametrize("name", ["moves", "starts", "deals", "information_states"])
 def test_writing_into_a_decisions_array_reaches_no_kernel(game, name):
     batch = envs.make_batch(game, 4, seed=0)
     clean, decisions = batch.pending(), batch.pending()
-    getattr(decisions, name).base[...] = 10**9
+    array = getattr(decisions, name)
+    (array if array.base is None else array.base)[...] = 10**9
     for array in ("move_features", "observations", "history", "rows"):
         assert np.array_equal(getattr(decisions, array), getattr(clean, array))
     assert np.array_equal(*map(agents.load("rule").choose, (decisions, clean)))

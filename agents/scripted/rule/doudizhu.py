@@ -7,7 +7,9 @@ lead back. It makes the move that leaves the best split, unless the position cal
 from agents.scripted.rule.choosing import judge
 from agents.scripted.rule.doubling import bombs_in, sure_bombs
 from agents.scripted.rule.odds import chance_unbeaten
-from envs.games.doudizhu.analysis import threats
+from envs.encoding.decomposition import MOST_SPLITS, decompose, split_off_chains
+from envs.engine.cards import CHAIN_RANKS, at_least, count_of, holds, total
+from envs.engine.state import NONE, PASS, unseen_by
 from envs.games.doudizhu.moves import (
     ACE,
     BLACK_JOKER,
@@ -24,14 +26,12 @@ from envs.games.doudizhu.moves import (
     TWO,
     DoudizhuTables,
 )
-from envs.games.doudizhu.rules import BIDDING, LANDLORD
-from envs.kernels.arrays import Float64Array, Int64Array, State
-from envs.kernels.cards import at_least, count_of, holds, total
-from envs.kernels.intrinsics import scratch
-from envs.kernels.jit import implements, inner
-from envs.kernels.outlook import outlook
-from envs.kernels.splits import CHAIN_RANKS, MOST_SPLITS, split_off_chains
-from envs.kernels.state import HAND, LEFT, NONE, PASS, PHASE, TOP, TOP_SEAT, VIEWER, unseen_by
+from envs.games.doudizhu.rules import BIDDING
+from envs.games.doudizhu.state import DoudizhuState
+from envs.games.doudizhu.v0 import threats
+from envs.native.arrays import Float64Array, Int64Array
+from envs.native.compiler import implements, inner
+from envs.native.intrinsics import scratch
 
 CERTAIN, URGENT = 100.0, 10.0
 BOMB_WORTH = 1.6
@@ -41,34 +41,34 @@ SCALE = 1000  # worths are kept in integer scratch space
 
 
 @inner
-def hand_share(own: State, seat: int, unseen: int) -> float:
-    return own[LEFT + seat] / max(1, total(unseen))
+def hand_share(info: DoudizhuState, seat: int, unseen: int) -> float:
+    return info.cards_left[seat] / max(1, total(unseen))
 
 
 @inner
-def is_opponent(own: State, seat: int) -> bool:
-    me, landlord = own[VIEWER], own[LANDLORD]
+def is_opponent(info: DoudizhuState, seat: int) -> bool:
+    me, landlord = info.viewer, info.landlord
     return seat != me and landlord in (NONE, me, seat)
 
 
 @inner
-def chance_to_stand(own: State, unseen: int, copies: int, length: int, rank: int) -> float:
+def chance_to_stand(info: DoudizhuState, unseen: int, copies: int, length: int, rank: int) -> float:
     chance = 1.0
     for seat in range(SEATS):
-        if is_opponent(own, seat) and own[LEFT + seat] >= copies * length:
-            share, end_rank = hand_share(own, seat, unseen), RANKS if length == 1 else ACE + 1
+        if is_opponent(info, seat) and info.cards_left[seat] >= copies * length:
+            share, end_rank = hand_share(info, seat, unseen), RANKS if length == 1 else ACE + 1
             chance *= chance_unbeaten(unseen, copies, length, rank, end_rank, share)
     return chance
 
 
 @inner
-def price_sets(own: State, unseen: int, worths: Int64Array) -> None:
+def price_sets(info: DoudizhuState, unseen: int, worths: Int64Array) -> None:
     """The worth of each single, pair and trio. High cards are easier to shed in passing."""
     for copies in range(1, 4):
         for rank in range(RANKS):
             higher = total(at_least(unseen, copies) >> 4 * (rank + 1))
             height = max(0.0, 1 - higher / 7)
-            stands = chance_to_stand(own, unseen, copies, 1, rank)
+            stands = chance_to_stand(info, unseen, copies, 1, rank)
             worth = -1 + 0.02 * rank + 1.1 * height**2 + (0.7 if copies < 3 else 0.3) * stands
             if rank >= TWO:  # these can be broken up to win a trick each
                 worth += 0.55 * (copies - 1)
@@ -94,7 +94,7 @@ def rest_worth(rest: int, carriers: int, worths: Int64Array) -> float:
 
 @inner
 def hand_worth(
-    tables: DoudizhuTables, own: State, hand: int, unseen: int, worths: Int64Array
+    tables: DoudizhuTables, info: DoudizhuState, hand: int, unseen: int, worths: Int64Array
 ) -> float:
     rests, taken = scratch(MOST_SPLITS), scratch(MOST_SPLITS)
     rocket = holds(hand, JOKERS)
@@ -104,7 +104,7 @@ def hand_worth(
         while chains:
             chain = tables.chains[(chains & 255) - 1]
             worth += (
-                -0.9 + chance_to_stand(own, unseen, chain.copies, chain.length, chain.rank) * 0.8
+                -0.9 + chance_to_stand(info, unseen, chain.copies, chain.length, chain.rank) * 0.8
             )
             carriers += chain.length if chain.kind == TRIO_CHAIN else 0
             chains >>= 8
@@ -121,33 +121,35 @@ def bid_merit(hand: int, worth: float, bid: int) -> float:
 
 
 @inner
-def fewest_opposing_cards(own: State) -> int:
+def fewest_opposing_cards(info: DoudizhuState) -> int:
     fewest = 20
     for seat in range(SEATS):
-        if is_opponent(own, seat):
-            fewest = min(fewest, own[LEFT + seat])
+        if is_opponent(info, seat):
+            fewest = min(fewest, info.cards_left[seat])
     return fewest
 
 
 @inner
-def runs_out(tables: DoudizhuTables, own: State, move: int, left: int, unseen: int) -> bool:
+def runs_out(
+    tables: DoudizhuTables, info: DoudizhuState, move: int, left: int, unseen: int
+) -> bool:
     """Whether the play stands, and so do all but one of those after it."""
     play = tables.moves[move]
-    too_long = fewest_opposing_cards(own) < play.count and own[LANDLORD] != own[VIEWER]
-    stands = too_long or threats(tables, own, move, unseen)[0] == 0
-    return stands and outlook(tables, left, unseen)[1] <= 1
+    too_long = fewest_opposing_cards(info) < play.count and info.landlord != info.viewer
+    stands = too_long or threats(tables, info, move, unseen)[0] == 0
+    return stands and decompose(tables, left, unseen)[1] <= 1
 
 
 @inner
-def lead_merit(tables: DoudizhuTables, own: State, move: int, unseen: int) -> float:
-    play, me = tables.moves[move], own[VIEWER]
+def lead_merit(tables: DoudizhuTables, info: DoudizhuState, move: int, unseen: int) -> float:
+    play, me = tables.moves[move], info.viewer
     merit = 0.04 * play.count - 0.03 * play.rank
     if play.kind >= FOUR_SINGLES:
         merit -= 1.5
     for seat in range(SEATS):
-        can_finish = own[LEFT + seat] == play.count and play.kind in (SINGLE, PAIR)
-        if can_finish and is_opponent(own, seat):
-            stands = chance_to_stand(own, unseen, play.copies, 1, play.rank)
+        can_finish = info.cards_left[seat] == play.count and play.kind in (SINGLE, PAIR)
+        if can_finish and is_opponent(info, seat):
+            stands = chance_to_stand(info, unseen, play.copies, 1, play.rank)
             merit -= (URGENT if play.kind == SINGLE else 1.5) * (1 - stands)
             merit += 0.3 * play.rank - 4 if play.kind == SINGLE else 0.0
         elif can_finish and seat == (me + 1) % SEATS:  # feed the partner
@@ -156,57 +158,61 @@ def lead_merit(tables: DoudizhuTables, own: State, move: int, unseen: int) -> fl
 
 
 @inner
-def follow_merit(tables: DoudizhuTables, own: State, move: int, unseen: int, after: float) -> float:
-    play, top, me, owner = tables.moves[move], tables.moves[own[TOP]], own[VIEWER], own[TOP_SEAT]
-    stands = chance_to_stand(own, unseen, play.copies, play.length, play.rank)
-    landlord_next = (me + 1) % SEATS == own[LANDLORD]
-    landlord_can_finish = landlord_next and own[LEFT + own[LANDLORD]] == play.count
-    if not is_opponent(own, owner):
-        top_stands = chance_to_stand(own, unseen, top.copies, top.length, top.rank)
+def follow_merit(
+    tables: DoudizhuTables, info: DoudizhuState, move: int, unseen: int, after: float
+) -> float:
+    play, top, me, owner = tables.moves[move], tables.moves[info.top], info.viewer, info.top_seat
+    stands = chance_to_stand(info, unseen, play.copies, play.length, play.rank)
+    landlord_next = (me + 1) % SEATS == info.landlord
+    landlord_can_finish = landlord_next and info.cards_left[info.landlord] == play.count
+    if not is_opponent(info, owner):
+        top_stands = chance_to_stand(info, unseen, top.copies, top.length, top.rank)
         if play.kind >= BOMB:
             return -CERTAIN
         if landlord_can_finish and top_stands < 0.9:
             return (URGENT if play.kind == SINGLE else 1.0) * (stands + 0.05 * play.rank)
-        partner_nearly_out = own[LEFT + owner] <= 2 and not landlord_next
+        partner_nearly_out = info.cards_left[owner] <= 2 and not landlord_next
         if partner_nearly_out or play.rank >= ACE or top_stands > 0.6 or play.kind > PAIR:
             return -URGENT
         return 0.03 * play.rank if landlord_next else -0.2
-    danger = fewest_opposing_cards(own)
+    danger = fewest_opposing_cards(info)
     if play.kind >= BOMB:  # it doubles the stake: worth it with a winning hand, or a last chance
         return BOMB_WORTH + 1 if after > -0.5 or (danger <= 2 and after > -1.5) else -URGENT
     merit = TEMPO * (1 + stands) - 0.01 * play.rank
-    if own[LEFT + owner] <= 4:
-        merit += 3.0 / own[LEFT + owner]
-    if danger == play.count and play.kind == SINGLE and (landlord_next or me == own[LANDLORD]):
+    if info.cards_left[owner] <= 4:
+        merit += 3.0 / info.cards_left[owner]
+    if danger == play.count and play.kind == SINGLE and (landlord_next or me == info.landlord):
         merit += URGENT * (stands + 0.05 * play.rank)
     return merit
 
 
 @implements(judge, DoudizhuTables)
-def judge_moves(tables: DoudizhuTables, own: State, moves: Int64Array, out: Float64Array) -> None:
+def judge_moves(
+    tables: DoudizhuTables, info: DoudizhuState, moves: Int64Array, out: Float64Array
+) -> None:
     worths = scratch(64)
-    hand, unseen = own[HAND + own[VIEWER]], unseen_by(own, own[VIEWER], DECK)
-    price_sets(own, unseen, worths)
-    before = hand_worth(tables, own, hand, unseen, worths)
+    hand, unseen = info.hand[info.viewer], unseen_by(info, info.viewer, DECK)
+    price_sets(info, unseen, worths)
+    before = hand_worth(tables, info, hand, unseen, worths)
     for index in range(len(moves)):
         move = moves[index]
         left = hand - tables.moves[move].cards
-        if own[PHASE] == BIDDING:
+        if info.phase == BIDDING:
             out[index] = bid_merit(hand, before, move)
         elif move == PASS:
             out[index] = 0
         elif left == 0:
             out[index] = 3 * CERTAIN
         else:
-            after = hand_worth(tables, own, left, unseen, worths)
+            after = hand_worth(tables, info, left, unseen, worths)
             out[index] = after - before
-            if runs_out(tables, own, move, left, unseen):
+            if runs_out(tables, info, move, left, unseen):
                 out[index] += CERTAIN
-            elif own[TOP] == NONE:
-                out[index] += lead_merit(tables, own, move, unseen)
+            elif info.top == NONE:
+                out[index] += lead_merit(tables, info, move, unseen)
             else:
-                out[index] += follow_merit(tables, own, move, unseen, after)
+                out[index] += follow_merit(tables, info, move, unseen, after)
         if tables.moves[move].cards and bombs_in(hand):
-            doublings = sure_bombs(tables, own, move, unseen)
+            doublings = sure_bombs(tables, info, move, unseen)
             if doublings:  # above going out at once, and the bomb first
                 out[index] = (4 + doublings) * CERTAIN + (tables.moves[move].kind >= BOMB)

@@ -1,7 +1,7 @@
 """Rough odds that unseen cards are where they hurt."""
 
-from envs.kernels.cards import count_of
-from envs.kernels.jit import inner
+from envs.engine.cards import count_of
+from envs.native.compiler import inner
 
 
 @inner

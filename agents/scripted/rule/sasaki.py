@@ -6,7 +6,9 @@ is a partner, from the red tens that it has seen.
 
 from agents.scripted.rule.choosing import judge
 from agents.scripted.rule.odds import chance_unbeaten
-from envs.games.sasaki.analysis import threats
+from envs.encoding.decomposition import MOST_SPLITS, decompose, split_off_chains
+from envs.engine.cards import at_least, count_of, holds, total
+from envs.engine.state import NONE, PASS, PLAY, unseen_by
 from envs.games.sasaki.moves import (
     DECK,
     PAIR,
@@ -21,22 +23,20 @@ from envs.games.sasaki.moves import (
     by_rank,
     red_tens_in,
 )
-from envs.games.sasaki.observation import known_side
 from envs.games.sasaki.rules import (
     KKOTA,
     RUNNING,
     STOPPING,
     is_red,
     kind_when_played,
+    known_side,
     red_tens_seen,
 )
-from envs.kernels.arrays import Float64Array, Int64Array, State
-from envs.kernels.cards import at_least, count_of, holds, total
-from envs.kernels.intrinsics import scratch
-from envs.kernels.jit import implements, inner
-from envs.kernels.outlook import outlook
-from envs.kernels.splits import MOST_SPLITS, split_off_chains
-from envs.kernels.state import HAND, LEFT, NONE, PASS, PHASE, PLAY, TOP, TOP_SEAT, VIEWER, unseen_by
+from envs.games.sasaki.state import SasakiState
+from envs.games.sasaki.v0 import threats
+from envs.native.arrays import Float64Array, Int64Array
+from envs.native.compiler import implements, inner
+from envs.native.intrinsics import scratch
 
 CERTAIN, URGENT = 100.0, 10.0
 TRIPLE_WORTH, SASAKI_WORTH, QUAD_WORTH, PIG_WORTH = 0.4, 1.0, 1.15, 1.3
@@ -47,34 +47,34 @@ SCALE = 1000  # worths are kept in integer scratch space
 
 
 @inner
-def chance_of_partner(own: State, seat: int) -> float:
-    side = known_side(own, seat)
+def chance_of_partner(info: SasakiState, seat: int) -> float:
+    side = known_side(info, seat)
     if side:
         return (side + 1) / 2
-    unseen = unseen_by(own, own[VIEWER], DECK)
-    share = own[LEFT + seat] / total(unseen)
+    unseen = unseen_by(info, info.viewer, DECK)
+    share = info.cards_left[seat] / total(unseen)
     red = 1 - (1 - share) ** red_tens_in(unseen)
-    return red if is_red(own, own[VIEWER]) else 1 - red
+    return red if is_red(info, info.viewer) else 1 - red
 
 
 @inner
-def chance_to_stand(own: State, unseen: int, copies: int, length: int, rank: int) -> float:
+def chance_to_stand(info: SasakiState, unseen: int, copies: int, length: int, rank: int) -> float:
     chance = 1.0
     for seat in range(SEATS):
-        if own[LEFT + seat] >= copies * length and known_side(own, seat) <= 0:
-            share = own[LEFT + seat] / total(unseen)
+        if info.cards_left[seat] >= copies * length and known_side(info, seat) <= 0:
+            share = info.cards_left[seat] / total(unseen)
             chance *= chance_unbeaten(by_rank(unseen), copies, length, rank, RANKS, share)
     return chance
 
 
 @inner
-def price_sets(own: State, unseen: int, worths: Int64Array) -> None:
+def price_sets(info: SasakiState, unseen: int, worths: Int64Array) -> None:
     """The worth of each single and pair. A pair may claim a single that is still to come."""
     ranks = by_rank(unseen)
     for copies in range(1, 3):
         for rank in range(RANKS):
             height = max(0.0, 1 - total(at_least(ranks, copies) >> 4 * (rank + 1)) / 8)
-            stands = chance_to_stand(own, unseen, copies, 1, rank)
+            stands = chance_to_stand(info, unseen, copies, 1, rank)
             worth = -1 + 0.015 * rank + 0.7 * height**2 + 0.4 * stands
             if copies == 2:
                 worth += 0.25 * count_of(ranks, rank)
@@ -83,7 +83,7 @@ def price_sets(own: State, unseen: int, worths: Int64Array) -> None:
 
 @inner
 def split_worth(
-    tables: SasakiTables, own: State, ranks: int, unseen: int, worths: Int64Array
+    tables: SasakiTables, info: SasakiState, ranks: int, unseen: int, worths: Int64Array
 ) -> float:
     rests, taken = scratch(MOST_SPLITS), scratch(MOST_SPLITS)
     best = -CERTAIN
@@ -94,7 +94,7 @@ def split_worth(
             if chain.kind == SASAKI:
                 worth += SASAKI_WORTH
             else:
-                worth += -0.9 + 0.5 * chance_to_stand(own, unseen, 1, chain.length, chain.rank)
+                worth += -0.9 + 0.5 * chance_to_stand(info, unseen, 1, chain.length, chain.rank)
             chains >>= 8
         for rank in range(RANKS):
             copies = count_of(rests[split], rank)
@@ -108,81 +108,85 @@ def split_worth(
 
 @inner
 def hand_worth(
-    tables: SasakiTables, own: State, hand: int, unseen: int, worths: Int64Array
+    tables: SasakiTables, info: SasakiState, hand: int, unseen: int, worths: Int64Array
 ) -> float:
-    worth = split_worth(tables, own, by_rank(hand), unseen, worths)
+    worth = split_worth(tables, info, by_rank(hand), unseen, worths)
     if holds(hand, RED_TENS) and hand != RED_TENS:
-        rest = split_worth(tables, own, by_rank(hand - RED_TENS), unseen, worths)
+        rest = split_worth(tables, info, by_rank(hand - RED_TENS), unseen, worths)
         worth = max(worth, PIG_WORTH + rest)
     return worth
 
 
 @inner
-def declaration_merit(own: State, worth: float) -> float:
-    if own[PHASE] == STOPPING:
+def declaration_merit(info: SasakiState, worth: float) -> float:
+    if info.phase == STOPPING:
         return worth - STOP_WORTH
-    return worth - (LONE_RUN_WORTH if red_tens_seen(own, own[VIEWER]) == 2 else RUN_WORTH)
+    return worth - (LONE_RUN_WORTH if red_tens_seen(info, info.viewer) == 2 else RUN_WORTH)
 
 
 @inner
-def lead_merit(tables: SasakiTables, own: State, move: int, unseen: int) -> float:
-    play, me = tables.moves[move], own[VIEWER]
+def lead_merit(tables: SasakiTables, info: SasakiState, move: int, unseen: int) -> float:
+    play, me = tables.moves[move], info.viewer
     merit = 0.03 * play.count - 0.02 * play.rank - (1.0 if play.kind >= TRIPLE else 0.0)
     if play.kind not in (SINGLE, PAIR):
         return merit
     weight = 2.5 if play.kind == SINGLE else 0.6  # two last cards may be no pair
     for place in range(1, SEATS):
         seat = (me + place) % SEATS
-        if own[LEFT + seat] == play.count:  # feed a partner, starve an opponent
+        if info.cards_left[seat] == play.count:  # feed a partner, starve an opponent
             beaten = 1 - chance_unbeaten(by_rank(unseen), play.copies, 1, play.rank, RANKS, 0.15)
-            merit += weight * (2 * chance_of_partner(own, seat) - 1) * beaten / place
+            merit += weight * (2 * chance_of_partner(info, seat) - 1) * beaten / place
     return merit
 
 
 @inner
-def follow_merit(tables: SasakiTables, own: State, move: int, unseen: int, after: float) -> float:
-    play, owner = tables.moves[move], own[TOP_SEAT]
-    partner, owner_left = chance_of_partner(own, owner), own[LEFT + owner]
-    power = kind_when_played(own, play) >= TRIPLE
-    if own[PHASE] != PLAY:
-        if partner == 1 and 0 < owner_left <= 2 and owner != own[VIEWER] and own[PHASE] == KKOTA:
+def follow_merit(
+    tables: SasakiTables, info: SasakiState, move: int, unseen: int, after: float
+) -> float:
+    play, owner = tables.moves[move], info.top_seat
+    partner, owner_left = chance_of_partner(info, owner), info.cards_left[owner]
+    power = kind_when_played(info, play) >= TRIPLE
+    if info.phase != PLAY:
+        if partner == 1 and 0 < owner_left <= 2 and owner != info.viewer and info.phase == KKOTA:
             return -URGENT
         return CLAIM_WORTH * (1 - 0.4 * partner)
-    stands = 0.8 if power else chance_to_stand(own, unseen, play.copies, play.length, play.rank)
+    stands = 0.8 if power else chance_to_stand(info, unseen, play.copies, play.length, play.rank)
     against = TEMPO * (1 + stands) + (2.0 / owner_left if 0 < owner_left <= 3 else 0.0)
     if power:  # spend it when the lead is of use, and keep it when the hand is far from out
-        against += 0.3 * min(1.0, after + 1) + (0.3 if own[LEFT + own[VIEWER]] <= 7 else 0.0)
-    following = (own[VIEWER] + 1) % SEATS
-    if own[LEFT + following] == play.count and known_side(own, following) < 0 and not power:
+        against += 0.3 * min(1.0, after + 1) + (0.3 if info.cards_left[info.viewer] <= 7 else 0.0)
+    following = (info.viewer + 1) % SEATS
+    if info.cards_left[following] == play.count and known_side(info, following) < 0 and not power:
         against += 0.15 * play.rank  # do not let it slip out under a low card
-    top = tables.moves[own[TOP]]
-    top_stands = chance_to_stand(own, unseen, top.copies, top.length, top.rank)
+    top = tables.moves[info.top]
+    top_stands = chance_to_stand(info, unseen, top.copies, top.length, top.rank)
     over_partner = -3.0 if power or top.kind == PIG else -0.2 - 0.8 * top_stands
     return partner * over_partner + (1 - partner) * against - 0.01 * play.rank
 
 
 @implements(judge, SasakiTables)
-def judge_moves(tables: SasakiTables, own: State, moves: Int64Array, out: Float64Array) -> None:
+def judge_moves(
+    tables: SasakiTables, info: SasakiState, moves: Int64Array, out: Float64Array
+) -> None:
     worths = scratch(64)
-    hand, unseen = own[HAND + own[VIEWER]], unseen_by(own, own[VIEWER], DECK)
-    price_sets(own, unseen, worths)
-    before = hand_worth(tables, own, hand, unseen, worths)
+    hand, unseen = info.hand[info.viewer], unseen_by(info, info.viewer, DECK)
+    price_sets(info, unseen, worths)
+    before = hand_worth(tables, info, hand, unseen, worths)
     for index in range(len(moves)):
         move = moves[index]
         left = hand - tables.moves[move].cards
         if move == PASS:
             out[index] = 0
-        elif own[PHASE] in (RUNNING, STOPPING):
-            out[index] = declaration_merit(own, before)
+        elif info.phase in (RUNNING, STOPPING):
+            out[index] = declaration_merit(info, before)
         elif left == 0:
             out[index] = CERTAIN
         else:
-            after = hand_worth(tables, own, left, unseen, worths)
+            after = hand_worth(tables, info, left, unseen, worths)
             out[index] = after - before
-            stands = threats(tables, own, move, unseen)[0] == 0
-            if stands and outlook(tables, left, unseen)[1] <= 1:
+            stands = threats(tables, info, move, unseen)[0] == 0
+            if stands and decompose(tables, left, unseen)[1] <= 1:
                 out[index] += 2.5  # it may well run out from here
-            if own[TOP] == NONE:
-                out[index] += lead_merit(tables, own, move, unseen)
+            if info.top == NONE:
+                out[index] += lead_merit(tables, info, move, unseen)
             else:
-                out[index] += follow_merit(tables, own, move, unseen, after)
+                out[index] += follow_merit(tables, info, move, unseen, after)

@@ -7,12 +7,12 @@ import numpy as np
 
 from envs.checks.errors import BadInput, IllegalMove, whole_number
 from envs.core.game import Game
-from envs.games.doudizhu.moves import LETTERS, RANKS, SHAPES, TABLES, WORDS
-from envs.kernels.arrays import Int8Array, Int64Array
-from envs.kernels.cards import GUARD, one
-from envs.kernels.layout import Layout
+from envs.encoding.layout import Layout
+from envs.engine.cards import GUARD, one
+from envs.games.doudizhu.moves import CALLS, LETTERS, RANKS, SHAPES, TABLES
+from envs.native.arrays import Int8Array, Int64Array
 
-FIRST_GROUP = len(WORDS)
+FIRST_GROUP = len(CALLS)
 FIRST_ATTACHMENT = FIRST_GROUP + len(TABLES.groups)
 FIRST_CHOICE = np.r_[:FIRST_GROUP, FIRST_GROUP + TABLES.moves["group"][FIRST_GROUP:]]  # by full id
 MAIN_PARTS = [0] * FIRST_GROUP + TABLES.groups["main"].tolist()  # by compact id
@@ -39,7 +39,7 @@ class CompactActions:
     def name(self, action: int) -> str:
         action = whole_number("an action id", action, 0, self.size - 1)
         if action < FIRST_GROUP:
-            return WORDS[action]
+            return CALLS[action]
         if action >= FIRST_ATTACHMENT:
             return f"attach {LETTERS[action - FIRST_ATTACHMENT]}"
         group = TABLES.groups[action - FIRST_GROUP]

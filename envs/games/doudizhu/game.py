@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -10,19 +9,18 @@ import numpy as np
 from envs.checks.errors import BadInput, whole_number
 from envs.core.game import Game, instance_of, known
 from envs.core.notation import Card, word_of
-from envs.core.options import Option
+from envs.core.text import position
 from envs.core.view import View
-from envs.core.words import position
-from envs.games.doudizhu import moves, rules
-from envs.games.doudizhu import words as wording
+from envs.engine.cards import holds, one, without
+from envs.engine.options import Rules
+from envs.engine.state import NONE, State
+from envs.games.doudizhu import moves, text
 from envs.games.doudizhu.compact import CompactActions
-from envs.games.doudizhu.moves import DECK, HAND_SIZE, NO_BIDDING, SEATS
-from envs.games.doudizhu.observation import HIDDEN, OBSERVATION
-from envs.games.doudizhu.rules import BID, BOMBS, FACE_UP, FIRST_BIDDER, KITTY, KITTY_SIZE, LANDLORD
-from envs.kernels import runner
-from envs.kernels.arrays import BoolArray, Int64Array, State
-from envs.kernels.cards import holds, one, without
-from envs.kernels.state import DEALT, HAND, LEFT, NONE, OPTIONS, PHASE, PLAYED, TURN, VIEWER
+from envs.games.doudizhu.moves import DECK, HAND_SIZE, SEATS
+from envs.games.doudizhu.rules import BIDDING, KITTY_SIZE, PHASES, knows_kitty
+from envs.games.doudizhu.state import DoudizhuState
+from envs.games.doudizhu.v0 import OBSERVATION
+from envs.native.arrays import BoolArray, Int64Array
 
 LANDLORDS_HAND_SIZE = HAND_SIZE + KITTY_SIZE
 
@@ -45,54 +43,58 @@ class Doudizhu(Game):
     title = "Dou Dizhu"
     tables = moves.TABLES
     letters = moves.LETTERS
-    words = moves.WORDS
+    calls = moves.CALLS
     kinds = moves.KINDS
     first_strong_kind = moves.BOMB
-    phases = rules.PHASES
+    phases = PHASES
     roles = ("landlord", "peasant after the landlord", "peasant before the landlord", "no bid")
     hand_size = HAND_SIZE
     has_jokers = True
-    setup_bits = 3 << rules.LANDLORD_SHIFT
-    longest_deal = rules.LONGEST_DEAL
+    state_class: Any = DoudizhuState
     observation_layout = OBSERVATION
-    observes_log = False
-    secret_layout = HIDDEN
     view_class = DoudizhuView
     setup_keys = ("first_bidder", "face_up", "kitty", "landlord")
     spoken_phases = ("play", "bid")
     prelude = "Auction"
-    looks = MappingProxyType({"T": "10", "B": "black joker", "R": "red joker"})
-    notation = wording.NOTATION
-    rule_paragraphs = staticmethod(wording.rule_paragraphs)
-    known_partners = staticmethod(wording.known_partners)
-    facts = staticmethod(wording.facts)
-    outcome = staticmethod(wording.outcome)
-    question = staticmethod(wording.question)
-    options = (
-        Option("bidding", NO_BIDDING, True, False, "seat 0 is the landlord, at a bid of 1"),
-        Option("show_kitty", moves.SHOW_KITTY, False, True, "everyone sees the kitty"),
-        Option(
-            "distinct_attachments",
-            moves.DISTINCT_ATTACHMENTS,
-            False,
-            True,
-            "attached singles differ in rank",
-        ),
-        Option("spring", moves.SPRING, False, True, "a shut-out doubles the stake"),
-    )
-
-    @property
-    def fixed_sides(self) -> dict[str, Any]:
-        return {"bidding": False}
+    looks = {"T": "10", "B": "black joker", "R": "red joker"}
+    notation = text.NOTATION
+    rule_paragraphs = staticmethod(text.rule_paragraphs)
+    known_partners = staticmethod(text.known_partners)
+    facts = staticmethod(text.facts)
+    outcome = staticmethod(text.outcome)
+    question = staticmethod(text.question)
+    has_sides = True
+    fixed_sides = {"bidding": False}
+    fingerprint_words = {
+        "kitty": 5,
+        "first_bidder": 6,
+        "face_up": 7,
+        "landlord": 36,
+        "bid": 37,
+        "bidder": 38,
+        "bombs": 39,
+        "landlord_plays": 40,
+        "peasant_plays": 41,
+        "last_play": 42,
+        "led": 45,
+        "passed_on": 48,
+        "passed_on_partner": 51,
+        "said": 54,
+        "just_passed": 55,
+    }
+    fingerprint_bits = {
+        "bidding": 0,
+        "show_kitty": 1,
+        "distinct_attachments": 2,
+        "spring": 3,
+        "named_landlord": 8,
+    }
 
     def compact_actions(self) -> CompactActions:
         return CompactActions(self)
 
-    def letter_of(self, card: Card) -> str:
-        return "T" if card.rank == "10" else card.rank
-
-    def _cards(self, name: str, text: object, count: int) -> int:
-        return self.pack(self.read_pile(name, text, count))
+    def _cards(self, name: str, typed: object, count: int) -> int:
+        return self.pack(self.read_pile(name, typed, count))
 
     def start_keys(self, given: Mapping[str, Any]) -> Mapping[str, Any]:
         whole = any(
@@ -103,11 +105,11 @@ class Doudizhu(Game):
     def implied_rules(self, given: Mapping[str, Any]) -> dict[str, Any]:
         hands = self.hands_of(given, LANDLORDS_HAND_SIZE)
         said = (move if isinstance(move, str) else move[1] for move in given["moves"])
-        auction = any(word_of(text) in self.words[1:] for text in said)
+        auction = any(word_of(move) in self.calls[1:] for move in said)
         return {} if auction or self._landlord(given, hands) is None else {"bidding": False}
 
-    def bits_for_shuffle(self, bits: int, given: Mapping[str, Any]) -> int:
-        return self._with_landlord(bits, self._landlord(given, []), auction_follows=False)
+    def prepare_shuffle(self, blank: DoudizhuState, given: Mapping[str, Any]) -> None:
+        self._name_landlord(blank, self._landlord(given, []), auction_follows=False)
 
     def _landlord(self, given: Mapping[str, Any], hands: Sequence[list[Card] | None]) -> int | None:
         """From its key, or from the hand that holds the kitty."""
@@ -119,127 +121,120 @@ class Doudizhu(Game):
             raise BadInput(f"there is one landlord, with 20 cards, and the deal has {named} as it")
         return min(seats, default=None)
 
-    def _with_landlord(self, bits: int, landlord: int | None, auction_follows: bool) -> int:
-        if landlord is None or (auction_follows and not bits & NO_BIDDING):
-            return bits
-        if not bits & NO_BIDDING:
+    def _name_landlord(self, state: DoudizhuState, seat: int | None, auction_follows: bool) -> None:
+        if seat is not None and not state.bidding:
+            state.named_landlord = seat
+        elif seat is not None and not auction_follows:
             raise BadInput("the auction decides the landlord: to name one, set bidding=False")
-        return bits | landlord << rules.LANDLORD_SHIFT
 
-    def check_outcome(self, state: State, given: Mapping[str, Any]) -> None:
+    def check_outcome(self, state: DoudizhuState, given: Mapping[str, Any]) -> None:
         landlord = self._landlord(given, self.hands_of(given, LANDLORDS_HAND_SIZE))
-        if landlord is not None and state[LANDLORD] not in (NONE, landlord):
-            raise BadInput(
-                f"the bids make seat {state[LANDLORD]} the landlord, not seat {landlord}"
-            )
+        if landlord is not None and state.landlord not in (NONE, landlord):
+            raise BadInput(f"the bids make seat {state.landlord} the landlord, not seat {landlord}")
 
-    def setups(self, bits: int, given: Mapping[str, Any]) -> Iterator[Int64Array]:
+    def setups(self, rules: Rules, given: Mapping[str, Any]) -> Iterator[DoudizhuState]:
         hands = self.hands_of(given, LANDLORDS_HAND_SIZE)
-        landlord = self._landlord(given, hands)
-        state = self.blank_state(self._with_landlord(bits, landlord, bool(given.get("moves"))))
+        state = self.blank_state(rules)
+        self._name_landlord(state, self._landlord(given, hands), bool(given.get("moves")))
         if given.get("kitty") is not None:
-            state[KITTY] = self._cards("the kitty", given["kitty"], KITTY_SIZE)
+            state.kitty = self._cards("the kitty", given["kitty"], KITTY_SIZE)
         for seat, hand in enumerate(hands):
-            state[DEALT + seat] = self.pack(hand or ())
+            state.dealt[seat] = self.pack(hand or ())
             if hand and len(hand) > HAND_SIZE:
-                if not state[KITTY] and bits & moves.SHOW_KITTY:
+                if not state.kitty and state.show_kitty:
                     raise BadInput(
                         f'the kitty is shown: add which of seat {seat}\'s cards are "kitty"'
                     )
-                state[KITTY] = state[KITTY] or self.pack(hand[HAND_SIZE:])
-                if not holds(int(state[DEALT + seat]), int(state[KITTY])):
-                    raise BadInput(f"seat {seat}'s hand lacks the kitty {self.spell(state[KITTY])}")
-                state[DEALT + seat] -= state[KITTY]
-        undealt = DECK - sum(state[DEALT : DEALT + SEATS].tolist())
-        if not holds(undealt, int(state[KITTY])):
-            raise BadInput(f"the kitty {self.spell(state[KITTY])} holds cards that were dealt")
+                state.kitty = state.kitty or self.pack(hand[HAND_SIZE:])
+                if not holds(int(state.dealt[seat]), state.kitty):
+                    raise BadInput(f"seat {seat}'s hand lacks the kitty {self.spell(state.kitty)}")
+                state.dealt[seat] -= state.kitty
+        undealt = DECK - sum(state.dealt.tolist())
+        if not holds(undealt, state.kitty):
+            raise BadInput(f"the kitty {self.spell(state.kitty)} holds cards that were dealt")
         if None not in hands:
-            state[KITTY] = undealt
+            state.kitty = undealt
         self._set_auction(state, given.get("first_bidder"), given.get("face_up"))
-        first = int(state[FIRST_BIDDER])
-        if first != NONE and hands[first] is not None and state[FACE_UP] == NONE:
-            state[FACE_UP] = self.letters.index(self.spell(state[DEALT + first])[0])
-        if state[FACE_UP] != NONE:
-            card = one(int(state[FACE_UP]))
-            if hands[first] is None and holds(undealt - int(state[KITTY]), card):
-                state[DEALT + first] = card
-            if not holds(int(state[DEALT + first]), card):
+        first = state.first_bidder
+        if first != NONE and hands[first] is not None and state.face_up == NONE:
+            state.face_up = self.letters.index(self.spell(state.dealt[first])[0])
+        if state.face_up != NONE:
+            card = one(state.face_up)
+            if hands[first] is None and holds(undealt - state.kitty, card):
+                state.dealt[first] = card
+            if not holds(int(state.dealt[first]), card):
                 raise BadInput(f"seat {first} cannot hold the face-up card {self.spell(card)}")
         yield state
 
-    def _set_auction(self, state: State, first_bidder: object, face_up: object) -> None:
-        state[FIRST_BIDDER] = state[FACE_UP] = NONE
-        if not state[OPTIONS] & NO_BIDDING:
+    def _set_auction(self, state: DoudizhuState, first_bidder: object, face_up: object) -> None:
+        state.first_bidder = state.face_up = NONE
+        if state.bidding:
             first_bidder = 0 if first_bidder is None else first_bidder
-            state[FIRST_BIDDER] = whole_number("first_bidder", first_bidder, 0, SEATS - 1)
+            state.first_bidder = whole_number("first_bidder", first_bidder, 0, SEATS - 1)
             if face_up is not None:
-                state[FACE_UP] = self.letters.index(self.spell(self._cards("face_up", face_up, 1)))
+                state.face_up = self.letters.index(self.spell(self._cards("face_up", face_up, 1)))
 
-    def describe_setup(self, state: State) -> dict[str, Any]:
-        setup: dict[str, Any] = {"hands": [self.spell(state[DEALT + s]) for s in range(SEATS)]}
-        if landlord := rules.named_landlord(state):
-            setup["landlord"] = int(landlord)
-        if state[FIRST_BIDDER] != NONE:
-            setup["first_bidder"] = int(state[FIRST_BIDDER])
-        if state[FACE_UP] != NONE:
-            setup["face_up"] = self.letters[state[FACE_UP]]
+    def describe_setup(self, state: DoudizhuState) -> dict[str, Any]:
+        setup = super().describe_setup(state)
+        if state.named_landlord:
+            setup["landlord"] = state.named_landlord
+        if state.first_bidder != NONE:
+            setup["first_bidder"] = state.first_bidder
+        if state.face_up != NONE:
+            setup["face_up"] = self.letters[state.face_up]
         return setup
 
-    def fits_hands(self, state: State) -> bool:
-        first, face_up = int(state[FIRST_BIDDER]), int(state[FACE_UP])
-        if state[KITTY] != DECK - state[DEALT : DEALT + SEATS].sum():
+    def fits_hands(self, state: DoudizhuState) -> bool:
+        first, face_up = state.first_bidder, state.face_up
+        if state.kitty != DECK - state.dealt.sum():
             return False
-        if state[OPTIONS] & NO_BIDDING:
-            return bool(first == face_up == NONE and rules.named_landlord(state) < SEATS)
-        in_range = (
-            not rules.named_landlord(state) and 0 <= first < SEATS and 0 <= face_up < moves.RANKS
-        )
-        return in_range and holds(int(state[DEALT + first]), one(face_up))
+        if not state.bidding:
+            return bool(first == face_up == NONE and 0 <= state.named_landlord < SEATS)
+        in_range = not state.named_landlord and 0 <= first < SEATS and 0 <= face_up < moves.RANKS
+        return in_range and holds(int(state.dealt[first]), one(face_up))
 
-    def setup_seen_in(self, view: DoudizhuView, held: list[int]) -> Int64Array:
+    def complete_setup(self, state: DoudizhuState, view: DoudizhuView) -> None:
         landlord = self._landlord(vars(view), [])
-        state = self.blank_state(self._with_landlord(self.option_bits(view.rules), landlord, True))
-        state[DEALT : DEALT + SEATS] = held
+        self._name_landlord(state, landlord, auction_follows=True)
         self._set_auction(state, view.first_bidder, view.face_up)
         if view.kitty is not None:
             landlord = whole_number("landlord", landlord, 0, SEATS - 1)
-            state[KITTY] = kitty = self._cards("the kitty", view.kitty, KITTY_SIZE)
-            state[DEALT + landlord] = without(held[landlord], kitty)
-        return state
+            state.kitty = self._cards("the kitty", view.kitty, KITTY_SIZE)
+            state.dealt[landlord] = without(int(state.dealt[landlord]), state.kitty)
 
-    def unplaced_cards(self, state: State) -> int:
-        return super().unplaced_cards(state) - int(state[KITTY])
+    def unplaced_cards(self, state: DoudizhuState) -> int:
+        return super().unplaced_cards(state) - state.kitty
 
-    def missing_knowledge(self, state: State, seat: int) -> str | None:
-        if rules.knows_kitty(state, seat) and not state[KITTY]:
+    def missing_knowledge(self, state: DoudizhuState, seat: int) -> str | None:
+        if knows_kitty(state, seat) and not state.kitty:
             return f'seat {seat} has seen the kitty: add its three cards as "kitty"'
         return None
 
-    def view_fields(self, own: State) -> dict[str, Any]:
+    def view_fields(self, info: DoudizhuState) -> dict[str, Any]:
         return {
-            "landlord": known(own[LANDLORD]),
-            "bid": int(own[BID]),
-            "bombs": int(own[BOMBS]),
-            "kitty": self.spell(own[KITTY]) or None,
-            "first_bidder": known(own[FIRST_BIDDER]),
-            "face_up": None if own[FACE_UP] == NONE else self.letters[own[FACE_UP]],
+            "landlord": known(info.landlord),
+            "bid": info.bid,
+            "bombs": info.bombs,
+            "kitty": self.spell(info.kitty) or None,
+            "first_bidder": known(info.first_bidder),
+            "face_up": None if info.face_up == NONE else self.letters[info.face_up],
         }
 
-    def why_not(self, state: State, move: int) -> str | None:
-        if state[PHASE] == rules.BIDDING:
+    def why_not(self, state: DoudizhuState, move: int) -> str | None:
+        if state.phase == BIDDING:
             if self.move_cards[move]:
                 return "the auction is not over"
-            return f"a bid must be higher than {state[BID]}"
-        if self.tables.moves[move]["barred_by"] & state[OPTIONS]:
+            return f"a bid must be higher than {state.bid}"
+        if self.tables.moves[move]["optional"] and state.distinct_attachments:
             return "under these rules, attached singles must differ in rank"
         return None
 
     def status(self, view: DoudizhuView) -> list[str]:
-        facts = [f"stake {wording.stake(view)}"] if view.bid else []
+        facts = [f"stake {text.stake(view)}"] if view.bid else []
         return facts + ([f"kitty {' '.join(view.kitty)}"] if view.kitty else [])
 
-    def spare_cards(self, state: State) -> dict[str, str]:
-        return {"kitty": self.spell(state[KITTY])}
+    def spare_cards(self, state: DoudizhuState) -> dict[str, str]:
+        return {"kitty": self.spell(state.kitty)}
 
     def seat_notes(self, view: DoudizhuView, seat: int) -> list[str]:
         notes = []
@@ -250,27 +245,28 @@ class Doudizhu(Game):
         return notes
 
     def sides(self, states: Int64Array) -> BoolArray:
-        return np.asarray(np.arange(SEATS) == states[:, LANDLORD, None])
+        return np.asarray(np.arange(SEATS) == self.state_class(states).landlord[:, None])
 
-    def with_sides_swapped(self, own: State, a: int, b: int) -> State | None:
+    def with_sides_swapped(self, info: DoudizhuState, a: int, b: int) -> State | None:
         """The same moves and counts of cards, though a peasant then led first, and had 20."""
-        landlord, bits = int(own[LANDLORD]), int(own[OPTIONS]) & ~self.setup_bits
-        if own[LEFT + landlord] > HAND_SIZE or own[KITTY] or not bits & NO_BIDDING:
+        landlord = info.landlord
+        if info.cards_left[landlord] > HAND_SIZE or info.kitty or info.bidding:
             return None
-        shift, played = a + b - landlord, own[PLAYED : PLAYED + SEATS]  # seat 0 stays the landlord
-        state = self.blank_state(bits)
+        shift = a + b - landlord  # seat 0 stays the landlord
+        state = self.blank_state(self.rules_of(info))
         self._set_auction(state, None, None)
-        state[DEALT : DEALT + SEATS] = np.roll(own[HAND : HAND + SEATS] + played, -shift)
-        runner.replay(self.tables, state, np.empty(0, np.int64))
-        state[LEFT : LEFT + SEATS], state[TURN] = HAND_SIZE, (landlord - shift) % SEATS
-        state[LEFT + state[TURN]] = LANDLORDS_HAND_SIZE
-        for move in self.moves_of(own).tolist():
+        state.dealt = np.roll(info.hand + info.played, -shift)
+        self.replay(state)
+        state.cards_left, state.turn = HAND_SIZE, (landlord - shift) % SEATS
+        state.cards_left[state.turn] = LANDLORDS_HAND_SIZE
+        for move in self.moves_of(info).tolist():
             self.play(state, move)
-        return self.look(state, (own[VIEWER] - shift) % SEATS)[0]
+        return self.look(state, (info.viewer - shift) % SEATS)[0]
 
     def role_indices(self, states: Int64Array) -> Int64Array:
-        landlords = states[:, LANDLORD, None]
+        landlords = self.state_class(states).landlord[:, None]
         return np.where(landlords == NONE, SEATS, (np.arange(SEATS) - landlords) % SEATS)
 
     def stakes(self, states: Int64Array) -> Int64Array:
-        return np.maximum(states[:, BID], 1) << states[:, BOMBS]
+        deals = self.state_class(states)
+        return np.maximum(deals.bid, 1) << deals.bombs

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from envs.kernels.arrays import Record
-from envs.kernels.cards import one, pack
-from envs.kernels.splits import chain_table
-from envs.kernels.state import MOVE, PASS
+from envs.encoding.decomposition import chain_table
+from envs.engine.cards import one, pack
+from envs.engine.state import MOVE, PASS
+from envs.native.arrays import Record
 
 SEATS = 3
 HAND_SIZE = 17
@@ -19,9 +19,7 @@ ACE, TWO, BLACK_JOKER, RED_JOKER = 11, 12, 13, 14
 JOKERS = pack("BR", LETTERS)
 DECK = pack(LETTERS[:BLACK_JOKER] * 4, LETTERS) + JOKERS
 DECK_SIZE = 54
-WORDS = ("pass", "bid1", "bid2", "bid3")  # so a bid's action id is its value
-
-NO_BIDDING, SHOW_KITTY, DISTINCT_ATTACHMENTS, SPRING = 1, 2, 4, 8  # option bits
+CALLS = ("pass", "bid1", "bid2", "bid3")  # so a bid's action id is its value
 
 KINDS = (
     "pass",
@@ -90,7 +88,7 @@ BOMB_GROUPS = 14  # the last groups: thirteen bombs and the rocket
 class DoudizhuTables(NamedTuple):
     seats: int
     deck: int
-    slots: int
+    letters: int
     moves: Record
     chains: Record
     groups: Record
@@ -117,7 +115,7 @@ def _attachments(shape: Shape, main: range) -> Iterator[tuple[int, ...]]:
 
 
 def _build_tables() -> DoudizhuTables:
-    moves = [(0, kind, 0, 0, 0, 0, 0, 0) for kind in range(PASS, len(WORDS))]
+    moves = [(0, kind, 0, 0, 0, 0, 0, 0) for kind in range(PASS, len(CALLS))]
     groups: list[tuple[int, ...]] = []
     card = [one(rank) for rank in range(RANKS)]
     for shape in SHAPES:
@@ -134,8 +132,8 @@ def _build_tables() -> DoudizhuTables:
                 reading = (shape.kind, rank, length, shape.copies, count)
                 for attached in _attachments(shape, ranks):
                     cards = main + shape.attached_copies * sum(card[rank] for rank in attached)
-                    barred_by = DISTINCT_ATTACHMENTS if len(set(attached)) < len(attached) else 0
-                    moves.append((cards, *reading, barred_by, len(groups)))
+                    repeats = len(set(attached)) < len(attached)
+                    moves.append((cards, *reading, repeats, len(groups)))
                 groups.append(
                     (main, sum(card[rank : len(starts)]), first, len(moves), *ends, *reading[1:])
                 )

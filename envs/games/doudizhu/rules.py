@@ -2,6 +2,11 @@
 
 import numpy as np
 
+from envs.engine import hooks
+from envs.engine.cards import at_least, count_of, holds, one, run_starts, total, without
+from envs.engine.rng import below, permute
+from envs.engine.state import NONE, PASS, end_deal, lay_down, start_trick
+from envs.games.doudizhu.history_summary import note_move
 from envs.games.doudizhu.moves import (
     BLACK_JOKER,
     BOMB,
@@ -10,54 +15,20 @@ from envs.games.doudizhu.moves import (
     DECK_SIZE,
     HAND_SIZE,
     JOKERS,
-    NO_BIDDING,
     ROCKET,
     SEATS,
-    SHOW_KITTY,
-    SPRING,
     DoudizhuTables,
 )
-from envs.games.doudizhu.tells import note_move
-from envs.kernels import hooks
-from envs.kernels.arrays import Generators, Int64Array, Record, State
-from envs.kernels.cards import at_least, count_of, holds, one, run_starts, total, without
-from envs.kernels.intrinsics import lowest_bit, scratch
-from envs.kernels.jit import implements, inner
-from envs.kernels.rng import below, permute
-from envs.kernels.state import (
-    DEALT,
-    GAME_FIELDS,
-    GAME_SETUP,
-    HAND,
-    LEFT,
-    NONE,
-    OPTIONS,
-    PASS,
-    PASSES,
-    PHASE,
-    PLAYED,
-    SCORE,
-    SHOWN,
-    TOP,
-    TOP_SEAT,
-    TURN,
-    VIEWER,
-    end_deal,
-    lay_down,
-    log_move,
-    start_trick,
-)
+from envs.games.doudizhu.state import DoudizhuState
+from envs.native.arrays import Generators, Int64Array, Record
+from envs.native.compiler import implements, inner
+from envs.native.intrinsics import lowest_bit, scratch
 
 PHASES = ("over", "play", "bid")
 BIDDING = 2
 
-KITTY, FIRST_BIDDER, FACE_UP = range(GAME_SETUP, GAME_SETUP + 3)
-LANDLORD, BID, BIDDER, BOMBS, LANDLORD_PLAYS, PEASANT_PLAYS = range(GAME_FIELDS, GAME_FIELDS + 6)
-
-LANDLORD_SHIFT = 8  # without an auction, the options hold the landlord's seat from this bit on
 HIGHEST_BID = 3
 KITTY_SIZE = 3
-LONGEST_DEAL = 9 + 3 * DECK_SIZE  # the auction, then two passes for each card
 
 
 @inner
@@ -66,68 +37,65 @@ def rank_of_card(card: int) -> int:
 
 
 @inner
-def named_landlord(state: State) -> int:
-    return state[OPTIONS] >> LANDLORD_SHIFT
-
-
-@inner
 def next_seat(seat: int) -> int:
     return seat + 1 if seat < SEATS - 1 else 0
 
 
 @implements(hooks.shuffle, DoudizhuTables)
-def shuffle(tables: DoudizhuTables, state: State, generators: Generators, stream: int) -> None:
+def shuffle(
+    tables: DoudizhuTables, state: DoudizhuState, generators: Generators, stream: int
+) -> None:
     order = scratch(DECK_SIZE)
     permute(order, generators, stream)
-    state[KITTY] = DECK
+    state.kitty = DECK
     for seat in range(SEATS):
-        state[DEALT + seat] = 0
         for card in order[seat * HAND_SIZE : (seat + 1) * HAND_SIZE]:
-            state[DEALT + seat] += one(rank_of_card(card))
-        state[KITTY] -= state[DEALT + seat]
+            state.dealt[seat] += one(rank_of_card(card))
+        state.kitty -= state.dealt[seat]
     face_up = below(generators, stream, SEATS * HAND_SIZE)
-    if state[OPTIONS] & NO_BIDDING:
-        state[FIRST_BIDDER] = state[FACE_UP] = NONE
+    if not state.bidding:
+        state.first_bidder = state.face_up = NONE
     else:
-        state[FIRST_BIDDER], state[FACE_UP] = face_up // HAND_SIZE, rank_of_card(order[face_up])
+        state.first_bidder, state.face_up = face_up // HAND_SIZE, rank_of_card(order[face_up])
 
 
 @implements(hooks.begin, DoudizhuTables)
-def begin(tables: DoudizhuTables, state: State) -> None:
+def begin(tables: DoudizhuTables, state: DoudizhuState) -> None:
     for seat in range(SEATS):
-        state[HAND + seat], state[LEFT + seat] = state[DEALT + seat], HAND_SIZE
-    state[LANDLORD] = state[BIDDER] = NONE
-    if state[OPTIONS] & NO_BIDDING:
-        state[BID], state[BIDDER] = 1, named_landlord(state)
+        state.hand[seat], state.cards_left[seat] = state.dealt[seat], HAND_SIZE
+    state.landlord = state.bidder = NONE
+    if not state.bidding:
+        state.bid, state.bidder = 1, state.named_landlord
         take_kitty(state)
     else:
-        state[PHASE], state[TURN] = BIDDING, state[FIRST_BIDDER]
-        if state[FACE_UP] != NONE:  # a person asking for advice may not have noted it
-            state[SHOWN + state[FIRST_BIDDER]] = one(state[FACE_UP])
+        state.phase, state.turn = BIDDING, state.first_bidder
+        if state.face_up != NONE:  # a person asking for advice may not have noted it
+            state.shown[state.first_bidder] = one(state.face_up)
 
 
 @inner
-def take_kitty(state: State) -> None:
-    landlord = state[LANDLORD] = state[BIDDER]
-    state[HAND + landlord] += state[KITTY]
-    state[LEFT + landlord] += KITTY_SIZE
-    if state[OPTIONS] & SHOW_KITTY:
-        state[SHOWN + landlord] += state[KITTY]
+def take_kitty(state: DoudizhuState) -> None:
+    landlord = state.landlord = state.bidder
+    state.hand[landlord] += state.kitty
+    state.cards_left[landlord] += KITTY_SIZE
+    if state.show_kitty:
+        state.shown[landlord] += state.kitty
     start_trick(state, landlord)
 
 
 @inner
-def can_lay(state: State, play: Record) -> bool:
-    return holds(state[HAND + state[TURN]], play.cards) & (play.barred_by & state[OPTIONS] == 0)
+def can_lay(state: DoudizhuState, play: Record) -> bool:
+    allowed = play.optional & state.distinct_attachments == 0
+    return holds(state.hand[state.turn], play.cards) & allowed
 
 
 @inner
-def open_groups(tables: DoudizhuTables, state: State) -> tuple[int, int, int]:
+def open_groups(tables: DoudizhuTables, state: DoudizhuState) -> tuple[int, int, int]:
     """The groups that may be played: from the first to the second, and from the third on."""
     bombs = len(tables.groups) - BOMB_GROUPS
-    if state[TOP] == NONE:
+    if state.top == NONE:
         return 0, bombs, bombs
-    top = tables.moves[state[TOP]]
+    top = tables.moves[state.top]
     if top.kind >= BOMB:
         return 0, 0, top.group + 1
     return top.group + 1, tables.groups[top.group].shape_end, bombs
@@ -136,7 +104,7 @@ def open_groups(tables: DoudizhuTables, state: State) -> tuple[int, int, int]:
 @inner
 def add_held_plays(
     tables: DoudizhuTables,
-    state: State,
+    state: DoudizhuState,
     first: int,
     end: int,
     out: Int64Array,
@@ -146,8 +114,8 @@ def add_held_plays(
     """Add the plays of these groups that the seat on turn holds, a kind and length at a time."""
     while first < end and count < enough:
         lowest = tables.groups[first]
-        mains = run_starts(state[HAND + state[TURN]], lowest.copies, lowest.length) & lowest.ranks
-        if lowest.count > state[LEFT + state[TURN]] or not mains:
+        mains = run_starts(state.hand[state.turn], lowest.copies, lowest.length) & lowest.ranks
+        if lowest.count > state.cards_left[state.turn] or not mains:
             first = lowest.kind_end
             continue
         while mains and count < enough:
@@ -161,118 +129,120 @@ def add_held_plays(
 
 
 @implements(hooks.legal_moves, DoudizhuTables)
-def legal_moves(tables: DoudizhuTables, state: State, out: Int64Array, enough: int) -> int:
+def legal_moves(tables: DoudizhuTables, state: DoudizhuState, out: Int64Array, enough: int) -> int:
     out[0] = PASS
-    if state[PHASE] == BIDDING:
-        for raised_by in range(1, HIGHEST_BID - state[BID] + 1):
-            out[raised_by] = state[BID] + raised_by
-        return 1 + HIGHEST_BID - state[BID]
+    if state.phase == BIDDING:
+        for raised_by in range(1, HIGHEST_BID - state.bid + 1):
+            out[raised_by] = state.bid + raised_by
+        return 1 + HIGHEST_BID - state.bid
     first, end, bombs = open_groups(tables, state)
-    count = add_held_plays(tables, state, first, end, out, int(state[TOP] != NONE), enough)
-    hand = state[HAND + state[TURN]]
+    count = add_held_plays(tables, state, first, end, out, int(state.top != NONE), enough)
+    hand = state.hand[state.turn]
     if not (at_least(hand, 4) or holds(hand, JOKERS)):
         return count
     return add_held_plays(tables, state, bombs, len(tables.groups), out, count, enough)
 
 
 @implements(hooks.allows, DoudizhuTables)
-def allows(tables: DoudizhuTables, state: State, move: int) -> bool:
-    if state[PHASE] == BIDDING:
-        return move == PASS or state[BID] < move <= HIGHEST_BID
+def allows(tables: DoudizhuTables, state: DoudizhuState, move: int) -> bool:
+    if state.phase == BIDDING:
+        return move == PASS or state.bid < move <= HIGHEST_BID
     if move <= HIGHEST_BID:
-        return move == PASS and state[TOP] != NONE
+        return move == PASS and state.top != NONE
     play, (first, end, bombs) = tables.moves[move], open_groups(tables, state)
     return can_lay(state, play) & ((first <= play.group < end) | (play.group >= bombs))
 
 
 @implements(hooks.apply_move, DoudizhuTables)
-def apply_move(tables: DoudizhuTables, state: State, move: int) -> None:
-    log_move(state, move)
-    note_move(tables, state, move, state[LANDLORD])
-    seat = state[TURN]
-    if state[PHASE] == BIDDING:
+def apply_move(tables: DoudizhuTables, state: DoudizhuState, move: int) -> None:
+    note_move(tables, state, move)
+    seat = state.turn
+    if state.phase == BIDDING:
         speak(state, move)
     elif move == PASS:
-        state[PASSES] += 1
-        state[TURN] = next_seat(seat)
-        if state[PASSES] == SEATS - 1:
-            start_trick(state, state[TOP_SEAT])
+        state.passes += 1
+        state.turn = next_seat(seat)
+        if state.passes == SEATS - 1:
+            start_trick(state, state.top_seat)
     else:
         play = tables.moves[move]
         lay_down(state, move, play)
-        state[BOMBS] += play.kind in (BOMB, ROCKET)
-        state[LANDLORD_PLAYS if seat == state[LANDLORD] else PEASANT_PLAYS] += 1
-        state[TURN] = next_seat(seat)
-        if state[LEFT + seat] == 0:
-            settle(state, seat == state[LANDLORD])
+        state.bombs += play.kind in (BOMB, ROCKET)
+        state.landlord_plays += seat == state.landlord
+        state.peasant_plays += seat != state.landlord
+        state.turn = next_seat(seat)
+        if state.cards_left[seat] == 0:
+            settle(state, seat == state.landlord)
 
 
 @inner
-def speak(state: State, bid: int) -> None:
+def speak(state: DoudizhuState, bid: int) -> None:
     if bid == PASS:
-        state[PASSES] += 1
+        state.passes += 1
     else:
-        state[BID], state[BIDDER], state[PASSES] = bid, state[TURN], 0
-    state[TURN] = next_seat(state[TURN])
-    if bid == HIGHEST_BID or (state[BID] > 0 and state[PASSES] == SEATS - 1):
+        state.bid, state.bidder, state.passes = bid, state.turn, 0
+    state.turn = next_seat(state.turn)
+    if bid == HIGHEST_BID or (state.bid > 0 and state.passes == SEATS - 1):
         take_kitty(state)
-    elif state[PASSES] == SEATS:
+    elif state.passes == SEATS:
         end_deal(state)
 
 
 @inner
-def settle(state: State, landlord_won: bool) -> None:
-    stake = state[BID] << state[BOMBS]
-    spring = state[PEASANT_PLAYS] == 0 if landlord_won else state[LANDLORD_PLAYS] == 1
-    if spring and state[OPTIONS] & SPRING:
+def settle(state: DoudizhuState, landlord_won: bool) -> None:
+    stake = state.bid << state.bombs
+    spring = state.peasant_plays == 0 if landlord_won else state.landlord_plays == 1
+    if spring and state.spring:
         stake *= 2
     from_each_peasant = stake if landlord_won else -stake
     for seat in range(SEATS):
-        state[SCORE + seat] = from_each_peasant * (2 if seat == state[LANDLORD] else -1)
+        state.score[seat] = from_each_peasant * (2 if seat == state.landlord else -1)
     end_deal(state)
 
 
 @inner
-def knows_kitty(state: State, seat: int) -> bool:
-    shown = state[OPTIONS] & SHOW_KITTY != 0
-    return state[LANDLORD] != NONE and (shown or seat == state[LANDLORD])
+def knows_kitty(state: DoudizhuState, seat: int) -> bool:
+    return state.landlord != NONE and (state.show_kitty != 0 or seat == state.landlord)
 
 
 @implements(hooks.blank_secrets, DoudizhuTables)
-def blank_secrets(tables: DoudizhuTables, own: State) -> None:
-    if not knows_kitty(own, own[VIEWER]):
-        own[KITTY] = 0
+def blank_secrets(tables: DoudizhuTables, info: DoudizhuState) -> None:
+    if not knows_kitty(info, info.viewer):
+        info.kitty = 0
 
 
 @implements(hooks.invent_secrets, DoudizhuTables)
 def invent_secrets(
-    tables: DoudizhuTables, state: State, generators: Generators, stream: int
+    tables: DoudizhuTables, state: DoudizhuState, generators: Generators, stream: int
 ) -> None:
-    for seat in range(SEATS):
-        state[DEALT + seat] = state[HAND + seat] + state[PLAYED + seat]
-    landlord = state[LANDLORD]
+    landlord = state.landlord
     if landlord == NONE:
-        state[KITTY] = DECK - state[DEALT] - state[DEALT + 1] - state[DEALT + 2]
+        state.kitty = DECK - state.dealt[0] - state.dealt[1] - state.dealt[2]
         return
-    if state[KITTY] == 0:  # three of the landlord's cards at random, but not the face-up one
-        spare = state[DEALT + landlord]
-        if landlord == state[FIRST_BIDDER] and state[FACE_UP] != NONE:
-            spare = without(spare, one(state[FACE_UP]))
+    if state.kitty == 0:  # three of the landlord's cards at random, but not the face-up one
+        spare = state.dealt[landlord]
+        if landlord == state.first_bidder and state.face_up != NONE:
+            spare = without(spare, one(state.face_up))
         for _ in range(KITTY_SIZE):
-            rank, card = 0, below(generators, stream, total(spare - state[KITTY]))
-            while card >= count_of(spare - state[KITTY], rank):
-                card -= count_of(spare - state[KITTY], rank)
+            rank, card = 0, below(generators, stream, total(spare - state.kitty))
+            while card >= count_of(spare - state.kitty, rank):
+                card -= count_of(spare - state.kitty, rank)
                 rank += 1
-            state[KITTY] += one(rank)
-    state[DEALT + landlord] -= state[KITTY]
+            state.kitty += one(rank)
+    state.dealt[landlord] -= state.kitty
 
 
 @implements(hooks.side_of, DoudizhuTables)
-def side_of(tables: DoudizhuTables, state: State, seat: int) -> int:
-    return seat if state[LANDLORD] == NONE else int(seat == state[LANDLORD])
+def side_of(tables: DoudizhuTables, state: DoudizhuState, seat: int) -> int:
+    return seat if state.landlord == NONE else int(seat == state.landlord)
+
+
+@implements(hooks.is_known_partner, DoudizhuTables)
+def is_known_partner(tables: DoudizhuTables, info: DoudizhuState, seat: int) -> bool:
+    return side_of(tables, info, seat) == side_of(tables, info, info.viewer)
 
 
 @implements(hooks.score_key, DoudizhuTables)
-def score_key(tables: DoudizhuTables, state: State) -> int:
-    springs = min(state[LANDLORD_PLAYS], 2) << 1 | min(state[PEASANT_PLAYS], 1)
-    return int(state[BOMBS] << 3 | (springs if state[OPTIONS] & SPRING else 0))
+def score_key(tables: DoudizhuTables, state: DoudizhuState) -> int:
+    springs = min(state.landlord_plays, 2) << 1 | min(state.peasant_plays, 1)
+    return int(state.bombs << 3 | (springs if state.spring else 0))

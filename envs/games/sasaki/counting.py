@@ -1,22 +1,13 @@
 """Exact card counting: where the red tens are, if all deals that fit a View are equally likely."""
 
-from envs.games.sasaki.moves import DECK, FREE_OPENING, SEATS, SasakiTables, red_tens_in
-from envs.games.sasaki.rules import OPENER, red_tens_seen
-from envs.kernels.arrays import Float64Array, Int64Array, State
-from envs.kernels.cards import count_of, total
-from envs.kernels.jit import inner, kernel
-from envs.kernels.state import (
-    LEFT,
-    LOG,
-    NONE,
-    OPTIONS,
-    PLAYED,
-    STEPS,
-    VIEWER,
-    logged_lead,
-    logged_move,
-    unseen_by,
-)
+from envs.engine.cards import count_of, total
+from envs.engine.state import NONE, logged_lead, logged_move, unseen_by
+from envs.games.sasaki.moves import DECK, SEATS, SasakiTables, red_tens_in
+from envs.games.sasaki.rules import red_tens_seen
+from envs.games.sasaki.state import SasakiState
+from envs.native.arrays import Float64Array, Int64Array
+from envs.native.compiler import inner, kernel
+from envs.native.records import named
 
 # The share of sets of k threes that an opener can have, by the threes in a barred first play.
 # A set needs the three that leads, and enough of the 3♦ and the 3♣.
@@ -36,22 +27,24 @@ def choose(count: int, picked: int) -> float:
 
 
 @inner
-def threes_in_barred_play(tables: SasakiTables, own: State) -> int:
-    for step in range(own[STEPS]):
-        if logged_lead(own[LOG + step]) and not own[OPTIONS] & FREE_OPENING:
-            return min(2, count_of(tables.moves[logged_move(own[LOG + step])].cards, 0))
+def threes_in_barred_play(tables: SasakiTables, info: SasakiState) -> int:
+    for step in range(info.steps):
+        if logged_lead(info.log[step]) and info.bar_opening_threes:
+            return min(2, count_of(tables.moves[logged_move(info.log[step])].cards, 0))
     return 0
 
 
 @inner
-def chance_of_red(tables: SasakiTables, own: State, seat: int, tens: int) -> float:
+def chance_of_red(tables: SasakiTables, info: SasakiState, seat: int, tens: int) -> float:
     """Sums over the opener's threes, since knowing of one leaves it less room for a ten."""
-    unseen, opener = unseen_by(own, own[VIEWER], DECK), own[OPENER]
+    unseen, opener = unseen_by(info, info.viewer, DECK), info.opener
     cards, threes = total(unseen), count_of(unseen, 0)
-    if opener in (NONE, own[VIEWER]) or own[LEFT + opener] == 0:
-        return 1 - choose(cards - tens, own[LEFT + seat]) / choose(cards, own[LEFT + seat])
-    sets = OPENERS_SETS[threes_in_barred_play(tables, own)]
-    left, played = own[LEFT + opener], count_of(own[PLAYED + opener], 0)
+    if opener in (NONE, info.viewer) or info.cards_left[opener] == 0:
+        return 1 - choose(cards - tens, info.cards_left[seat]) / choose(
+            cards, info.cards_left[seat]
+        )
+    sets = OPENERS_SETS[threes_in_barred_play(tables, info)]
+    left, played = info.cards_left[opener], count_of(info.played[opener], 0)
     everything = without_red = 0.0
     for held in range(threes + 1):
         for red in range(tens + 1):
@@ -61,21 +54,21 @@ def chance_of_red(tables: SasakiTables, own: State, seat: int, tens: int) -> flo
             if seat == opener:
                 without_red += ways * (red == 0)
             else:
-                rest, size = cards - left, own[LEFT + seat]
+                rest, size = cards - left, info.cards_left[seat]
                 without_red += ways * choose(rest - tens + red, size) / choose(rest, size)
     return 1 - without_red / everything
 
 
 @kernel
-def count_red_tens(tables: SasakiTables, owns: Int64Array, probs: Float64Array) -> None:
-    for row in range(len(owns)):
-        own, tens = owns[row], red_tens_in(DECK)
+def count_red_tens(tables: SasakiTables, infos: Int64Array, probs: Float64Array) -> None:
+    for row in range(len(infos)):
+        info, tens = named(tables, infos[row]), red_tens_in(DECK)
         for seat in range(SEATS):
-            tens -= red_tens_seen(own, seat)
+            tens -= red_tens_seen(info, seat)
         for seat in range(SEATS):
-            if red_tens_seen(own, seat):
+            if red_tens_seen(info, seat):
                 probs[row, seat] = 1
-            elif seat == own[VIEWER] or tens == 0 or own[LEFT + seat] == 0:
+            elif seat == info.viewer or tens == 0 or info.cards_left[seat] == 0:
                 probs[row, seat] = 0
             else:
-                probs[row, seat] = chance_of_red(tables, own, seat, tens)
+                probs[row, seat] = chance_of_red(tables, info, seat, tens)

@@ -2,38 +2,32 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from envs.checks.errors import BadInput, whole_number
-from envs.core.decisions import frozen
 from envs.core.game import Game, instance_of, known
 from envs.core.notation import RED_SUITS, Card
-from envs.core.options import Option
+from envs.core.text import position
 from envs.core.view import View
-from envs.core.words import position
-from envs.games.sasaki import counting, moves, rules, setups, swapping
-from envs.games.sasaki import words as wording
-from envs.games.sasaki.moves import RED_SLOT, RED_TEN, SEATS, THREE, red_tens_in
-from envs.games.sasaki.observation import HIDDEN, OBSERVATION, teams_known
-from envs.kernels.arrays import BoolArray, Float64Array, Int64Array, State
-from envs.kernels.cards import count_of, holds
-from envs.kernels.state import (
-    DEALT,
-    HAND,
-    LEFT,
-    OPTIONS,
-    PHASE,
-    PLAY,
-    PLAYED,
-    SETUP_SIZE,
-    SHOWN,
-    TOP,
-    TURN,
-    VIEWER,
+from envs.engine.cards import count_of, holds
+from envs.engine.options import Rules
+from envs.engine.state import PLAY, State
+from envs.games.sasaki import counting, moves, setups, swapping, text
+from envs.games.sasaki.moves import RED_LETTER, RED_TEN, SEATS, THREE, red_tens_in
+from envs.games.sasaki.rules import (
+    JATA,
+    PHASES,
+    RUNNING,
+    STOPPING,
+    barred_threes,
+    red_tens_seen,
+    teams_known,
 )
+from envs.games.sasaki.state import SasakiState
+from envs.games.sasaki.v0 import OBSERVATION, SECRETS
+from envs.native.arrays import BoolArray, Float64Array, Int64Array
 
 
 @dataclass(frozen=True)
@@ -54,34 +48,43 @@ class Sasaki(Game):
     title = "Sasaki"
     tables = moves.TABLES
     letters = moves.LETTERS
-    words = moves.WORDS
+    calls = moves.CALLS
     kinds = moves.KINDS
     first_strong_kind = moves.TRIPLE
-    phases = rules.PHASES
+    phases = PHASES
     roles = ("red pair", "against a red pair", "lone red", "against a lone red")
     hand_size = moves.HAND_SIZE
     needs_suits = True
-    longest_deal = rules.LONGEST_DEAL
+    state_class: Any = SasakiState
     observation_layout = OBSERVATION
-    secret_layout = HIDDEN
+    secret_layout = SECRETS
     view_class = SasakiView
     setup_keys = ("opener", "red_team")
-    side_slot = RED_SLOT
+    has_sides = True
+    side_letter = RED_LETTER
     prelude = "Declarations"
-    looks = MappingProxyType({"T": "10", "R": "red 10"})
-    notation = wording.NOTATION
-    rule_paragraphs = staticmethod(wording.rule_paragraphs)
-    known_partners = staticmethod(wording.known_partners)
-    facts = staticmethod(wording.facts)
-    outcome = staticmethod(wording.outcome)
-    question = staticmethod(wording.question)
-    options = (
-        Option("time_of_day", moves.EVENING, "day", "evening", "the 3♠ leads"),
-        Option("bar_opening_threes", moves.FREE_OPENING, True, False, "the first play is free"),
-        Option("double_sequences", moves.DOUBLE_SEQUENCES, False, True, "runs of pairs are plays"),
-        Option("own_jata", moves.NO_OWN_JATA, True, False, "no jata on one's own single"),
-        Option("open_teams", moves.OPEN_TEAMS, False, True, "everyone sees the teams"),
-    )
+    looks = {"T": "10", "R": "red 10"}
+    notation = text.NOTATION
+    rule_paragraphs = staticmethod(text.rule_paragraphs)
+    known_partners = staticmethod(text.known_partners)
+    facts = staticmethod(text.facts)
+    outcome = staticmethod(text.outcome)
+    question = staticmethod(text.question)
+    fingerprint_words = {
+        "opener": 5,
+        "opening_threes": 6,
+        "multiplier": 36,
+        "top_kind": 37,
+        "players_out": 38,
+        "place": 39,
+    }
+    fingerprint_bits = {
+        "time_of_day": 0,
+        "bar_opening_threes": 1,
+        "double_sequences": 2,
+        "own_jata": 3,
+        "open_teams": 4,
+    }
 
     def letter_of(self, card: Card) -> str:
         if card.rank == "10" and card.suit is None:
@@ -90,75 +93,69 @@ class Sasaki(Game):
             return "R" if card.suit and card.suit in RED_SUITS else "T"
         if card.rank == "R" and card.suit and card.suit not in RED_SUITS:
             raise BadInput(f"R is a red ten, so its suit cannot be {card.suit}")
-        if card.rank not in self.letters:
-            raise BadInput(f"Sasaki has no card {card.rank}")
-        return card.rank
+        return super().letter_of(card)
 
-    def setups(self, bits: int, given: Mapping[str, Any]) -> Iterator[Int64Array]:
-        return setups.setups(self, bits, given)
+    def setups(self, rules: Rules, given: Mapping[str, Any]) -> Iterator[SasakiState]:
+        return setups.setups(self, rules, given)
 
-    def describe_setup(self, state: State) -> dict[str, Any]:
+    def describe_setup(self, state: SasakiState) -> dict[str, Any]:
         return {"hands": setups.hands_with_suits(state)}
 
-    def fits_hands(self, state: State) -> bool:
-        opener, opening_threes, unused = state[rules.OPENER : SETUP_SIZE].tolist()
-        if not 0 <= opener < SEATS or opening_threes not in (1, 2) or unused:
+    def fits_hands(self, state: SasakiState) -> bool:
+        opener, opening_threes = state.opener, state.opening_threes
+        if not 0 <= opener < SEATS or opening_threes not in (1, 2):
             return False
-        return bool(opening_threes <= count_of(state[DEALT + opener], 0) <= opening_threes + 2)
+        return bool(opening_threes <= count_of(state.dealt[opener], 0) <= opening_threes + 2)
 
-    def setup_seen_in(self, view: SasakiView, held: list[int]) -> Int64Array:
-        state = self.blank_state(self.option_bits(view.rules))
-        state[DEALT : DEALT + SEATS] = held
-        red_team = setups.seat_list("red_team", view.red_team)
+    def complete_setup(self, state: SasakiState, view: SasakiView) -> None:
+        held, red_team = state.dealt.tolist(), setups.seat_list("red_team", view.red_team)
         for seat in red_team - {view.seat}:
             tens = 2 if view.teams_known and len(red_team) == 1 else 1
-            state[DEALT + seat] += max(0, tens - red_tens_in(held[seat])) * RED_TEN
-        if view.opener is None:  # any other seat will do: the own copy blanks it
-            state[rules.OPENER] = (view.seat + 1) % SEATS
+            state.dealt[seat] += max(0, tens - red_tens_in(held[seat])) * RED_TEN
+        if view.opener is None:  # any other seat will do: the information state blanks it
+            state.opener = (view.seat + 1) % SEATS
         else:
-            state[rules.OPENER] = whole_number("opener", view.opener, 0, SEATS - 1)
+            state.opener = whole_number("opener", view.opener, 0, SEATS - 1)
         threes = count_of(held[view.seat], 0)
-        barred = whole_number("barred_threes", view.barred_threes, 0, min(2, threes))
-        state[rules.OPENING_THREES] = barred
-        return state
+        state.opening_threes = whole_number("barred_threes", view.barred_threes, 0, min(2, threes))
 
-    def view_fields(self, own: State) -> dict[str, Any]:
-        places = own[rules.PLACE : rules.PLACE + SEATS].tolist()
+    def view_fields(self, info: SasakiState) -> dict[str, Any]:
+        places = info.place.tolist()
         return {
-            "red_team": tuple(seat for seat in range(SEATS) if rules.red_tens_seen(own, seat)),
-            "teams_known": bool(teams_known(own)),
-            "opener": known(own[rules.OPENER]),
+            "red_team": tuple(seat for seat in range(SEATS) if red_tens_seen(info, seat)),
+            "teams_known": bool(teams_known(info)),
+            "opener": known(info.opener),
             "places": tuple(places.index(place) for place in sorted(places) if place),
-            "multiplier": int(own[rules.MULTIPLIER]),
-            "barred_threes": int(rules.barred_threes(own, own[VIEWER])),
+            "multiplier": info.multiplier,
+            "barred_threes": int(barred_threes(info, info.viewer)),
         }
 
-    def reserved_cards(self, state: State) -> int:
-        return int(rules.barred_threes(state, state[TURN])) * THREE
+    def reserved_cards(self, state: SasakiState) -> int:
+        return int(barred_threes(state, state.turn)) * THREE
 
-    def why_not(self, state: State, move: int) -> str | None:
-        phase, play = state[PHASE], self.tables.moves[move]
-        if phase == rules.RUNNING:
+    def why_not(self, state: SasakiState, move: int) -> str | None:
+        phase, play = state.phase, self.tables.moves[move]
+        if phase == RUNNING:
             return (
                 "it holds no red ten" if move == moves.RUN else "only run or pass can be said now"
             )
-        if phase == rules.STOPPING:
+        if phase == STOPPING:
             return "only stop or pass can be said now"
         if phase != PLAY:
-            rank = self.spoken(moves.RANK_LETTERS[self.tables.moves[state[TOP]]["rank"]])
-            claim = "a jata is two cards" if phase == rules.JATA else "a kkota is the last card"
+            rank = self.spoken(moves.RANK_LETTERS[self.tables.moves[state.top]["rank"]])
+            claim = "a jata is two cards" if phase == JATA else "a kkota is the last card"
             return f"{claim} of the rank {rank}"
-        if play["kind"] == moves.DOUBLE_SEQUENCE and not state[OPTIONS] & moves.DOUBLE_SEQUENCES:
+        if play["kind"] == moves.DOUBLE_SEQUENCE and not state.double_sequences:
             return "double sequences are not in these rules"
-        if not holds(state[HAND + state[TURN]] - self.reserved_cards(state), play["cards"]):
+        if not holds(state.hand[state.turn] - self.reserved_cards(state), play["cards"]):
             return "the first play may hold neither the 3♥ nor the 3♠"
-        if state[rules.TOP_KIND] == moves.PIG:
+        if state.top_kind == moves.PIG:
             return "only the two black tens beat the pig"
-        if play["kind"] == moves.PIG and state[LEFT + state[TURN]] == 2:
+        if play["kind"] == moves.PIG and state.cards_left[state.turn] == 2:
             return "as the last two cards, the red tens are an ordinary pair"
-        if self.move_cards[state[TOP]] == moves.RED_TENS:
+        if self.move_cards[state.top] == moves.RED_TENS:
             return "the red tens were their player's last cards, so beat them as a plain pair"
-        if state[rules.TOP_KIND] == moves.DOUBLE_SEQUENCE != play["kind"]:
+        if state.top_kind == moves.DOUBLE_SEQUENCE != play["kind"]:
             return "only a higher double sequence, a quad or the pig beats a double sequence"
         return None
 
@@ -177,23 +174,23 @@ class Sasaki(Game):
         return notes
 
     def sides(self, states: Int64Array) -> BoolArray:
-        return np.asarray(states[:, DEALT : DEALT + SEATS] >> 4 * RED_SLOT & 15 > 0)
+        return np.asarray(red_tens_in(self.state_class(states).dealt) > 0)
 
     def sides_shown(self, states: Int64Array) -> BoolArray:
-        public = states[:, SHOWN : SHOWN + SEATS] + states[:, PLAYED : PLAYED + SEATS]
-        return np.asarray(public.sum(1) >> 4 * RED_SLOT & 15 == 2)
+        deals = self.state_class(states)
+        return np.asarray(red_tens_in((deals.shown + deals.played).sum(1)) == 2)
 
-    def count_sides(self, owns: Int64Array) -> Float64Array:
-        probs = np.empty((len(owns), SEATS))
-        counting.count_red_tens(self.tables, frozen(owns), probs)
+    def count_sides(self, infos: Int64Array) -> Float64Array:
+        probs = np.empty((len(infos), SEATS))
+        counting.count_red_tens(self.tables, infos, probs)
         return probs
 
-    def with_sides_swapped(self, own: State, a: int, b: int) -> State | None:
-        return swapping.with_sides_swapped(self, own, a, b) if teams_known(own) else None
+    def with_sides_swapped(self, info: SasakiState, a: int, b: int) -> State | None:
+        return swapping.with_sides_swapped(self, info, a, b) if teams_known(info) else None
 
     def role_indices(self, states: Int64Array) -> Int64Array:
         red = self.sides(states)
         return np.asarray(~red + 2 * (red.sum(1, keepdims=True) == 1), np.int64)
 
     def stakes(self, states: Int64Array) -> Int64Array:
-        return states[:, rules.MULTIPLIER]
+        return np.array(self.state_class(states).multiplier)

@@ -6,52 +6,50 @@ from typing import NamedTuple
 
 import numpy as np
 
-from envs.kernels.arrays import Record
-from envs.kernels.cards import count_of, pack
-from envs.kernels.jit import inner
-from envs.kernels.splits import chain_table
-from envs.kernels.state import MOVE, PASS
+from envs.encoding.decomposition import chain_table
+from envs.engine.cards import count_of, pack
+from envs.engine.state import MOVE, PASS
+from envs.native.arrays import Record
+from envs.native.compiler import inner
 
 SEATS = 4
 HAND_SIZE = 12
-LETTERS = "3456789TRJQKA"  # a slot each: the two colours of ten are one rank in two slots
+LETTERS = "3456789TRJQKA"  # the two colours of ten are one rank with two letters
 RANK_LETTERS = "3456789TJQKA"
-SLOTS = len(LETTERS)
+LETTER_COUNT = len(LETTERS)
 RANKS = len(RANK_LETTERS)
-TEN = 7  # the rank, and the black tens' slot
-RED_SLOT = 8
+TEN = 7  # the rank, and the black tens' letter
+RED_LETTER = 8
 DECK = pack("3456789JQKA" * 4 + "TTRR", LETTERS)
 DECK_SIZE = 48
 THREE = pack("3", LETTERS)
 RED_TEN = pack("R", LETTERS)
 RED_TENS = pack("RR", LETTERS)
 BLACK_TENS = pack("TT", LETTERS)
-WORDS = ("pass", "run", "stop")
+CALLS = ("pass", "run", "stop")
 RUN, STOP = 1, 2  # action ids, and kinds
 
-EVENING, FREE_OPENING, DOUBLE_SEQUENCES, NO_OWN_JATA, OPEN_TEAMS = 1, 2, 4, 8, 16  # option bits
-
-KINDS = (*WORDS, "single", "pair", "sequence", "double sequence", "triple", "sasaki", "quad", "pig")
+KINDS = (*CALLS, "single", "pair", "sequence", "double sequence", "triple", "sasaki", "quad", "pig")
 SINGLE, PAIR, SEQUENCE, DOUBLE_SEQUENCE, TRIPLE, SASAKI, QUAD, PIG = range(3, 11)
 
 
 class SasakiTables(NamedTuple):
     seats: int
     deck: int
-    slots: int
+    letters: int
     moves: Record
-    chains: Record  # packed by rank, not by slot; `44A` is among them
+    chains: Record  # packed by rank, not by letter; `44A` is among them
 
 
 @inner
 def by_rank(cards: int) -> int:
-    """The same cards with one slot a rank: red and black tens together."""
-    return (cards & (1 << 4 * RED_SLOT) - 1) + (cards >> 4 * RED_SLOT << 4 * TEN)
+    """The same cards with one letter a rank: red and black tens together."""
+    return (cards & (1 << 4 * RED_LETTER) - 1) + (cards >> 4 * RED_LETTER << 4 * TEN)
 
 
 @inner
 def red_tens_in(cards: int) -> int:
-    return count_of(cards, RED_SLOT)
+    return count_of(cards, RED_LETTER)
 
 
 def _spellings(rank: int, copies: int) -> list[str]:
@@ -86,7 +84,7 @@ def _build_tables() -> SasakiTables:
     )
     chains = moves[np.isin(moves["kind"], (SEQUENCE, SASAKI)) & (red_tens_in(moves["cards"]) == 0)]
     chains["cards"] = by_rank(chains["cards"])
-    return SasakiTables(SEATS, DECK, SLOTS, moves, chain_table(chains))
+    return SasakiTables(SEATS, DECK, LETTER_COUNT, moves, chain_table(chains))
 
 
 TABLES = _build_tables()

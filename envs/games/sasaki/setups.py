@@ -7,16 +7,15 @@ from typing import Any
 from envs.checks.errors import BadInput, brief, whole_number
 from envs.core.game import Game
 from envs.core.notation import RED_SUITS, SUITS, Card
-from envs.games.sasaki.moves import EVENING, LETTERS, RED_TEN, SEATS, THREE, red_tens_in
-from envs.games.sasaki.rules import OPENER, OPENING_THREES
-from envs.kernels.arrays import Int64Array, State
-from envs.kernels.cards import count_of
-from envs.kernels.state import DEALT, OPTIONS
+from envs.engine.cards import count_of
+from envs.engine.options import Rules
+from envs.games.sasaki.moves import LETTERS, RED_TEN, SEATS, THREE, red_tens_in
+from envs.games.sasaki.state import EVENING, SasakiState
 
 
-def opening_suits(bits: int) -> str:
+def opening_suits(state: SasakiState) -> str:
     """The suit of the three that leads, then that of the other barred three."""
-    return "SH" if bits & EVENING else "HS"
+    return "SH" if state.time_of_day == EVENING else "HS"
 
 
 def seat_list(name: str, seats: object) -> set[int]:
@@ -25,25 +24,25 @@ def seat_list(name: str, seats: object) -> set[int]:
     return {whole_number(f"a seat in {name}", seat, 0, SEATS - 1) for seat in seats}
 
 
-def setups(game: Game, bits: int, given: Mapping[str, Any]) -> Iterator[Int64Array]:
+def setups(game: Game, rules: Rules, given: Mapping[str, Any]) -> Iterator[SasakiState]:
     """One set-up for each way to place the unseen opening threes and red tens."""
     hands = game.hands_of(given)
-    base = game.blank_state(bits)
+    base = game.blank_state(rules)
     for seat, hand in enumerate(hands):
         if hand is not None:
-            base[DEALT + seat] = game.pack(hand)
+            base.dealt[seat] = game.pack(hand)
     hidden = [seat for seat in range(SEATS) if hands[seat] is None]
     openers, others = (
         [seat for seat in range(SEATS) if Card("3", suit) in (hands[seat] or ())] or hidden
-        for suit in opening_suits(bits)
+        for suit in opening_suits(base)
     )
     if given.get("opener") is not None:
         opener = whole_number("opener", given["opener"], 0, SEATS - 1)
         if opener not in openers:
             raise BadInput(f"seat {opener} cannot be the opener: it lacks the three that leads")
         openers = [opener]
-    seen_red = {seat for seat in range(SEATS) if red_tens_in(base[DEALT + seat])}
-    unseen_tens = 2 - red_tens_in(sum(base[DEALT : DEALT + SEATS].tolist()))
+    seen_red = {seat for seat in range(SEATS) if red_tens_in(base.dealt[seat])}
+    unseen_tens = 2 - red_tens_in(sum(base.dealt.tolist()))
     named = seat_list("red_team", given.get("red_team") or [])
     placings = [
         holders
@@ -53,15 +52,15 @@ def setups(game: Game, bits: int, given: Mapping[str, Any]) -> Iterator[Int64Arr
     if not placings:
         raise BadInput(f"red_team {sorted(named)} does not fit the hands")
     ran = any(_is_run(game, move) for move in given.get("moves", ()))
-    if named and (ran or game.changed_rules(bits).get("open_teams")):  # then it is the whole team
+    if named and (ran or base.open_teams):  # then it is the whole team
         placings = [h for h in placings if named | seen_red == seen_red.union(h)] or placings
     for opener, other, red_holders in product(openers, others, placings):
         state = base.copy()
-        state[OPENER], state[OPENING_THREES] = opener, 1 + (opener == other)
+        state.opener, state.opening_threes = opener, 1 + (opener == other)
         for seat in (opener, other):
-            state[DEALT + seat] += THREE * (seat in hidden)
+            state.dealt[seat] += THREE * (seat in hidden)
         for seat in red_holders:
-            state[DEALT + seat] += RED_TEN
+            state.dealt[seat] += RED_TEN
         yield state
 
 
@@ -73,19 +72,19 @@ def _is_run(game: Game, move: Any) -> bool:
         return False  # the replay reports it, with the move's number
 
 
-def hands_with_suits(state: State) -> list[str]:
+def hands_with_suits(state: SasakiState) -> list[str]:
     """Suits that give this set-up. A state keeps only what they decide, so they are made up."""
-    dealt, opener = state[DEALT : DEALT + SEATS].tolist(), int(state[OPENER])
+    dealt, opener = state.dealt.tolist(), state.opener
     hands: list[list[str]] = [[] for _ in range(SEATS)]
-    for slot, letter in enumerate(LETTERS):
-        holders = [seat for seat in range(SEATS) for _ in range(count_of(dealt[seat], slot))]
+    for index, letter in enumerate(LETTERS):
+        holders = [seat for seat in range(SEATS) for _ in range(count_of(dealt[seat], index))]
         suits = {"T": "SC", "R": RED_SUITS}.get(letter, SUITS)
         if letter == "3":
             holders.remove(opener)
-            both = state[OPENING_THREES] == 2
+            both = state.opening_threes == 2
             second = opener if both else next(seat for seat in holders if seat != opener)
             holders.remove(second)
-            holders, suits = [opener, second, *holders], opening_suits(state[OPTIONS]) + "DC"
+            holders, suits = [opener, second, *holders], opening_suits(state) + "DC"
         for seat, suit in zip(holders, suits, strict=True):
             hands[seat].append(letter.replace("R", "T") + suit)
     return [" ".join(hand) for hand in hands]

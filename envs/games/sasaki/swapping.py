@@ -7,13 +7,13 @@ from typing import Any
 
 from envs.checks.errors import BadInput
 from envs.core.game import Game
-from envs.core.view import Step
+from envs.core.view import HistoryEntry
+from envs.engine.state import State
 from envs.games.sasaki.moves import SEATS
-from envs.kernels.arrays import State
-from envs.kernels.state import VIEWER
+from envs.games.sasaki.state import SasakiState
 
 
-def _recolour(history: list[Step], seat: int, old: str, new: str) -> bool:
+def _recolour(history: list[HistoryEntry], seat: int, old: str, new: str) -> bool:
     """Change one ten that `seat` has played, if it has."""
     for place, (player, phase, move) in enumerate(history):
         if player == seat and old in move and move.isupper():
@@ -22,7 +22,7 @@ def _recolour(history: list[Step], seat: int, old: str, new: str) -> bool:
     return False
 
 
-def _declarations(said: dict[str, int], red_team: Sequence[int]) -> list[Step]:
+def _declarations(said: dict[str, int], red_team: Sequence[int]) -> list[HistoryEntry]:
     asked = {"run": range(SEATS), "stop": [s for s in range(SEATS) if s not in red_team]}
     return [
         (seat, phase, phase if seat == said.get(phase) else "pass")
@@ -32,12 +32,12 @@ def _declarations(said: dict[str, int], red_team: Sequence[int]) -> list[Step]:
     ]
 
 
-def with_sides_swapped(game: Game, own: State, a: int, b: int) -> State | None:
+def with_sides_swapped(game: Game, info: SasakiState, a: int, b: int) -> State | None:
     """The two seats swap their declarations, and the colours of tens that they played.
 
     The result is a position that play could have reached, with the same choices open.
     """
-    view: Any = game.view(own, own[VIEWER])
+    view: Any = game.view(info, info.viewer)
     red, black = (a, b) if a in view.red_team else (b, a)
     if len(view.red_team) == 1:
         return None
@@ -53,7 +53,7 @@ def with_sides_swapped(game: Game, own: State, a: int, b: int) -> State | None:
         return None
     steps = _declarations(said, red_team) + history
     with suppress(BadInput):
-        swapped = game.own_copy(replace(view, history=steps, red_team=red_team))
+        swapped = game.information_state(replace(view, history=steps, red_team=red_team))
         if game.view(swapped, view.seat).legal_moves == view.legal_moves:
             return swapped
     return None

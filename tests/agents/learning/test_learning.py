@@ -10,17 +10,13 @@ import agents
 import envs
 import kkota
 from agents.learning import optimiser, ppo, selfplay
-from agents.learning.algorithm import log_softmax_of_each
+from agents.learning.algorithm import segment_log_softmax
 from agents.learning.settings import PoolSettings, Recipe, UpdateSettings
-from agents.model import belief, weights
-from agents.model.hardware import cpu_has, uses_bfloat16
-from agents.model.inputs import Inputs
-from agents.model.move_kernels import can_score
-from agents.model.network import Network
-from agents.model.neural import NetworkAgent
-from agents.model.settings import NetworkSettings
-from envs.kernels.cards import count_of
-from envs.kernels.state import HAND
+from agents.network import belief, weights
+from agents.network.agent import NetworkAgent
+from agents.network.hardware import cpu_has, uses_bfloat16
+from agents.network.network import Network
+from agents.network.settings import NetworkSettings
 from tests.helpers import TINY
 
 
@@ -58,29 +54,34 @@ def test_each_phase_has_its_own_scale_and_a_rare_one_borrows():
 def test_the_ragged_softmax_is_the_plain_one_by_rows():
     scores = torch.tensor([1000.0, 999, -3, 0, 2])
     expected = torch.cat([scores[:2].log_softmax(0), scores[2:].log_softmax(0)])
-    assert torch.allclose(log_softmax_of_each(scores, torch.tensor([0, 0, 1, 1, 1]), 2), expected)
+    assert torch.allclose(segment_log_softmax(scores, torch.tensor([0, 0, 1, 1, 1]), 2), expected)
 
 
-@pytest.mark.parametrize("width", [8, 37, 130])
-def test_the_move_kernels_agree_with_plain_torch(game, width):
-    network = Network(envs.get_game(game), NetworkSettings(width=16, move_width=width)).model
-    network.move.bias.data.fill_(0.1)
-    batch = envs.make_batch(game, 60, seed=0)
-    batch.play_random(60 * 9)
-    # Seats that are not on turn have no moves.
-    inputs = Inputs.of(batch.seen_by(range(60), np.arange(60) % 3))
-    slopes = torch.arange(len(inputs.moves)).sin()
-    layers = network.trunk.observation, network.move, network.query, network.key
-    parameters = [parameter for layer in layers for parameter in layer.parameters()]
-    features = network(inputs)
-    plain = network.plain_move_scores(network.query(features), network.key(features), inputs)
-    ours, theirs = (
-        (scores, *torch.autograd.grad(scores @ slopes, parameters, retain_graph=True))
-        for scores in (network.move_scores(features, inputs), plain)
-    )
-    assert can_score(inputs.int8_moves) and len(slopes) > 30
-    assert all(part.any() for part in theirs)
-    torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=1e-4)
+def test_the_clipped_objective_is_the_papers():
+    ratios, advantages = torch.tensor([0.5, 1.1, 1.5] * 2), torch.tensor([2.0] * 3 + [-2.0] * 3)
+    objective = agents.PPO(Recipe(game="sasaki")).clipped_objective(ratios.log(), advantages)
+    assert objective.tolist() == pytest.approx([1, 2.2, 2.4, -1.6, -2.2, -3])
+
+
+def test_explained_variance_counts_each_decision_by_its_weight():
+    true, predicted = torch.tensor([0.0, 2, 4, 9]), torch.tensor([1.0, 2, 3, -9])
+    weights = torch.tensor([1.0, 2, 1, 0])
+    assert ppo.explained_variance(predicted, true, weights) == pytest.approx(0.75)
+
+
+def test_each_epoch_is_another_pass_over_the_same_decisions(tmp_path, monkeypatch):
+    seen, loss = [], agents.PPO.loss
+
+    def spy(self, batch):
+        seen.append(batch.targets.old_log_probs)
+        return loss(self, batch)
+
+    monkeypatch.setattr(agents.PPO, "loss", spy)
+    run = kkota.train("sasaki", steps=1, settings=TINY | {"update.epochs": 3}, out=tmp_path)
+    first, second, third = (torch.cat(seen[1 + 4 * n : 5 + 4 * n]) for n in range(3))
+    assert len(seen) == 1 + 3 * 4 and not torch.equal(first, second)  # a trial comes first
+    assert torch.equal(first.sort().values, third.sort().values)
+    assert run["latest"]["policy/kl"] > 0 and run["latest"]["critic/explained_variance"] < 1
 
 
 @pytest.mark.parametrize("two_sided", [False, True])
@@ -115,19 +116,19 @@ def test_saving_and_loading_agree(game, tmp_path):
     (tmp_path / "a.safetensors").write_bytes(weights.to_bytes(network, {}))
     decisions = envs.make_batch(game, 20, seed=0).pending()
     loaded = agents.load(tmp_path / "a.safetensors")
-    assert np.array_equal(loaded.scores(decisions), NetworkAgent(network).scores(decisions))
+    assert np.array_equal(loaded.logits(decisions), NetworkAgent(network).logits(decisions))
 
 
 def test_belief_targets_are_the_true_hands_and_counting_allows_them(game):
     batch = envs.make_batch(game, 64, seed=0)
     batch.play_random(64 * 25)
-    played, decisions = batch.game, batch.pending()
-    counts = belief.true_counts(played, batch.hidden())
+    played, decisions, states = batch.game, batch.pending(), batch.states_of()
     others = (decisions.seats[:, None] + np.arange(1, played.seats)) % played.seats
-    hands = np.take_along_axis(batch.states, HAND + others, 1)
-    assert np.array_equal(counts, count_of(hands[..., None], np.arange(played.tables.slots)))
-    odds = belief.counted_odds(played, decisions.own_copies)
-    assert (np.take_along_axis(odds, counts[:, None], 1) >= 0).all()
+    counts = np.take_along_axis(states.hands, others[..., None], 1)
+    sure = 1000.0 * torch.nn.functional.one_hot(torch.from_numpy(counts), 5).movedim(-1, 1)
+    infos = decisions.information_states
+    assert belief.belief_loss(sure, infos, states).max() < 1e-6
+    assert 0.1 < belief.belief_loss(0 * sure, infos, states).mean() < 1.5
 
 
 def test_a_pool_takes_whole_sides():

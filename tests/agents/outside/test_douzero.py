@@ -18,7 +18,7 @@ import agents
 import envs
 import kkota
 from agents.outside.douzero_peers import POSITIONS, numbers_of
-from envs.kernels.cards import pack
+from envs.engine.cards import pack
 
 NO_BIDDING = {"bidding": False}
 GAME = envs.get_game("doudizhu")
@@ -58,7 +58,7 @@ def test_the_features_are_those_of_its_own_environment():
     adapter = agents.load("rlcard")
     for view, theirs in side_by_side(12):
         legal = list(map(GAME.action_id, view.legal_moves))
-        ours = adapter.infoset(GAME.own_copy(view).tolist(), legal)
+        ours = adapter.infoset(GAME.information_state(view), legal)
         theirs = copy.copy(theirs)
         theirs.legal_actions = ours.legal_actions  # its own list has plays that the rules bar
         theirs.other_hand_cards = sorted(theirs.other_hand_cards)

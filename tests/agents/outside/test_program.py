@@ -97,10 +97,9 @@ def test_a_config_cannot_name_a_program_or_an_endpoint(cli, tmp_path, name):
 
 
 @pytest.mark.parametrize("prefix", ["exec", "llm", "sb3", "zoo"])
-def test_a_users_module_keeps_a_name_that_is_now_a_prefix(tmp_path, monkeypatch, prefix):
+def test_a_users_file_may_be_named_like_a_prefix(tmp_path, monkeypatch, prefix):
     (tmp_path / f"{prefix}.py").write_text("class Bot:\n    def act(self, view): return 'mine'")
-    monkeypatch.syspath_prepend(tmp_path)
-    try:
-        assert agents.load(f"{prefix}:Bot", "sasaki").act(None) == "mine"
-    finally:
-        sys.modules.pop(prefix, None)
+    monkeypatch.chdir(tmp_path)
+    assert agents.load(f"{prefix}.py:Bot", "sasaki").act(None) == "mine"
+    with pytest.raises(envs.BadInput):
+        agents.load(f"{prefix}:Bot", "sasaki")

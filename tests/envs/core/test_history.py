@@ -23,7 +23,7 @@ def test_each_step_is_the_views(game):
         assert not rows[len(view.history) :].any()
         for row, (seat, phase, move), before in zip(rows, view.history, steps, strict=False):
             cards = "".join(np.repeat(list(played.letters), row[layout["cards"]]))
-            assert cards == ("" if move in played.words else move)
+            assert cards == ("" if move in played.calls else move)
             marked = {name: row[layout[name]].nonzero()[0].tolist() for name in layout}
             assert marked["seat"] == [(seat - view.seat) % played.seats]
             assert marked["phase"] == [played.phases.index(phase) - 1]

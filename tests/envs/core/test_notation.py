@@ -95,7 +95,7 @@ def test_text_that_is_no_move(game, text, cause):
 
 @given(st.sampled_from([SASAKI, DOUDIZHU]), st.data())
 def test_any_order_case_and_separator(game, data):
-    action = data.draw(st.integers(len(game.words), game.num_actions - 1))
+    action = data.draw(st.integers(len(game.calls), game.num_actions - 1))
     cards = data.draw(st.permutations(game.action_name(action)))
     separator = data.draw(st.sampled_from(["", " ", ", ", "-", "\t", "\u00a0", "，", "/"]))
     case = data.draw(st.sampled_from([str.lower, str.upper]))

@@ -18,11 +18,9 @@ def told(record, moves, seat):
     for move in [*moves, None]:
         view, seen = env.view(agent), env.observe(agent)
         arrays = view.observation, seen["observation"], seen["action_mask"]
-        own_copy = env.game.look(env.deal_state(), seat)[0]
-        history = envs.Decisions.of_states(
-            env.game, env.deal_state()[None], *np.c_[0, seat].T
-        ).history
-        told_arrays = [a.tobytes() for a in (*arrays, own_copy, history)]
+        state = envs.States(env.game, env.deal_state().row[None])
+        known = envs.Decisions.of_states(state, seats=np.array([seat]))
+        told_arrays = [a.tobytes() for a in (*arrays, known.information_states, known.history)]
         story.append((env.agent_selection, view, env.infos, told_arrays))
         if move is not None:
             env.step(move)
@@ -97,7 +95,7 @@ def test_an_agent_in_a_batch_plays_the_same(game, name):
                 batch = envs.make_batch(game, 1, seed=0)
                 batch.set_deals([{**deal, "moves": moves}])
                 decisions = batch.pending()
-                scores = agent.scores(decisions).tolist() if hasattr(agent, "scores") else None
+                scores = agent.logits(decisions).tolist() if hasattr(agent, "logits") else None
                 move = batch.game.action_name(agent.choose(decisions)[0])
                 arrays = decisions.move_features.tobytes(), decisions.history.tobytes()
                 answers.append((move, scores, arrays))

@@ -3,24 +3,24 @@
 import pytest
 
 import envs
-from envs.kernels.cards import pack, total
-from envs.kernels.state import HAND, LEFT, PHASE, PLAY, SHOWN, TURN, start_trick
+from envs.engine.cards import pack, total
+from envs.engine.state import PLAY, start_trick
 from tests.helpers import completed, env_after
 
 
 def legal_moves(name, hand, *plays, **rules):
     """What `hand` may play after `plays`, one a seat. A play that ends in `!` is a last one."""
     game = envs.get_game(name)
-    state = envs.make_batch(name, 1, seed=0, **rules).states[0].copy()
+    state = game.state_class(envs.make_batch(name, 1, seed=0, **rules).states[0].copy())
     start_trick(state, 0)
-    state[SHOWN : SHOWN + 4] = 0
+    state.shown = 0
     for seat, cards in enumerate([*plays, hand]):
         spare = seat < len(plays) and not cards.endswith("!")
-        state[HAND + seat] = pack(cards.rstrip("!"), game.letters)
-        state[LEFT + seat] = total(int(state[HAND + seat])) + spare
+        state.hand[seat] = pack(cards.rstrip("!"), game.letters)
+        state.cards_left[seat] = total(int(state.hand[seat])) + spare
     for cards in plays:
         game.play(state, game.action_id(cards.rstrip("!")))
-    assert (state[PHASE], state[TURN]) == (PLAY, len(plays))
+    assert (state.phase, state.turn) == (PLAY, len(plays))
     return game.view(state, len(plays)).legal_moves
 
 

@@ -54,7 +54,7 @@ def test_every_step_agrees(game):
 
 def plays_of(name):
     game = envs.get_game(name)
-    return [game.action_name(move) for move in range(len(game.words), game.num_actions)]
+    return [game.action_name(move) for move in range(len(game.calls), game.num_actions)]
 
 
 def test_doudizhu_has_rlcards_plays():
@@ -69,9 +69,9 @@ def test_every_doudizhu_play_reads_as_the_referee_reads_it():
         kind, length, rank = doudizhu.reading(cards, False)
         assert kinds.setdefault((row["kind"], row["length"]), (kind, length)) == (kind, length)
         assert kind == "rocket" or row["rank"] == rank
-        assert bool(row["barred_by"]) == (doudizhu.reading(cards, True) is None)
+        assert bool(row["optional"]) == (doudizhu.reading(cards, True) is None)
     assert len(set(kinds.values())) == len(kinds)
-    assert (table["barred_by"] == 0).sum() == 12_654
+    assert (table["optional"] == 0).sum() == 12_654
 
 
 def test_sasaki_has_145_plays_and_68_double_sequences():

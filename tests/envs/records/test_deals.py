@@ -28,14 +28,16 @@ def test_a_record_replays_to_the_same_views(game):
             env.step(move)
 
 
-def test_a_view_converts_to_the_own_copy_that_it_came_from(game):
+def test_a_view_converts_to_the_information_state_that_it_came_from(game):
     for deal in steered_deals(game, 25):
         env = env_after(deal, [])
         for move in deal["moves"]:
             env.step(move)
             for seat in range(env.game.seats):
-                own = env.game.look(env.deal_state(), seat)[0]
-                assert np.array_equal(env.game.own_copy(env.view(f"player_{seat}")), own)
+                info = env.game.look(env.deal_state(), seat)[0].row
+                assert np.array_equal(
+                    env.game.information_state(env.view(f"player_{seat}")).row, info
+                )
 
 
 @pytest.mark.parametrize(
@@ -149,7 +151,7 @@ def test_a_damaged_file_names_the_cause(tmp_path, content, cause):
         list(envs.read_deals(tmp_path / "games.jsonl"))
 
 
-WORDS = st.sampled_from(["pass", "run", "bid3", "3", "44A", "R", "sasaki", "doudizhu", "88K", HAND])
+CALLS = st.sampled_from(["pass", "run", "bid3", "3", "44A", "R", "sasaki", "doudizhu", "88K", HAND])
 JSON = st.recursive(
     st.none()
     | st.booleans()
@@ -157,7 +159,7 @@ JSON = st.recursive(
     | st.integers()
     | st.floats()
     | st.text()
-    | WORDS,
+    | CALLS,
     lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(), inner, max_size=2),
     max_leaves=8,
 )

@@ -14,7 +14,7 @@ from tests.helpers import completed, env_after, steered_deals
 SIGNS = dict(zip("HDSC", "♥♦♠♣", strict=True))
 KOREAN = dict(zip("HDSC", ("하트", "다이아", "스페이드", "클로버"), strict=True))
 NUMBERS = dict(zip("3456789TJQKA2BR", (*range(3, 15), 17, 20, 30), strict=True))
-WORDS = {
+CALLS = {
     "pass": ["不出", "过", "不要", "패스", "통과", "پاس", "Pass", []],
     "bid3": ["3分", "Bid 3"],
 }
@@ -70,7 +70,7 @@ def respelled(deal, chance, tagged):
     moves = []
     for seat, _, move in env_after(deal).view().history:
         if move[0].islower():
-            move = chance.choice(WORDS.get(move, [move]))
+            move = chance.choice(CALLS.get(move, [move]))
         elif deal["game"] == "sasaki":
             move = chance.choice(SASAKI)(suited(move))
         else:

@@ -34,7 +34,7 @@ def test_every_view_comes_back_from_json_and_has_words(game):
 
 def test_the_rules_text_follows_each_option(game):
     played = envs.get_game(game)
-    texts = {played.rules_text({option.name: option.otherwise}) for option in played.options}
+    texts = {played.rules_text({option.name: option.values[1]}) for option in played.options}
     assert len(texts | {played.rules_text()}) == len(played.options) + 1
 
 

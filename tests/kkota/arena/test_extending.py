@@ -50,7 +50,7 @@ def test_extending_to_more_deals_in_another_folder_leaves_the_first(tmp_path, pl
 def test_a_changed_agent_and_an_older_folder_are_played_again(cli, tmp_path, runs, played):
     shutil.copy(runs["sasaki"] / "agent.safetensors", "net.safetensors")
     kkota.evaluate("sasaki", ["net.safetensors", *FIRST], deals=10, out="t")
-    shutil.copy(ROOT / "agents" / "pretrained" / "sasaki.safetensors", "net.safetensors")
+    shutil.copy(ROOT / "agents" / "pretrained" / "release-2" / "sasaki.safetensors", "net.safetensors")
     played.clear()
     assert "net.safetensors has changed" in cli("evaluate", "--extend", "t")[1]
     assert [task.entrants for task in played] == [(0, 1), (0, 2)]
@@ -119,7 +119,7 @@ def test_looking_early_finds_few_false_winners():
 
 def test_saved_deals_give_the_same_match_again(game, tmp_path):
     options = {"game": game, "agents": ["rule", "greedy"]}
-    rules = {envs.get_game(game).options[-1].name: envs.get_game(game).options[-1].otherwise}
+    rules = {envs.get_game(game).options[-1].name: envs.get_game(game).options[-1].values[1]}
     first = kkota.evaluate(**options, rules=rules, deals=30, out=tmp_path, save_deals=True)
     again = kkota.evaluate(**options, deal_file=tmp_path / "games.jsonl", seed=9)
     assert (again["deals"], again["rules"], again["matches"]) == (30, rules, first["matches"])

@@ -123,7 +123,9 @@ def test_counting_matches_worked_odds():
     )
 
     def counted(moves, agent):
-        return game.count_sides(game.own_copy(env_after(record, moves).view(agent))[None])[0]
+        return game.count_sides(
+            game.information_state(env_after(record, moves).view(agent)).row[None]
+        )[0]
 
     assert counted([], "player_3") == pytest.approx([1 - comb(24, 2) / comb(36, 2)] * 3 + [0])
     # Once the opener is known to hold the 3♥, it has 11 places for the other red ten, not 12.
@@ -135,7 +137,10 @@ def test_counting_is_calibrated_when_play_tells_nothing():
     while len(declaring := np.flatnonzero(batch.pending().phases == 2)):
         batch.step(np.zeros(len(declaring), int), declaring)
     decisions = batch.seen_by(np.arange(20_000), np.zeros(20_000, int))
-    counted, truth = batch.game.count_sides(decisions.own_copies), batch.game.sides(batch.states)
+    counted, truth = (
+        batch.game.count_sides(decisions.information_states),
+        batch.game.sides(batch.states),
+    )
     for value in np.unique(counted.round(6)):
         cases = truth[counted.round(6) == value]
         assert abs(cases.mean() - value) <= 4 * (value * (1 - value) / len(cases)) ** 0.5

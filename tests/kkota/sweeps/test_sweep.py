@@ -87,7 +87,7 @@ def test_it_gains_seeds_and_values_without_training_again(tmp_path):
     with pytest.raises(envs.BadInput, match="other steps"):
         kkota.sweep(vary={"ppo.entropy": [0.1]}, **options | {"steps": 3000})
     plan = tmp_path / "sweep.json"
-    plan.write_text(plan.read_text().replace('"format": 2', '"format": 1'))
+    plan.write_text(plan.read_text().replace('"format": 3', '"format": 1'))
     with pytest.raises(envs.BadInput, match="no release"):
         kkota.sweep(resume=tmp_path)
 

@@ -116,7 +116,7 @@ def test_every_card_keeps_one_suit_and_prompts_are_real_choices(game, tmp_path):
 )
 def test_a_refusal_spells_the_cards_and_the_rule(top, tried, reason):
     game, hands = envs.get_game("doudizhu"), completed("doudizhu", top, tried)
-    state = game.start(game.option_bits({"bidding": False}), {"hands": hands})
+    state = game.start({"bidding": False}, {"hands": hands})
     game.play(state, game.action_id(top))
     assert game.reason(state, game.action_id(tried), game.spoken).endswith(reason)
 

@@ -6,9 +6,9 @@ import pytest
 import agents
 import envs
 import kkota
-from agents.model.growth import grown
-from agents.model.neural import NetworkAgent
-from agents.player import softmax_of_each
+from agents.network.agent import NetworkAgent
+from agents.network.growth import grown
+from agents.player import segment_softmax
 from kkota.training import config, start
 from kkota.training.objects import Objects
 from tests.helpers import TINY
@@ -20,17 +20,15 @@ def test_a_grown_network_starts_by_playing_the_same(game, name):
     for _ in range(6):
         batch.step(agent.choose(batch.pending()))
     old, decisions = agent.network.settings, batch.pending()
-    sizes = {"width": 2 * old.width, "layers": old.layers + 1, "analysis": True}
+    sizes = {"width": 2 * old.width, "layers": old.layers + 1, "encoder": "analysis-1"}
     sizes |= {"move_width": old.move_width + 12, "critic_width": old.critic_width + 44}
     larger = grown(agent.network, old.model_copy(update=sizes), 0)
     before, after = (
-        softmax_of_each(one.scores(decisions), decisions.starts)
+        segment_softmax(one.logits(decisions), decisions.starts)
         for one in (agent, NetworkAgent(larger))
     )
     assert np.abs(after - before).max() < 0.1
-    values = [
-        n(agents.Inputs.of(decisions)).values(batch.hidden()) for n in (agent.network, larger)
-    ]
+    values = [network.values(batch.states_of()) for network in (agent.network, larger)]
     assert ((values[0] - values[1]).abs().max() < 1e-3) == old.analysis
 
 
@@ -51,6 +49,10 @@ def test_a_config_keeps_the_defaults_of_its_format(version, analysis, width):
 
 
 def test_sizes_that_were_written_for_release_1s_agent_get_that_agent(game):
+    with pytest.raises(envs.BadInput, match="none can shrink"):
+        start.new_config(
+            {"game": game, "network": {"width": 8}}, {"start_from": "pretrained"}, Objects()
+        )
     given = start.new_config(f"pretrained-{game}-2", {"start_from": "pretrained"}, Objects())
     assert given.network == agents.load(given.start_from, game).network.settings
     assert given.network == agents.load("pretrained-1", game).network.settings

@@ -13,9 +13,10 @@ import pytest
 
 import envs
 import kkota
-from kkota.training.archive import opened_archive
+from envs.games.doudizhu.state import DoudizhuState
 from kkota.training.config import Config
 from kkota.training.curves import read_curves
+from kkota.training.dataset import opened_dataset
 from kkota.training.folder import RunFolder
 from kkota.training.group import Group
 from tests.helpers import TINY, TINY_FLAGS, steered_deals
@@ -37,9 +38,9 @@ def write(path, deals):
 
 
 @contextmanager
-def archive_of(source, game):
-    with opened_archive(Config(game=game, imitate=source), False) as archive:
-        yield archive
+def dataset_of(source, game):
+    with opened_dataset(Config(game=game, imitate=source), False) as dataset:
+        yield dataset
 
 
 def test_it_learns_the_named_player_and_self_play_goes_on(cli, games, tmp_path):
@@ -58,12 +59,12 @@ def test_the_choices_are_the_deals_real_ones(game, tmp_path):
     expected = {
         (view, move) for d in deals for view, move in envs.replay(d) if len(view.legal_moves) > 1
     }
-    with archive_of(write(tmp_path / "d.jsonl", deals), game) as archive:
-        samples = [archive.sample(100, np.random.default_rng(0)), archive.held_out]
+    with dataset_of(write(tmp_path / "d.jsonl", deals), game) as dataset:
+        samples = [dataset.sample(100, np.random.default_rng(0)), dataset.held_out]
     found = {
         (view, played.action_name(move))
         for sample in filter(None, samples)
-        for decisions, picked, _ in sample.choices(played)
+        for decisions, _, picked in sample.choices(played)
         for view, move in zip(decisions.views(), decisions.moves[picked], strict=True)
     }
     assert found == expected
@@ -78,8 +79,8 @@ def test_one_persons_log_teaches_what_that_seat_saw(game, tmp_path):
         logs.append(deal | known | {"hands": hands})
         steps = envs.replay(deal)
         expected |= {view for view, _ in steps if view.seat == 1 and len(view.legal_moves) > 1}
-    with archive_of(write(tmp_path / "d.jsonl", logs), game) as archive:
-        samples = [archive.sample(100, np.random.default_rng(0)), archive.held_out]
+    with dataset_of(write(tmp_path / "d.jsonl", logs), game) as dataset:
+        samples = [dataset.sample(100, np.random.default_rng(0)), dataset.held_out]
     seen = {
         v for s in filter(None, samples) for asked, *_ in s.choices(played) for v in asked.views()
     }
@@ -91,21 +92,21 @@ def test_one_persons_log_teaches_what_that_seat_saw(game, tmp_path):
 
 
 def test_no_seating_of_a_held_out_deal_is_learned(games):
-    with archive_of(str(games), "doudizhu") as archive:
-        learned, held = archive.sample(5000, np.random.default_rng(0)), archive.held_out
-    cards = [{tuple(state[:4]) for state in part.states} for part in (learned, held)]
+    with dataset_of(str(games), "doudizhu") as dataset:
+        learned, held = dataset.sample(5000, np.random.default_rng(0)), dataset.held_out
+    cards = [set(map(tuple, DoudizhuState(part.states).dealt)) for part in (learned, held)]
     assert len(cards[0] | cards[1]) == len(cards[0]) + len(cards[1]) == 150
     assert 5 < len(cards[1]) < 30
 
 
 def test_memory_does_not_grow_with_the_file(games, tmp_path, monkeypatch):
-    monkeypatch.setattr("kkota.training.archive.MOST_HELD_OUT", 10)
+    monkeypatch.setattr("kkota.training.dataset.MOST_HELD_OUT", 10)
     peaks = []
     for copies in (1, 1, 8):
         (tmp_path / "d.jsonl").write_bytes(games.read_bytes() * copies)
         tracemalloc.start()
-        with archive_of(str(tmp_path / "d.jsonl"), "doudizhu") as archive:
-            assert archive.size > 280 * copies
+        with dataset_of(str(tmp_path / "d.jsonl"), "doudizhu") as dataset:
+            assert dataset.size > 280 * copies
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < peaks[1] + 100_000  # the records alone would take 1.6 MB

@@ -14,11 +14,11 @@ import envs
 import kkota
 from agents.learning.selfplay import collect
 from agents.learning.settings import PoolSettings, Recipe
-from agents.model import weights
-from agents.model.hardware import lacks_bfloat16_lstm
-from agents.model.network import Network
-from agents.model.settings import NetworkSettings
 from agents.naming import parts
+from agents.network import weights
+from agents.network.hardware import lacks_bfloat16_lstm
+from agents.network.network import Network
+from agents.network.settings import NetworkSettings
 from agents.outside.scopes import Scope
 from examples import my_parts
 from kkota.table.sitting import Sitting
@@ -87,13 +87,13 @@ def test_sequence_models_train_and_ignore_their_padding(tmp_path, trunk, precisi
     train(tmp_path, steps=1, trunk=trunk, precision=precision)
     agent, batch = agents.load(tmp_path, trunk=trunk), envs.make_batch("doudizhu", 9, seed=0)
     batch.play_random(9 * 40)
-    alone = [agent.scores(batch.seen_by([deal], [batch.view(deal).seat])) for deal in range(9)]
-    assert agent.scores(batch.pending()) == pytest.approx(np.concatenate(alone), abs=1e-5)
+    alone = [agent.logits(batch.seen_by([deal], [batch.view(deal).seat])) for deal in range(9)]
+    assert agent.logits(batch.pending()) == pytest.approx(np.concatenate(alone), abs=1e-5)
 
 
 def test_our_parts_by_the_users_doors_give_the_same_weights(tmp_path):
     train(tmp_path / "ours", settings={"network.layers": 3})
-    named = {"trunk": "agents:ResidualTrunk,analysis=true", "algorithm": "agents:PPO"}
+    named = {"trunk": "agents:ResidualTrunk,analysis=true", "algorithm": "agents:Foresight"}
     train(tmp_path / "named", **named, reward=odd_parts.nothing)
     train(tmp_path / "whole", model="agents:Analyst,move_width=8,critic_width=8")
     ours, *theirs = (tensors_of(run / "agent.safetensors") for run in sorted(tmp_path.iterdir()))
@@ -111,7 +111,7 @@ def test_learning_sees_the_history_that_play_saw(game):
 
 
 def test_our_trunk_never_builds_the_history(tmp_path, monkeypatch):
-    monkeypatch.setattr(envs.Game, "histories", None)
+    monkeypatch.setattr("envs.encoding.v0.describe_histories", None)
     assert train(tmp_path, steps=1)["updates"] == 1
 
 

@@ -15,7 +15,7 @@ import agents
 import envs
 import kkota
 from agents.learning.worker import Worker
-from agents.model import weights
+from agents.network import weights
 from examples.my_agent import Shedder
 from kkota import files, terminal
 from kkota.training.folder import MOST_EARLIER_AGENTS

@@ -1,1 +1,0 @@
-"""The network, its file, and the agents on it."""

@@ -1,0 +1,159 @@
+"""A network as an agent."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+import torch
+
+from agents.network import winning
+from agents.network.belief import log_beliefs, with_total
+from agents.network.inputs import Inputs
+from agents.network.network import Network, Outputs
+from agents.network.settings import BELIEF_WEIGHT
+from agents.network.values import expected_rewards, rewards_of
+from agents.player import Player, Seed, rotated, segment_argmax, segment_softmax
+from envs import BadInput, Batch, Decisions, States, View
+from envs.batch import PAUSED
+from envs.native.arrays import Float32Array, Float64Array, FloatArray, Int64Array
+
+VALUE_SAMPLES = 32
+
+
+class NetworkAgent(Player):
+    """Plays its best move or, given a temperature, samples its policy. Always in float32."""
+
+    objective = "points"  # what its critic's values count
+    shaped = False  # whether they count a user's reward too
+
+    def __init__(self, network: Network, temperature: float = 0, seed: Seed = None) -> None:
+        super().__init__(seed)
+        self.network, self.game = network, network.game
+        self.temperature = temperature
+
+    @contextmanager
+    def _evaluating(self) -> Iterator[None]:
+        with torch.no_grad(), torch.autocast(self.network.device.type, enabled=False):
+            yield
+
+    def _outputs(self, decisions: Decisions) -> Outputs:
+        return self.network.forward(Inputs.of(decisions, self.network.device))
+
+    def logits(self, decisions: Decisions) -> Float32Array:
+        """The policy's logit for each entry of `decisions.moves`."""
+        with self._evaluating():
+            logits: Float32Array = self._outputs(decisions).logits().cpu().numpy()
+        logits = logits * self.network.logit_scale
+        if not np.isfinite(logits).all():
+            raise BadInput("the agent's weights give scores that are not finite")
+        return logits
+
+    def belief_logits(self, decisions: Decisions, weight: float = BELIEF_WEIGHT) -> Float32Array:
+        """Its belief about the hidden hands, times `weight`, for `Decisions.determinize`."""
+        with self._evaluating():
+            return self._outputs(decisions).belief_logits().cpu().numpy() * np.float32(weight)
+
+    def critic_values(self, states: States) -> Float32Array:
+        """By deal and seat: the reward where a deal has ended, or else what the critic expects."""
+        rewards, going = rewards_of(states.scores, self.objective), np.flatnonzero(~states.over)
+        if len(going):
+            with self._evaluating():
+                rewards[going] = expected_rewards(self.network, states[going], self.objective)
+        return rewards
+
+    def choose(self, decisions: Decisions) -> Int64Array:
+        return self.picks(decisions, self.logits(decisions))
+
+    def picks(self, decisions: Decisions, logits: Float32Array) -> Int64Array:
+        noise = self.temperature * self.random.gumbel(size=len(logits)) if self.temperature else 0
+        return decisions.moves[segment_argmax(logits.astype(np.float64) + noise, decisions.starts)]
+
+    def policy(self, view: View) -> dict[str, float]:
+        """Each legal move's probability, at the agent's temperature or, without one, at 1."""
+        decisions = self.decisions_of([view])
+        return self.policies(decisions, self.logits(decisions))[0] if view.legal_moves else {}
+
+    def policies(self, decisions: Decisions, logits: Float32Array) -> list[dict[str, float]]:
+        probs = segment_softmax(
+            logits.astype(np.float64) / (self.temperature or 1), decisions.starts
+        )
+        names = map(decisions.game.action_name, decisions.moves.tolist())
+        pairs = list(zip(names, probs.tolist(), strict=True))
+        return [dict(pairs[first:end]) for first, end in pairwise(decisions.starts)]
+
+    def value(self, view: View) -> dict[str, float]:
+        """The seat's expected `points`, and its chance of a score above zero, `win`."""
+        return self.values(self.decisions_of([view]))[0]
+
+    def values(self, decisions: Decisions) -> list[dict[str, float]]:
+        counts_points = self.objective == "points" and not self.shaped
+        if counts_points and self.network.has_critic_apart:
+            values = self._own_values(decisions)
+            # The head has learned at real choices alone.
+            if (waits := np.diff(decisions.starts) < 2).any():
+                values[waits] = self._mean_over_deals(decisions[waits], self._at_next_choice)
+        else:
+            fitted = counts_points and decisions.game.name in winning.fits()
+            values = self._mean_over_deals(decisions, partial(self._by_critic, fitted))
+        return [{"points": points, "win": win} for points, win in values.tolist()]
+
+    def _own_values(self, decisions: Decisions) -> Float64Array:
+        """By decision: the points, and the chance of winning."""
+        with self._evaluating():
+            values, win_logits = self._outputs(decisions).own_values()
+        points = values[:, 0].cpu().numpy() * decisions.stakes
+        return np.c_[points, win_logits.double().sigmoid().cpu().numpy()]
+
+    def _mean_over_deals(
+        self, decisions: Decisions, judge: Callable[[States, Int64Array], FloatArray]
+    ) -> Float64Array:
+        """Of what `judge` makes of determinizations, for a seat."""
+        states = decisions.determinize(VALUE_SAMPLES, logits=self.belief_logits(decisions))
+        values = judge(states, decisions.seats.repeat(VALUE_SAMPLES))
+        return np.asarray(values.reshape(-1, VALUE_SAMPLES, 2).mean(1, np.float64))
+
+    def _at_next_choice(self, states: States, seats: Int64Array) -> FloatArray:
+        batch, own = Batch.from_states(states), (np.arange(len(states)), seats)
+        batch.controllers[own] = PAUSED
+        batch.play_out(NetworkAgent(self.network).choose)
+        values = np.c_[batch.scores[own], batch.scores[own] > 0].astype(np.float64)
+        if len(going := np.flatnonzero(~batch.over)):
+            values[going] = self._own_values(batch.seen_by(going, seats[going]))
+        return values
+
+    def _by_critic(self, fitted: bool, states: States, seats: Int64Array) -> FloatArray:
+        """Where its values are not in points, the deals are played out instead."""
+        batch, plain = Batch.from_states(states), NetworkAgent(self.network)
+        batch.play_out(plain.choose, depth=0 if fitted else None)
+        points, own = plain.critic_values(batch.states_of()), (np.arange(len(states)), seats)
+        wins = winning.chances(states, points) if fitted else points > 0
+        return np.asarray(np.c_[points[own], wins[own]])
+
+
+class BelievingAgent(NetworkAgent):
+    """A network agent for a game whose teams are hidden."""
+
+    def beliefs(self, decisions: Decisions) -> Float64Array:
+        """By decision and seat. What the cards alone settle is exact."""
+        game = decisions.game
+        logits = torch.from_numpy(self.belief_logits(decisions, weight=1))
+        log_probs = log_beliefs(game, logits, decisions.information_states)
+        assert game.side_letter is not None
+        unseen = decisions.unseen()[:, game.side_letter]
+        by_count = log_probs[..., game.side_letter].double().cpu().numpy()
+        others = 1 - with_total(by_count, unseen)[:, 0]
+        guessed = rotated(np.pad(others, ((0, 0), (1, 0))), -decisions.seats)
+        counted = game.count_sides(decisions.information_states)
+        return np.where((counted == 0) | (counted == 1), counted, guessed)
+
+    def belief(self, view: View) -> tuple[float, ...]:
+        """For each seat, the probability that it was dealt a red ten."""
+        return tuple(self.beliefs(self.decisions_of([view]))[0].tolist())
+
+
+def agent_of(network: Network, temperature: float = 0) -> NetworkAgent:
+    return (BelievingAgent if network.game.side_letter is not None else NetworkAgent)(
+        network, temperature
+    )

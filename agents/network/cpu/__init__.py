@@ -1,0 +1,1 @@
+"""Kernels that are tuned for CPUs. Only `agents.network.ops` calls them."""

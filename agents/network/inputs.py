@@ -1,0 +1,120 @@
+"""What a network is given."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from agents.encoders import PUBLIC, get_encoder
+from agents.encoders.observation_1 import Source
+from agents.network.ops import is_traced, segment_rows
+from envs import BadInput, Decisions
+from envs.core.lazy import lazy
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Some decisions as tensors, each made on first use. It holds only what their seats know.
+
+    Attributes:
+        starts: Decision i has the legal moves `moves[starts[i]:starts[i + 1]]`.
+    """
+
+    starts: Tensor
+    source: Any = None  # a `Source`; a trace has none
+    _features: dict[tuple[str, str], Tensor] = field(default_factory=dict)  # by encoder and method
+    _encoders: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, decisions: Decisions, device: torch.device | str = "cpu") -> "Inputs":
+        """The inputs for some decisions, on a device."""
+        known = decisions.information_states, decisions.observations
+        return cls.of_source(Source(decisions.game, *known, *decisions.legal_moves()), device)
+
+    @classmethod
+    def of_source(cls, source: Source, device: torch.device | str) -> "Inputs":
+        return cls(torch.tensor(source.starts, device=device), source)
+
+    @classmethod
+    def of_tensors(cls, encoder: str, decisions: Tensor, moves: Tensor, starts: Tensor) -> "Inputs":
+        """From an encoder's features, so that torch can trace or export a network on them."""
+        features = {(encoder, "decision_features"): decisions, (encoder, "move_features"): moves}
+        return cls(starts, None, features)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def decision_features(self, encoder: str = PUBLIC) -> Tensor:
+        """What an encoder gives for each decision, as int8."""
+        return self._encoded(encoder, "decision_features")
+
+    def move_features(self, encoder: str = PUBLIC) -> Tensor:
+        """What an encoder gives for each legal move, as int8."""
+        return self._encoded(encoder, "move_features")
+
+    def _encoded(self, encoder: str, method: str) -> Tensor:
+        if (encoder, method) not in self._features:
+            if self.source is None or is_traced():  # the graph would hold this position's
+                raise BadInput(f"a kernel makes the features {encoder}: trace Inputs.of_tensors")
+            if encoder not in self._encoders:
+                self._encoders[encoder] = get_encoder(encoder)(self.source)
+            features = getattr(self._encoders[encoder], method)()
+            self._features[encoder, method] = self._tensor(features)
+        return self._features[encoder, method]
+
+    @lazy
+    def observations(self) -> Tensor:
+        """Floats by decision, laid out as `game.observation_layout`."""
+        return self.decision_features().float()
+
+    @lazy
+    def moves(self) -> Tensor:
+        """Floats by legal move, decision after decision, laid out as `game.move_layout`."""
+        return self.move_features().float()
+
+    @property
+    def move_count(self) -> int:
+        given = (value for key, value in self._features.items() if key[1] == "move_features")
+        return len(self.source.moves) if self.source else next(given).shape[0]
+
+    @lazy
+    def rows(self) -> Tensor:
+        """The decision of each row of `moves`."""
+        return segment_rows(self.starts, self.move_count)
+
+    @lazy
+    def history(self) -> Tensor:
+        """Floats by decision and step, oldest first, laid out as `game.history_layout`."""
+        return self._tensor(self._decisions.history).float()
+
+    @lazy
+    def history_lengths(self) -> Tensor:
+        """How many of those steps are not padding."""
+        return self._tensor(self._decisions.history_lengths)
+
+    @property
+    def _decisions(self) -> Decisions:
+        return Decisions(self.source.game, self.source.information_states, np.arange(len(self)))
+
+    def _tensor(self, array: Any) -> Tensor:
+        return torch.from_numpy(array).to(self.starts.device)
+
+    def padded_to(self, count: int) -> "Inputs":
+        # The decisions come again, without their moves.
+        if count == len(self):
+            return self
+        rows, source = np.arange(count) % len(self), self.source
+        return self._with(
+            information_states=source.information_states[rows],
+            observations=source.observations[rows],
+            starts=source.starts[np.minimum(np.arange(count + 1), len(self))],
+        )
+
+    def with_moves(self, one_each: Tensor) -> "Inputs":
+        starts = np.minimum(np.arange(len(self) + 1), len(one_each))
+        return self._with(moves=self.source.moves[one_each.cpu().numpy()], starts=starts)
+
+    def _with(self, **changes: Any) -> "Inputs":
+        return self.of_source(replace(self.source, **changes), self.starts.device)

@@ -1,0 +1,5 @@
+"""Search at move time: determinizations, their likelihood, rollouts and a solver."""
+
+from kkota import migrations
+
+__getattr__ = migrations.classes_of("agents.search.agent")  # in release 1, this was a module

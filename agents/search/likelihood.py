@@ -1,0 +1,74 @@
+"""What the others' moves say of their hands: a deal is likely if a policy would have played it so.
+
+The belief judges each letter of each hand alone. Replaying a drawn deal judges it whole.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from agents.player import segment_softmax
+from agents.search.parameters import SearchParameters
+from envs import Decisions, States
+from envs.core.sampler import Sampler
+from envs.native.arrays import Float32Array, Float64Array
+
+DECISIONS_AT_ONCE = 16_384  # at the most: few steps are another seat's choice
+
+Policy = Callable[[Decisions], Float32Array]  # a logit for each legal move
+
+
+def log_likelihoods(policy: Policy, states: States, viewer: int, least: float) -> Float64Array:
+    """For each determinization: of all the choices that the other seats have made."""
+    totals, others = np.zeros(len(states)), np.arange(states.game.seats) != viewer
+    at_once = max(1, DECISIONS_AT_ONCE // states.fields.steps.max(initial=1))
+    for first in range(0, len(states), at_once):
+        before, deals, moves = states[first : first + at_once].choices(others)
+        if past := Decisions.of_states(before):
+            probs = segment_softmax(policy(past).astype(np.float64), past.starts)
+            made = np.bincount(past.rows, probs * (past.moves == moves[past.rows]))
+            np.add.at(totals, first + deals, np.log(made + least))
+    return totals
+
+
+@dataclass(frozen=True)
+class Determinizations:
+    """Distinct deals, in an order of which every start is a fair sample.
+
+    This is priority sampling (Duffield, Lund and Thorup, 2007): likely deals tend to come first.
+    """
+
+    states: States
+    weights: Float64Array
+    priorities: Float64Array
+
+    @classmethod
+    def of(cls, states: States, weights: Float64Array, random: np.random.Generator) -> Self:
+        priorities = weights / (1 - random.random(len(weights)))
+        order = np.argsort(-priorities, kind="stable")
+        return cls(states[order], weights[order], priorities[order])
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def shares(self, count: int) -> tuple[Float64Array, Float64Array]:
+        """Of each of the first deals in a mean, and each share's variance: 0 if they are all."""
+        threshold = self.priorities[count] if count < len(self) else 0.0
+        weights = np.maximum(self.weights[:count], threshold)
+        shares = weights / weights.sum()
+        return shares, shares**2 * (1 - self.weights[:count] / weights)
+
+
+def likely_deals(sampler: Sampler, policy: Policy, settings: SearchParameters) -> Determinizations:
+    game, drawn = sampler.game, sampler.draw(settings.draws * settings.samples)
+    hands = np.ascontiguousarray(drawn.fields.hand).view(f"V{8 * game.seats}")
+    _, distinct, counts = np.unique(hands, return_index=True, return_counts=True)
+    states, viewer = drawn[distinct], game.state_class(sampler.info).viewer
+    logs = log_likelihoods(policy, states, viewer, settings.least_probability)
+    logs = settings.likelihood_weight / (game.seats - 1) * logs
+    held = states.hands[:, (viewer + np.arange(1, game.seats)) % game.seats]
+    logs -= settings.belief_overlap * np.take_along_axis(sampler.logits, held, 0).sum((1, 2))
+    weights = counts * np.exp(np.maximum(logs - logs.max(), -50))  # never 0, for `shares`
+    return Determinizations.of(states, weights, np.random.default_rng(sampler.seed))

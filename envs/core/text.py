@@ -1,0 +1,83 @@
+"""A position in words, for people and for language models."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from envs.core.game import Game
+from envs.core.game_text import Who
+from envs.core.view import HistoryEntry, View
+from envs.engine.state import State, logged_lead
+
+Spell = Callable[[str], str]  # a move, from its notation
+
+
+class Trick(NamedTuple):
+    title: str
+    steps: dict[int, HistoryEntry]  # by their places in the history
+
+
+def listed(words: Iterable[str], last: str = "and") -> str:
+    *others, final = words
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def signed(points: int) -> str:
+    return f"{points:+d}" if points else "0"
+
+
+def seat_names(viewer: int) -> Who:
+    return lambda seat: "you" if seat == viewer else f"seat {seat}"
+
+
+def tricks_of(game: Game, state: State) -> list[Trick]:
+    """What people at a table would have seen and heard. What precedes the first lead is first."""
+    tricks = [Trick(game.prelude, {})]
+    for place, step in enumerate(game.history(state)):
+        if logged_lead(int(state.log[place])):
+            tricks.append(Trick(f"Trick {len(tricks)}", {}))
+        if step[2] != "pass" or step[1] in game.spoken_phases:
+            tricks[-1].steps[place] = step
+    return [trick for trick in tricks if trick.steps]
+
+
+def told(game: Game, step: HistoryEntry, who: Who, spell: Spell = str) -> str:
+    seat, phase, move = step
+    claim = f" ({phase})" if phase != "play" and move not in game.calls else ""
+    return f"{who(seat)}: {spell(move)}{claim}"
+
+
+def question(game: Game, view: View, who: Who, spell: Spell = str) -> str:
+    """What the viewer, who is on turn, has to decide."""
+    if view.to_beat is None or view.to_beat_seat is None:
+        return game.question(view, "", "") if view.phase != "play" else "Your lead."
+    owner = who(view.to_beat_seat)
+    if view.to_beat_seat in game.known_partners(view):
+        owner = f"your partner {owner}"
+    if view.phase != "play":
+        claims = listed(map(spell, view.legal_moves[1:]), "or") if view.legal_moves[1:] else ""
+        return game.question(view, f"{capital(owner)} played {spell(view.to_beat)}.", claims)
+    return f"Beat {spell(view.to_beat)} from {owner}, or pass."
+
+
+def position(game: Game, view: View) -> str:
+    who = seat_names(view.seat)
+    left = (f"{who(seat)} {count}" for seat, count in enumerate(view.cards_left))
+    lines = [
+        f"You are seat {view.seat} in {game.title}. Play goes from each seat to the next number.",
+        *(
+            f"{trick.title}: {'; '.join(told(game, step, who) for step in trick.steps.values())}."
+            for trick in tricks_of(game, game.information_state(view))
+        ),
+        *(game.outcome(view, who) if view.scores else game.facts(view, who)),
+        f"Cards left: {', '.join(left)}.",
+        f"Your hand: {view.hand or 'empty'}",
+    ]
+    if view.legal_moves:
+        lines += [question(game, view, who), f"Legal moves: {', '.join(view.legal_moves)}"]
+    elif view.turn is not None:
+        lines.append(f"Seat {view.turn} is to move.")
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""The public arrays, by version: the observation, move features and the history."""

@@ -1,0 +1,1 @@
+"""Compiling kernels with Numba: the decorators, the disk cache, and intrinsics."""

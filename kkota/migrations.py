@@ -1,0 +1,200 @@
+"""Every step from what an earlier release stored to what this one reads.
+
+It works on plain data and imports nothing of Kkota's, so all three packages may call it.
+"""
+
+import re
+import sys
+from collections.abc import Callable, Container, Mapping
+from importlib import import_module
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec
+from pkgutil import resolve_name
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+# Configs and sweeps' plans.
+
+# What formats 1 and 2 of a config mean by the keys that they leave out.
+RELEASE_1_DEFAULTS: dict[str, dict[str, Any]] = {
+    "update": {"deals": 768, "minibatches": 10},
+    "network": {"encoder": "observation-1", "move_width": 64},
+    "ppo": {"keep": 0.4, "foresight": 0},
+}
+_PRETRAINED = re.compile(r"(?i)^((?:[^,=]*=)?(?:search:)?pretrained)(?=,|$)")
+
+
+def config_defaults(config_format: int) -> dict[str, dict[str, Any]]:
+    return RELEASE_1_DEFAULTS if config_format < 3 else {}
+
+
+def with_agents_of_its_release(values: Mapping[str, Any], config_format: Any) -> dict[str, Any]:
+    """A run or a sweep goes on with the `pretrained` that it began with."""
+    suffix = (
+        {1: "-1", 2: "-1", 3: "-2"}.get(config_format, "") if type(config_format) is int else ""
+    )
+
+    def pinned(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(pinned, value))
+        if isinstance(value, Mapping):
+            return {key: pinned(item) for key, item in value.items()}
+        return _PRETRAINED.sub(rf"\1{suffix}", value) if isinstance(value, str) else value
+
+    names_agents = re.compile(r"(?i)start_from|pool(\..*)?").fullmatch
+    return {key: pinned(value) if names_agents(key) else value for key, value in values.items()}
+
+
+def sweep_plan(plan: Any, plan_format: object) -> Any:
+    return plan | {"config_format": 3} if plan_format == 2 else plan
+
+
+# Saved agents and checkpoints.
+
+_TENSOR_NAMES = {
+    r"^trunk\.": "trunk.layers.",  # these three are from format 1
+    r"^observation\.": "trunk.observation.",
+    r"^(?!model\.)": "model.",
+    r"^model\.(hidden|open_hands)\.": "model.critic_embedding.",
+    r"^model\.critic\.": "model.critic_layers.0.",
+    r"^model\.value\.": "model.seat_values.",
+    r"^model\.prospects\.": "model.own_value_head.",
+}
+
+
+def weights_header(header: dict[str, Any]) -> dict[str, Any]:
+    older: dict[str, Any] = {"logit_scale": 20.0 if header.get("algorithm") == "dmc" else 1.0}
+    if header["format"] < 3 and isinstance(header.get("network"), dict):
+        header = header | {"network": header["network"] | {"encoder": "observation-1"}}
+    return older | header
+
+
+def tensor_name(name: str, expected: Container[str]) -> str:
+    """Today's. A user's model may still have an older name, which is then among the `expected`."""
+    tensor, slash, moment = name.partition("/")
+    renamed = tensor
+    for old, new in _TENSOR_NAMES.items():
+        renamed = renamed if renamed in expected else re.sub(old, new, renamed)
+    return renamed + slash + moment if renamed in expected else name
+
+
+def rename_tensors(tensors: dict[str, Any], expected: Container[str]) -> None:
+    for name in list(tensors):
+        tensors[tensor_name(name, expected)] = tensors.pop(name)
+
+
+# Pickled environments.
+
+
+def state_values(game: Any, saved: Any) -> Mapping[str, Any]:
+    """Releases 1 and 2 kept a state as the row that is now its fingerprint."""
+    if isinstance(saved, Mapping):
+        return saved
+    fingerprints, values = import_module("envs.core.fingerprint"), {}
+    words, blank = fingerprints.WORDS | dict(game.fingerprint_words), game.blank_state({}).values()
+    for name, start in words.items():
+        values[name] = (
+            saved[..., start : start + game.seats] if blank[name].ndim else saved[..., start]
+        )
+    for name, bit in game.fingerprint_bits.items():
+        values[name] = saved[..., 0] >> bit & (3 if name == "named_landlord" else 1) ^ blank[name]
+    return values | {"log": saved[..., fingerprints.LOG_WORD :]}
+
+
+def batch(saved: dict[str, Any]) -> dict[str, Any]:
+    if "_blanks" in saved:
+        return saved
+    game, blanks = saved["game"], np.zeros_like(saved["_states"])
+    blanks[:, 0] = saved.pop("_options", saved["_states"][:, 0])
+    rows = {"_states": saved["_states"], "_blanks": blanks}
+    return saved | {name: state_values(game, rows[name]) for name in rows}
+
+
+def _network() -> type:
+    """A seat environment holds its opponents. Their networks are built again from their weights."""
+    network = resolve_name("agents.network.network:Network")
+
+    def thaw(self: Any, state: dict[str, Any]) -> None:
+        resolve_name("torch.nn:Module").__setstate__(self, state)
+        tensors, part, scale = self.state_dict(), state.get("part"), state.get("logit_scale", 1.0)
+        sizes = {"analysis": False} | vars(self.settings)
+        users = None if part is None or part.built_in else part
+        new = network(self.game, type(self.settings)(**sizes), users)
+        rename_tensors(tensors, new.state_dict())
+        new.load_state_dict(tensors)
+        self.__class__, self.__dict__ = network, vars(new) | {"logit_scale": scale}
+
+    return type("Network", (network,), {"__setstate__": thaw})
+
+
+def _search_agent(name: str) -> type:
+    agent = resolve_name(f"agents.search.agent:{name}")
+
+    def thaw(self: Any, state: dict[str, Any]) -> None:
+        parameters = resolve_name("agents:SearchParameters")(samples=state.pop("samples"))
+        self.__class__, self.__dict__ = agent, state | {"parameters": parameters}
+
+    return type(name, (agent,), {"__setstate__": thaw})
+
+
+# From a module of release 1 or 2 to those that have its classes now.
+_MOVED = {
+    "agents.baselines": "agents.scripted.baselines",
+    "agents.model": "agents.network",
+    "agents.model.actor_critic": "agents.network.model",
+    "agents.model.analyst": "agents.network.model",
+    "agents.model.layers": "agents.network.layers",
+    "agents.model.network": "agents.network.network",
+    "agents.model.neural": "agents.network.agent",
+    "agents.model.part": "agents.network.part",
+    "agents.model.search": "agents.search.agent",
+    "agents.model.settings": "agents.network.settings",
+    "agents.neural": "agents.network.agent",
+    "agents.rule": "agents.scripted.rule",
+    "agents.settings": "agents.network.settings",
+    "envs.aec": "envs.adapters.aec",
+    "envs.compact": "envs.adapters.compact",
+    "envs.core.options": "envs.engine.options",
+    "envs.decisions": "envs.core.decisions",
+    "envs.doudizhu": "envs.games.doudizhu",
+    "envs.doudizhu.compact": "envs.games.doudizhu.compact",
+    "envs.doudizhu.game": "envs.games.doudizhu.game",
+    "envs.errors": "envs.checks.errors",
+    "envs.kernels": "envs.engine",
+    "envs.kernels.layout": "envs.encoding.layout",
+    "envs.layout": "envs.encoding.layout",
+    "envs.options": "envs.engine.options",
+    "envs.registry": "envs.games.registry",
+    "envs.sasaki": "envs.games.sasaki",
+    "envs.sasaki.game": "envs.games.sasaki.game",
+    "envs.view": "envs.core.view",
+}
+
+
+def classes_of(home: str) -> Callable[[str], Any]:
+    """The `__getattr__` of a module that a pickle names."""
+
+    def find(name: str) -> Any:
+        if name == "Network":
+            return _network()
+        if name.endswith("SearchAgent"):
+            return _search_agent(name)
+        if name.islower() and name != "get_game":
+            raise AttributeError(name)
+        return getattr(import_module(home), name)
+
+    return find
+
+
+class _MovedModules(MetaPathFinder, Loader):
+    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        return ModuleSpec(name, self, is_package=True) if name in _MOVED else None
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module)["__getattr__"] = classes_of(_MOVED[module.__name__])
+
+
+def find_moved_classes() -> None:
+    sys.meta_path.append(_MovedModules())
