@@ -6,6 +6,7 @@ The root is the source folder, so that the pages' links work both here and on a 
 import re
 import shutil
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,10 @@ from sphinx.application import Sphinx
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
+
+# Some exports are imported on first use, and autodoc sees only those that are there.
+for package in map(import_module, ("envs", "agents", "kkota")):
+    vars(package).update({name: getattr(package, name) for name in package.__all__})
 
 project = html_title = "Kkota"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
@@ -27,10 +32,12 @@ myst_fence_as_directive = ["math"]
 myst_heading_anchors = 3
 
 default_role = "literal"  # docstrings mark code as Markdown does
-autodoc_default_options = {"members": True, "show-inheritance": True}
+autodoc_default_options = {"members": True, "exclude-members": "model_config"}
+autodoc_inherit_docstrings = False
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"  # they name internal aliases
 napoleon_use_ivar = True
+napoleon_attr_annotations = napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
@@ -49,6 +56,12 @@ def write_formula(writer: Any, node: nodes.Element) -> None:
     raise nodes.SkipNode
 
 
+def keep_colons(app: Sphinx, what: str, name: str, value: Any, _: Any, lines: list[str]) -> None:
+    """Napoleon takes all before a property's first colon for its type, so give it an empty one."""
+    if what in ("property", "attribute") and lines and lines[0]:
+        lines[0] = f": {lines[0]}"
+
+
 def add_sidebar(app: Sphinx, page: str, source: list[str]) -> None:
     """From the README's table of pages, so that there is one list of them."""
     if page == root_doc:
@@ -64,5 +77,6 @@ def add_index(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> None:
     app.add_html_math_renderer("mathml", (write_formula, None), (write_formula, None))
+    app.connect("autodoc-process-docstring", keep_colons, priority=0)
     app.connect("source-read", add_sidebar)
     app.connect("build-finished", add_index)
