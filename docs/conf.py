@@ -6,6 +6,7 @@ The root is the source folder, so that the pages' links work both here and on a 
 import re
 import shutil
 import sys
+from dataclasses import is_dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -56,10 +57,19 @@ def write_formula(writer: Any, node: nodes.Element) -> None:
     raise nodes.SkipNode
 
 
-def keep_colons(app: Sphinx, what: str, name: str, value: Any, _: Any, lines: list[str]) -> None:
-    """Napoleon takes all before a property's first colon for its type, so give it an empty one."""
-    if what in ("property", "attribute") and lines and lines[0]:
-        lines[0] = f": {lines[0]}"
+def drop_colons(app: Sphinx, what: str, name: str, value: Any, _: Any, lines: list[str]) -> None:
+    """Napoleon takes all before a property's first colon for the name of its type."""
+    if what in ("property", "attribute") and lines:
+        lines[0] = lines[0].replace(": ", ", ")
+
+
+def hide_fields(app: Sphinx, what: str, name: str, value: Any, *_: Any) -> Any:
+    """Users are given these records and do not make them, and some of their fields are internal."""
+    return ("", None) if is_dataclass(value) else None
+
+
+def keep_intervals_whole(app: Sphinx, page: str, source: list[str]) -> None:
+    source[0] = source[0].replace(" ± ", "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}")
 
 
 def add_sidebar(app: Sphinx, page: str, source: list[str]) -> None:
@@ -77,6 +87,8 @@ def add_index(app: Sphinx, error: Exception | None) -> None:
 
 def setup(app: Sphinx) -> None:
     app.add_html_math_renderer("mathml", (write_formula, None), (write_formula, None))
-    app.connect("autodoc-process-docstring", keep_colons, priority=0)
+    app.connect("autodoc-process-docstring", drop_colons, priority=0)
+    app.connect("autodoc-process-signature", hide_fields)
+    app.connect("source-read", keep_intervals_whole)
     app.connect("source-read", add_sidebar)
     app.connect("build-finished", add_index)
