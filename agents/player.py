@@ -20,7 +20,8 @@ Seed = int | np.random.SeedSequence | None
 class Agent(Protocol):
     """All that an outside agent needs. It may add `act_batch`, `policy` and `belief`."""
 
-    def act(self, view: View) -> str | int: ...
+    def act(self, view: View) -> str | int:
+        """One of `view.legal_moves`, in notation or as an action id."""
 
 
 class Player(ABC):
@@ -51,10 +52,12 @@ class Player(ABC):
         """An action id for each decision."""
 
     def act(self, view: View) -> str:
+        """A move for one View, in notation."""
         overridden = type(self).act_batch is not Player.act_batch
         return (self.act_batch if overridden else self._act_on_arrays)([view])[0]
 
     def act_batch(self, views: Sequence[View]) -> list[str]:
+        """A move for each View, in notation."""
         only_act = type(self).act_batch is Player.act_batch and way_to_ask(self) == "act"
         return list(map(self.act, views)) if only_act else self._act_on_arrays(views)
 

@@ -1,4 +1,4 @@
-"""The runs, studies and pictures of docs/findings.md. It goes on from the runs that it finds."""
+"""The runs, studies and pictures behind the findings. It goes on from the runs that it finds."""
 
 import argparse
 from itertools import cycle
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from common import ROOT, TEST_SEED, fine_tuned, interval, play_match
+from common import TEST_SEED, fine_tuned, interval, play_match
 
 import agents
 import envs
@@ -22,7 +22,7 @@ from kkota.reports import pages
 from kkota.reports.statistics import Interval, Tally, between
 from kkota.training.folder import RunFolder
 
-FOLDER, PICTURES = Path("runs", "findings"), ROOT / "docs" / "findings"
+FOLDER = Path("runs", "findings")
 AGENT = "pretrained-1"
 SEEDS = (1, 2, 3)
 STEPS, ATTACK_STEPS = 8_000_000, 330_000_000
@@ -42,8 +42,8 @@ def show(name: str, axis: str, panels: dict[str, Rows]) -> None:
             pages.means_of(values), list(rows), xerr=pages.margins(values), fmt="o", capsize=3
         )
         axes.set(title=title, xlabel=axis, ylim=(len(rows) - 0.4, -0.6))
-    PICTURES.mkdir(exist_ok=True)
-    (PICTURES / f"{name}.png").write_bytes(pages.png(figure))
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    (FOLDER / f"{name}.png").write_bytes(pages.png(figure))
 
 
 def study(game: str, entrants: Any, deals: int, **options: Any) -> dict[str, Any]:

@@ -59,7 +59,7 @@ class Finished:
 
     @property
     def scores(self) -> Int64Array:
-        """By ended deal and seat."""
+        """Ended deals × seats."""
         return States(self.game, self.states).scores
 
     def history(self, index: int) -> tuple[HistoryEntry, ...]:
@@ -76,7 +76,7 @@ class Batch:
 
     Attributes:
         game: The game.
-        controllers: A writable array by deal and seat, all 0 at first, for `pending` to tell the
+        controllers: A writable array of deals × seats, all 0 at first, for `pending` to tell the
             agents apart. A seat of -1 is never asked.
         steps: The moves played so far, forced ones too.
     """
@@ -145,12 +145,12 @@ class Batch:
 
     @property
     def over(self) -> BoolArray:
-        """By deal: whether it has ended. It is of use without `redeal`."""
+        """Whether each deal has ended. With `redeal`, none ever stays so."""
         return self._all.over
 
     @property
     def scores(self) -> Int64Array:
-        """By deal and seat; zeros until a deal is over."""
+        """Deals × seats. They are zeros until a deal is over."""
         return self._all.scores
 
     def waiting(self, controller: int | None = None) -> Int64Array:

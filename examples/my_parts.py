@@ -59,7 +59,7 @@ class Bilinear(nn.Module):
         return self.critic(torch.cat([features, hidden], 1))
 
 
-class SmallLogits(agents.PPO):
+class SmallLogits(agents.Foresight):
     """PPO, with a penalty on large logits."""
 
     def loss(self, batch: agents.Minibatch) -> tuple[Tensor, dict[str, Tensor]]:

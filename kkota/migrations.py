@@ -9,6 +9,7 @@ from collections.abc import Callable, Container, Mapping
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
@@ -49,6 +50,15 @@ def with_agents_of_its_release(values: Mapping[str, Any], config_format: Any) ->
 
 def sweep_plan(plan: Any, plan_format: object) -> Any:
     return plan | {"config_format": 3} if plan_format == 2 else plan
+
+
+# Results.
+
+
+def tournament(results: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Release 1 wrote none of these keys."""
+    saved_deals = (folder / "games.jsonl").exists()
+    return {"until_decided": False, "save_deals": saved_deals, "deal_file": None, **results}
 
 
 # Saved agents and checkpoints.

@@ -6,6 +6,7 @@ An encoder is one file here, `NAME_VERSION.py`, with a class `Encoder` that subc
 
 import pkgutil
 import re
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -17,5 +18,6 @@ def names() -> list[str]:
     return [module.replace("_", "-") for module in modules if re.search(r"_\d+$", module)]
 
 
+@cache
 def get_encoder(name: str) -> Any:
     return import_module(f"{__name__}.{name.replace('-', '_')}").Encoder

@@ -29,6 +29,7 @@ class DMC:
     def explore(
         self, logits: Float32Array, starts: Int64Array, random: np.random.Generator
     ) -> Int64Array:
+        """For each decision, the index in `logits` of the best move, or now and then of any."""
         counts = np.diff(starts)
         explores = random.random(len(counts)) < self.settings.exploration
         return np.where(
@@ -36,9 +37,11 @@ class DMC:
         )
 
     def targets(self, rollout: Rollout, random: np.random.Generator) -> DMCTargets:
+        """Each seat's final reward, over the stake."""
         return DMCTargets(np.ones(len(rollout)), rollout.as_values(rollout.returns()))
 
     def loss(self, batch: Minibatch) -> Loss:
+        """The squared errors of the chosen move's output, and of the critic."""
         returns = batch.targets.returns
         move_loss = (batch.outputs.logits(batch.chosen) - returns[:, 0]).square().mean()
         # The critic only watches, so that search can use it: the method itself has none.

@@ -33,6 +33,7 @@ class Foresight(PPO):
     """What `algorithm = "ppo"` runs. It is plain PPO with a pool, or with `ppo.foresight = 0`."""
 
     def targets(self, rollout: Rollout, random: np.random.Generator) -> PPOTargets:
+        """PPO's, with the advantages that the critic foresees for the likeliest moves."""
         if not self.settings.foresight or not rollout.critic:
             return super().targets(rollout, random)
         places, probs = _candidates(rollout.probs, rollout.starts, self.settings.foresight)
@@ -62,6 +63,7 @@ class Foresight(PPO):
         )
 
     def objective(self, batch: Minibatch, log_ratios: Tensor) -> Tensor:
+        """PPO's, plus the same clipped objective for each of those moves."""
         played, targets = super().objective(batch, log_ratios), batch.targets
         if not isinstance(targets, ForesightTargets):
             return played

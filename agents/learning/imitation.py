@@ -25,11 +25,13 @@ class Imitation:
         """It has no settings."""
 
     def targets(self, rollout: Rollout, random: np.random.Generator) -> ImitationTargets:
+        """Each seat's final reward, for the critic."""
         scored = (rollout.hands_known & rollout.ends.over)[rollout.deals]
         returns = rollout.as_values(rollout.final_rewards[rollout.deals])
         return ImitationTargets(np.ones(len(rollout)), returns, scored)
 
     def loss(self, batch: Minibatch) -> Loss:
+        """The cross-entropy of the saved moves, and the critic's squared error."""
         targets = batch.targets
         move_loss = -(targets.weights * batch.log_probs[batch.chosen]).mean()
         # The critic learns for search and later self-play, and leaves the trunk to the moves.

@@ -63,7 +63,8 @@ class Rollout(Choices):
     """The learner's decisions in whole deals, each deal's in the order played.
 
     Attributes:
-        deals: By decision, as are `seats`, `phases`, `stakes` and `moves`, the action id played.
+        deals: Each decision's deal. `seats`, `phases` and `stakes` are by decision too.
+        moves: The action id that was played at each decision.
         move_scores: The network's logits at the time, by legal move. The move that was played is
             at `starts[:-1] + chosen`.
         values: The critic's at the time, in points, by decision and absolute seat.
@@ -122,7 +123,7 @@ class Rollout(Choices):
         return np.concatenate([[0], np.cumsum(self.move_counts)])
 
     def inputs(self, picked: Int64Array, device: torch.device) -> tuple[Inputs, States, Tensor]:
-        """Some decisions' inputs and full states, and where each one's chosen move is."""
+        # Some decisions' inputs and full states, and where each one's chosen move is.
         counts = self.move_counts[picked]
         starts = np.concatenate([[0], np.cumsum(counts)])
         moves = np.arange(starts[-1]) + np.repeat(self.starts[picked] - starts[:-1], counts)
@@ -133,7 +134,7 @@ class Rollout(Choices):
         return Inputs.of_source(source, device), states, chosen
 
     def choice_counts(self) -> dict[str, tuple[int, int]]:
-        """By phase, other than play: how often the learner acted, and how often it could."""
+        # By phase, other than play: how often the learner acted, and how often it could.
         game = self.ends.game
         asked = {game.phases[p]: self.phases == p for p in range(PLAY + 1, len(game.phases))}
         acted = self.moves != PASS

@@ -18,7 +18,7 @@ if TYPE_CHECKING:  # these load torch
 NETWORK_ROLES = ("trunk", "model")
 _NAME = re.compile(r"(.+?:[^\W\d][\w.]*)\s*(,.*)?", re.DOTALL)
 
-Source = str | Callable[..., Any]
+NameOrCode = str | Callable[..., Any]
 
 
 def split(role: str, text: str) -> tuple[str, dict[str, Any]]:
@@ -55,7 +55,7 @@ def name_of(code: Callable[..., Any]) -> str:
     return joined(f"{named.__module__}:{named.__name__.strip('<>')}", keywords)
 
 
-def find(role: str, source: Source, saved: str | None = None) -> "Part":
+def find(role: str, source: NameOrCode, saved: str | None = None) -> "Part":
     """Run the code that `source` names. The keywords of a `saved` name stay, unless it has them."""
     from agents.network.part import Part
 

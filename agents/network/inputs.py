@@ -44,7 +44,7 @@ class Inputs:
         return cls(starts, None, features)
 
     def __len__(self) -> int:
-        return len(self.starts) - 1
+        return self.starts.shape[0] - 1
 
     def decision_features(self, encoder: str = PUBLIC) -> Tensor:
         """What an encoder gives for each decision, as int8."""

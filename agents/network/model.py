@@ -22,7 +22,8 @@ Trunk = Callable[[Game, int], nn.Module]
 class ResidualTrunk(nn.Module):
     """Our trunk: an embedding of an encoder's features, then residual ReLU layers.
 
-    It reads `encoder`, or without one `analysis-1` if `analysis`, and else the observation alone.
+    `encoder` names the features. If none is named, `analysis` chooses between `analysis-1` and
+    the observation alone.
     """
 
     def __init__(
@@ -102,7 +103,7 @@ class ActorCritic(nn.Module):
         return unpadded(self.seat_values(layer), len(hidden))
 
     def own_values(self, features: Tensor) -> Tensor:
-        """The same from the deciding seat, by what it knows; then the logit that it wins."""
+        """From the deciding seat's knowledge: each seat's value, then the logit that it wins."""
         return unpadded(self.own_value_head(padded(features)), len(features))
 
 

@@ -32,6 +32,7 @@ def _module_of(part: Part, game: Game, width: int) -> nn.Module:
 class Network(nn.Module):
     """`part` is the user's trunk or model that `settings` names. It is in eval mode until told."""
 
+    _anchor: Tensor
     logit_scale = 1.0  # turns its move head's outputs into logits
 
     def __init__(
@@ -41,6 +42,7 @@ class Network(nn.Module):
         keywords = settings.model_dump(include={"layers", "encoder"})
         self.part = part or Part.ours("trunk", OUR_TRUNK, ResidualTrunk, **keywords)
         self.game, self.settings = game, settings
+        self.register_buffer("_anchor", torch.empty(0), persistent=False)  # moves with the weights
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             self.model = _module_of(self._model_part(), game, settings.width)
@@ -87,7 +89,7 @@ class Network(nn.Module):
 
     @property
     def device(self) -> torch.device:
-        return next(self.parameters(), torch.empty(0)).device
+        return self._anchor.device
 
     def forward(self, inputs: Inputs) -> "Outputs":
         count = len(inputs)
@@ -146,12 +148,12 @@ class Outputs:
         network, rows, seats = self._network, len(self._features), states.game.seats
         states = states if rows == self._count else states[np.arange(rows) % self._count]
         hidden, firsts = get_encoder(network.encoder).critic_features(states)
-        given = torch.from_numpy(hidden).to(network.device)
+        given = torch.from_numpy(hidden).to(device := network.device)
         given = given.float() if network.part.role == "model" else given
         values = self._head("values", [rows, seats], "decisions by seats", given)
         if (places := np.maximum(states.turns, 0) - firsts).any():
             order = (places[:, None] + np.arange(seats)) % seats
-            values = values.gather(1, torch.from_numpy(order).to(network.device))
+            values = values.gather(1, torch.from_numpy(order).to(device))
         return unpadded(values, self._count)
 
     def own_values(self) -> tuple[Tensor, Tensor]:

@@ -58,17 +58,17 @@ def in_bfloat16(inputs: Tensor) -> bool:
 
 def round_rows(inputs: Tensor) -> int:
     """How many rows to pad the inputs to: one of eight sizes between two powers of two."""
-    rows = len(inputs)
+    rows = inputs.shape[0]
     if not (in_bfloat16(inputs) or matmul.can_multiply(inputs)):
         return rows
     return rows + -rows % max(matmul.FEWEST_ROWS, (1 << rows.bit_length()) // 16)
 
 
 def padded(inputs: Tensor) -> Tensor:
-    extra = 0 if is_traced() else round_rows(inputs) - len(inputs)
+    extra = 0 if is_traced() else round_rows(inputs) - inputs.shape[0]
     return functional.pad(inputs, (0, 0, 0, extra)) if extra else inputs
 
 
 def unpadded(outputs: Tensor, rows: int) -> Tensor:
-    whole = is_traced() or len(outputs) == rows
+    whole = is_traced() or outputs.shape[0] == rows
     return outputs if whole else outputs[:rows]  # a slice's gradient is a copy

@@ -1,4 +1,4 @@
-"""`exec:`, a program in any language. docs/other-agents.md has the protocol."""
+"""`exec:`, a program in any language. docs/agents.md has the protocol."""
 
 import json
 import os

@@ -6,7 +6,7 @@ from agents.network.settings import BELIEF_WEIGHT, Section
 
 
 class SearchParameters(Section):
-    """The defaults were chosen by matches among our own agents."""
+    """The settings of `search:`. The defaults were chosen by matches among our own agents."""
 
     samples: int = Field(default=32, ge=1, le=100_000)
     """The most determinizations in which a move is tried."""

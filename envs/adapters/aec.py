@@ -109,6 +109,7 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
         return self.game.action_name(action)
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Start a deal. `options` may give its `hands`, or a deal to `start_from`."""
         generator = self._generator
         if seed is not None or generator is None:
             generator = streams(seed, 1)
@@ -226,6 +227,7 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
         return record_of(self.game, self.deal_state())
 
     def render(self) -> Any:
+        """The deal with every hand shown, as text or as a picture."""
         if self.render_mode is None:
             logger.warn("render() does nothing unless the environment has a render_mode")
             return None

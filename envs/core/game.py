@@ -141,19 +141,19 @@ class Game(GameText):
         return self.has_sides and self.fixed_sides.items() <= self.rules(options).items()
 
     def sides(self, states: Int64Array) -> BoolArray:
-        """By deal and seat: whether it is on the side that the deal singles out."""
+        """Whether each seat is on the side that the deal singles out, as deals × seats."""
         return np.zeros((len(states), self.seats), bool)
 
     def role_indices(self, states: Int64Array) -> Int64Array:
-        """By deal and seat: its index in `roles`."""
+        """Each seat's index in `roles`, as deals × seats."""
         return np.zeros((len(states), self.seats), np.int64)
 
     def stakes(self, states: Int64Array) -> Int64Array:
-        """By deal: the public multiplier of its scores so far."""
+        """The public multiplier of each deal's scores so far."""
         return np.ones(len(states), np.int64)
 
     def sides_shown(self, states: Int64Array) -> BoolArray:
-        """By deal: whether everyone has seen the sides."""
+        """Whether everyone has seen each deal's sides."""
         return np.asarray(self.sides(states).any(1))
 
     def count_sides(self, infos: Int64Array) -> Float64Array:
@@ -185,14 +185,14 @@ class Game(GameText):
     # Single deals.
 
     def blank_state(self, options: Mapping[str, object]) -> Any:
-        """A `State` that holds nothing but its rules."""
+        # A `State` that holds nothing but its rules.
         state, rules = self.state_class(np.zeros(self.state_size, np.int64)), self.rules(options)
         for option in self.options:
             setattr(state, option.name, option.codes[rules[option.name]])
         return state
 
     def state_of(self, values: Mapping[str, Any]) -> Any:
-        """From `State.values`, of one deal or many. A field that they lack is blank."""
+        # From `State.values`, of one deal or many. A field that they lack is blank.
         state = self.state_class(np.tile(self.blank_state({}).row, (*values["phase"].shape, 1)))
         for name, value in values.items():
             if name == "log":
@@ -202,7 +202,7 @@ class Game(GameText):
         return state
 
     def is_setup(self, state: State) -> bool:
-        """Whether an untrusted state has a set-up that a shuffle could give."""
+        # Whether an untrusted state has a set-up that a shuffle could give.
         hands, deck = state.dealt.tolist(), self.tables.deck
         return (
             all(getattr(state, option.name) in option.values_by_code for option in self.options)
@@ -234,7 +234,7 @@ class Game(GameText):
         return hands
 
     def start(self, rules: Mapping[str, object], given: Mapping[str, Any]) -> State:
-        """A deal with the given hands, before its first move."""
+        # A deal with the given hands, before its first move.
         if None in self.hands_given(given):
             raise BadInput("every hand must be given to play a deal")
         state = next(self.setups(self.rules(rules), self.start_keys(given)))
@@ -242,13 +242,13 @@ class Game(GameText):
         return state
 
     def deal(self, blank: State, generator: Generators) -> State:
-        """A random deal under the rules of `blank`, before its first move."""
+        # A random deal under the rules of `blank`, before its first move.
         state = blank.copy()
         self._deal(self.tables, state.row[None], FIRST_ROW, blank.row[None], generator)
         return state
 
     def replay(self, state: State, moves: Int64Array = NO_MOVES) -> bool:
-        """Go back to the set-up, play `moves` as far as they are legal, and say if all were."""
+        # Go back to the set-up, play `moves` as far as they are legal, and say if all were.
         return runner.replay(self.tables, state.row, moves) == len(moves)
 
     def try_move(self, state: State, move: int) -> bool:
@@ -274,7 +274,7 @@ class Game(GameText):
     # What a seat knows.
 
     def look(self, state: State, seat: int) -> tuple[InformationState, Int8Array, Int8Array]:
-        """One seat's information state, observation and action mask."""
+        # One seat's information state, observation and action mask.
         info = state.copy()
         observation, mask = np.zeros(self.observation_size, INT8), np.zeros(self.num_actions, INT8)
         self._look(self.tables, state.row, seat, info.row, observation, mask)
@@ -319,7 +319,7 @@ class Game(GameText):
         )
 
     def information_state(self, view: View) -> InformationState:
-        """The one that `view` was made from. Anyone can build a View, so this checks it."""
+        # The one that `view` was made from. Anyone can build a View, so this checks it.
         if not isinstance(view, self.view_class):
             raise BadInput(f"expected a View of {self.title}, not {brief(view, 40)}")
         if (supposed := vars(view).get("_supposed")) is not None:  # its history may not replay

@@ -21,9 +21,9 @@ class Sampler:
         self, game: Game, info: Int64Array, logits: Float32Array, seed: int | None = None
     ) -> None:
         self.game, self.info, self.logits = game, info, logits
-        own_seed = zlib.crc32(game.fingerprint(game.state_class(info)).tobytes())
-        self.seed = own_seed if seed is None else seed
-        self._generator = streams(self.seed, 1)
+        if seed is None:
+            seed = zlib.crc32(game.fingerprint(game.state_class(info)).tobytes())
+        self.seed, self._generator = seed, streams(seed, 1)
 
     def draw(self, count: int) -> States:
         rows = np.tile(self.info, (count, 1))

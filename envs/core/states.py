@@ -15,7 +15,7 @@ from envs.native.arrays import BoolArray, Int8Array, Int64Array
 
 @dataclass(frozen=True)
 class States:
-    """Some deals with all hands open. Arrays are by deal, then seat. No seat or move is -1.
+    """Some deals with all hands open. Arrays have a row a deal, and -1 means no seat or move.
 
     Indexing with a slice or an array gives some of the deals.
     """
@@ -35,7 +35,7 @@ class States:
 
     @property
     def fields(self) -> Any:
-        """The game's `State` over all rows: each field has an entry for each deal."""
+        # The game's `State` over all rows: each field has an entry for each deal.
         return self.game.state_class(self.rows)
 
     @property
@@ -60,27 +60,27 @@ class States:
 
     @property
     def hands(self) -> Int64Array:
-        """By deal, seat and letter of `game.letters`: how many cards."""
+        """How many cards each seat holds, as deals × seats × `game.letters`."""
         return counts(self.fields.hand, len(self.game.letters))
 
     @property
     def played(self) -> Int64Array:
-        """The same for the cards that each seat has played."""
+        """How many cards each seat has played, in the shape of `hands`."""
         return counts(self.fields.played, len(self.game.letters))
 
     @property
     def cards_left(self) -> Int64Array:
-        """How many cards the seat holds."""
+        """The size of each hand, as deals × seats."""
         return self.fields.cards_left.copy()
 
     @property
     def scores(self) -> Int64Array:
-        """Zeros until a deal is over."""
+        """Deals × seats. They are zeros until a deal is over."""
         return self.fields.score.copy()
 
     @property
     def sides(self) -> BoolArray:
-        """Whether the seat is the landlord, or was dealt a red ten."""
+        """Whether each seat is the landlord, or was dealt a red ten, as deals × seats."""
         return self.game.sides(self.rows)
 
     @property

@@ -13,7 +13,7 @@ from envs.native.arrays import Int64Array
 SETUP, PLAY, LOG = range(3)  # the parts of a row, in order
 
 
-class Field:
+class StateField:
     """One number. Over many rows, it is a column."""
 
     name: str
@@ -34,7 +34,7 @@ class Field:
         state.row[..., self.start] = value
 
 
-class BySeat(Field):
+class BySeat(StateField):
     def format(self, state: type["Fields"]) -> np.dtype[Any]:
         return np.dtype((np.int64, state.seats))
 
@@ -45,7 +45,7 @@ class BySeat(Field):
         state.row[..., self.start : self.start + state.seats] = value
 
 
-class Log(Field):
+class Log(StateField):
     def format(self, state: type["Fields"]) -> np.dtype[Any]:
         return np.dtype((np.int32, state.longest_deal + state.longest_deal % 2))
 
@@ -55,7 +55,7 @@ class Log(Field):
 
 def number(*, setup: bool = False) -> Any:
     """Declare a field. A deal can be played again from its options and its `setup` fields."""
-    return Field(SETUP if setup else PLAY)
+    return StateField(SETUP if setup else PLAY)
 
 
 def by_seat(*, setup: bool = False) -> Any:
@@ -73,7 +73,7 @@ class Fields:
     __slots__ = ("row",)
     seats: ClassVar[int]
     longest_deal: ClassVar[int]
-    fields: ClassVar[dict[str, Field]]
+    fields: ClassVar[dict[str, StateField]]
     size: ClassVar[int]  # of a row, in words
     setup_size: ClassVar[int]  # of its first part
 
@@ -82,7 +82,7 @@ class Fields:
             return
         cls.seats, cls.longest_deal, cls.fields, cls.size = tables.seats, longest_deal, {}, 0
         members = {name: value for base in cls.__mro__[::-1] for name, value in vars(base).items()}
-        declared = [name for name, value in members.items() if isinstance(value, Field)]
+        declared = [name for name, value in members.items() if isinstance(value, StateField)]
         for name in sorted(declared, key=lambda name: members[name].part):
             field = cls.fields[name] = copy.copy(members[name])
             field.name, field.start = name, cls.size

@@ -6,14 +6,14 @@ from typing import Any, NoReturn
 import numpy as np
 
 from envs.checks.errors import BadInput, brief, unknown
-from envs.engine.fields import SETUP, Field
+from envs.engine.fields import SETUP, StateField
 
 
 class UnknownOption(BadInput, TypeError):
     """No option of this game."""
 
 
-class Option(Field):
+class Option(StateField):
     """A field that holds a house rule: a number or a truth value as it is, and text by index."""
 
     def __init__(self, values: Sequence[bool | int | str]) -> None:

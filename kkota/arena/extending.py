@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from agents.naming import names
 from agents.naming.kinds import is_inert
 from envs import BadInput, get_game
-from kkota import terminal
+from kkota import migrations, terminal
 from kkota.arena.entrants import Entry, Labelled, Provenance
 from kkota.arena.results import DealFile
 from kkota.arena.store import SCORES, read_results
@@ -19,12 +19,10 @@ from kkota.arena.tournament import Tournament
 
 @dataclass(frozen=True)
 class EarlierSettings(Provenance):
-    """Release 1 wrote none of those with defaults."""
-
     seating: str
-    until_decided: bool = False
-    save_deals: bool = False
-    deal_file: DealFile | None = None
+    until_decided: bool
+    save_deals: bool
+    deal_file: DealFile | None
 
 
 def _can_load(entry: Entry) -> bool:
@@ -41,7 +39,7 @@ class EarlierTournament:
         saved, folder = read_results(path), path if path.is_dir() else path.parent
         if "ratings" not in saved or "ladder" in saved:
             raise BadInput(f"{folder} holds no results of kkota evaluate, so it cannot be extended")
-        saved.setdefault("save_deals", (folder / "games.jsonl").exists())
+        saved = migrations.tournament(saved, folder)
         try:
             return cls(folder, TypeAdapter(EarlierSettings).validate_python(saved))
         except ValidationError as error:

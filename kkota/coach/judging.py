@@ -16,7 +16,7 @@ PlayedMove = tuple[View, str]  # a position, and the move that was made in it
 
 @dataclass(frozen=True)
 class JudgedMove:
-    """docs/review.md has the keys."""
+    """docs/playing.md has the keys."""
 
     step: int
     phase: str

@@ -59,7 +59,7 @@ class Run:
     objects: Objects
 
     @property
-    def parts(self) -> dict[str, parts.Source]:
+    def parts(self) -> dict[str, parts.NameOrCode]:
         named = self.config.users_parts().items()
         return {role: self.objects.code_of(role, name) for role, name in named}
 

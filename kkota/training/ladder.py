@@ -88,8 +88,8 @@ def ladder(
     workers: int | None = None,
     ray: str | None = None,
     verbose: bool = False,
-    trunk: parts.Source | None = None,
-    model: parts.Source | None = None,
+    trunk: parts.NameOrCode | None = None,
+    model: parts.NameOrCode | None = None,
 ) -> Results:
     """Rate a run's earlier agents against each other and some baselines.
 

@@ -41,7 +41,7 @@ class Objects:
     def get(self, name: str | None) -> Any:
         return self._by_name.get(name or "")
 
-    def code_of(self, role: str, name: str) -> parts.Source:
+    def code_of(self, role: str, name: str) -> parts.NameOrCode:
         """As `resolve`, but a saved name may have keywords that the object came without."""
         found = self._by_name.get(name, self._by_name.get(parts.split(role, name)[0]))
         return name if found is None else found

@@ -19,8 +19,8 @@ FEWEST_ROWS = 32  # below this, MKL is as fast, and compiles nothing
 
 def can_multiply(inputs: Tensor) -> bool:
     """The direct call has no gradient."""
-    large = len(inputs) >= FEWEST_ROWS
-    return bool(HAS_AVX512) and inputs.is_cpu and large and not torch.is_grad_enabled()
+    suits = HAS_AVX512 and inputs.is_cpu and inputs.shape[0] >= FEWEST_ROWS
+    return bool(suits) and not torch.is_grad_enabled()
 
 
 def dense(

@@ -8,7 +8,7 @@ from envs.native.arrays import Int64Array
 
 # Declarations; three passes for each card; four askings for each of two singles a rank.
 LONGEST_DEAL = 7 + 4 * DECK_SIZE + 2 * DECK_SIZE + DECK_SIZE
-DAY, EVENING = range(2)
+EVENING = 1  # its index among the times of day
 
 
 class SasakiState(State, tables=TABLES, longest_deal=LONGEST_DEAL):
