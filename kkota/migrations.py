@@ -24,7 +24,14 @@ RELEASE_1_DEFAULTS: dict[str, dict[str, Any]] = {
     "network": {"encoder": "observation-1", "move_width": 64},
     "ppo": {"keep": 0.4, "foresight": 0},
 }
-_PRETRAINED = re.compile(r"(?i)^((?:[^,=]*=)?(?:search:)?pretrained)(?=,|$)")
+_STRONGEST = re.compile(r"(?i)^((?:[^,=]*=)?(?:search:)?)(?:(pretrained)|hard)(?=,|$)")
+
+
+def _numbered(name: str, release: int | None) -> str:
+    """`pretrained` and `hard` mean the strongest agent, which each release replaces."""
+    if release is None:
+        return name
+    return _STRONGEST.sub(lambda found: f"{found[1]}{found[2] or 'pretrained'}-{release}", name)
 
 
 def config_defaults(config_format: int) -> dict[str, dict[str, Any]]:
@@ -33,16 +40,14 @@ def config_defaults(config_format: int) -> dict[str, dict[str, Any]]:
 
 def with_agents_of_its_release(values: Mapping[str, Any], config_format: Any) -> dict[str, Any]:
     """A run or a sweep goes on with the `pretrained` that it began with."""
-    suffix = (
-        {1: "-1", 2: "-1", 3: "-2"}.get(config_format, "") if type(config_format) is int else ""
-    )
+    release = {1: 1, 2: 1, 3: 2}.get(config_format) if type(config_format) is int else None
 
     def pinned(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(pinned, value))
         if isinstance(value, Mapping):
             return {key: pinned(item) for key, item in value.items()}
-        return _PRETRAINED.sub(rf"\1{suffix}", value) if isinstance(value, str) else value
+        return _numbered(value, release) if isinstance(value, str) else value
 
     names_agents = re.compile(r"(?i)start_from|pool(\..*)?").fullmatch
     return {key: pinned(value) if names_agents(key) else value for key, value in values.items()}
@@ -53,6 +58,19 @@ def sweep_plan(plan: Any, plan_format: object) -> Any:
 
 
 # Results.
+
+# The start of each release's agents' SHA-256.
+_RELEASES = {
+    "0369567524715d0c": 1,
+    "7dea1159046f1906": 1,
+    "589d05e5142cac31": 2,
+    "952bfe4017fba78d": 2,
+}
+
+
+def entrant(name: str, sha256: str | None) -> str:
+    """Today's name for the agent that played under that name and hash."""
+    return _numbered(name, _RELEASES.get((sha256 or "")[:16]))
 
 
 def tournament(results: Mapping[str, Any], folder: Path) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agents import SearchParameters
 from agents.naming import names, parts
 from agents.naming.kinds import load_built_in
 from agents.naming.loading import as_player, load
@@ -203,6 +204,8 @@ def _seen_of(agent: object) -> object:
     for tensor in network.state_dict().values() if hasattr(network, "state_dict") else ():
         digest.update(tensor.detach().cpu().double().numpy().tobytes())
     settings = [getattr(agent, key, None) for key in ("temperature", "samples")]
+    if isinstance(search := getattr(agent, "parameters", None), SearchParameters):
+        settings += vars(search).values()
     return digest.hexdigest(), [value for value in settings if isinstance(value, int | float)]
 
 

@@ -79,9 +79,11 @@ class EarlierTournament:
                 again = [one for one in new if one[0] == entry.label]
             if again:
                 new.remove(again[0])
+            source = migrations.entrant(entry.agent, entry.sha256)
+            if again and source == entry.agent:
                 entered.append((entry.label, *again[0][1:]))
             elif _can_load(entry):
-                entered.append((entry.label, entry.agent, entry.agent))
+                entered.append((entry.label, entry.agent, source))
             else:
                 lacking.append(terminal.quoted(entry.argument))
         if lacking:
