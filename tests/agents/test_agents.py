@@ -17,7 +17,7 @@ def some_views(game, deals=3):
 
 
 @pytest.mark.parametrize(
-    "name", ["random", "greedy", "rule", "pretrained", "search:pretrained,samples=2", EXAMPLE]
+    "name", ["random", "greedy", "rule", "pretrained", "search:pretrained-1,samples=2", EXAMPLE]
 )
 def test_every_move_is_legal_under_any_rules(game, name):
     agent = agents.load(name, game)
@@ -25,7 +25,7 @@ def test_every_move_is_legal_under_any_rules(game, name):
 
 
 def test_a_network_agents_methods_agree(game):
-    agent, views = agents.load("pretrained", game), some_views(game)
+    agent, views = agents.load("pretrained-2", game), some_views(game)
     assert agent.act_batch(views) == list(map(agent.act, views))
     assert hasattr(agent, "belief") == (game == "sasaki")
     for view in views:
@@ -36,7 +36,7 @@ def test_a_network_agents_methods_agree(game):
 
 
 def test_belief_is_exact_where_the_cards_settle_it():
-    agent = agents.load("pretrained", "sasaki")
+    agent = agents.load("pretrained-2", "sasaki")
     for view in some_views("sasaki", 8):
         belief = agent.belief(view)
         assert all(0 <= chance <= 1 for chance in belief)
@@ -49,7 +49,7 @@ def test_belief_is_exact_where_the_cards_settle_it():
 
 def test_one_unseen_red_ten_is_somewhere():
     view = envs.view_from(ROOT / "examples" / "at_the_table.json")
-    belief = agents.load("pretrained", "sasaki").belief(view)
+    belief = agents.load("pretrained-2", "sasaki").belief(view)
     assert sum(belief) - belief[view.seat] == pytest.approx(1)
 
 
@@ -89,7 +89,7 @@ def test_a_temperature_samples_and_a_seed_repeats():
         {"game": "doudizhu", "rules": {"bidding": False}, "hands": completed("doudizhu")}
     ).view()
     moves = [
-        agents.load("pretrained,temperature=9", "doudizhu", seed=s).act_batch([view] * 40)
+        agents.load("pretrained-2,temperature=9", "doudizhu", seed=s).act_batch([view] * 40)
         for s in (1, 1, 2)
     ]
     assert moves[0] == moves[1] != moves[2]
@@ -128,9 +128,9 @@ def test_rule_leaves_a_known_partners_high_play_alone():
 def test_search_repeats_and_changes_some_moves(game):
     views = [view for view in some_views(game, 6) if len(view.legal_moves) > 1]
     first, second = (
-        agents.load("search:pretrained,samples=16", game, seed=s).act_batch(views) for s in (0, 1)
+        agents.load("search:pretrained-2,samples=16", game, seed=s).act_batch(views) for s in (0, 1)
     )
-    assert first == second != agents.load("pretrained", game).act_batch(views)
+    assert first == second != agents.load("pretrained-2", game).act_batch(views)
 
 
 def test_a_dmc_agents_values_are_scaled_to_logits(tmp_path):

@@ -13,7 +13,7 @@ from tests.helpers import TINY
 
 def played(game, pool=(), **keys):
     recipe = Recipe(game=game, pool=PoolSettings(opponents=list(pool)), **keys)
-    network, explore = agents.load("pretrained", game).network, agents.PPO(recipe).explore
+    network, explore = agents.load("pretrained-2", game).network, agents.PPO(recipe).explore
     players = [agents.load(name) for name in pool]
     return selfplay.collect(network, recipe, 60, np.random.SeedSequence(0), explore, players)
 

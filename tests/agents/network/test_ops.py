@@ -64,7 +64,7 @@ def heads(network, batch):
 
 
 def test_every_head_gives_in_play_what_it_gives_in_learning(route, game):
-    network, batch = agents.load("pretrained", game).network, envs.make_batch(game, 45, seed=0)
+    network, batch = agents.load("pretrained-2", game).network, envs.make_batch(game, 45, seed=0)
     batch.play_random(45 * 9)
     with torch.inference_mode():
         played = heads(network, batch)
@@ -73,7 +73,7 @@ def test_every_head_gives_in_play_what_it_gives_in_learning(route, game):
 
 @pytest.mark.parametrize("learning", [False, True])
 def test_bfloat16_is_close_to_float32(game, learning):
-    network, batch = agents.load("pretrained", game).network, envs.make_batch(game, 45, seed=0)
+    network, batch = agents.load("pretrained-2", game).network, envs.make_batch(game, 45, seed=0)
     batch.play_random(45 * 9)
     with torch.set_grad_enabled(learning), torch.autocast("cpu", torch.bfloat16):
         lowered = heads(network, batch)
@@ -95,7 +95,7 @@ class Scores(torch.nn.Module):
 
 @pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore::DeprecationWarning")
 @pytest.mark.parametrize("way", ["trace", "export"])
-@pytest.mark.parametrize("name", ["pretrained", "pretrained-1"])
+@pytest.mark.parametrize("name", ["pretrained-2", "pretrained-1"])
 def test_a_traced_network_reads_its_inputs(route, way, name):
     network = agents.load(name, "doudizhu").network
 

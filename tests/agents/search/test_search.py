@@ -92,7 +92,7 @@ def test_it_beats_its_own_network():
     assert match["points"]["low"] > 0.05  # sure wins alone give less
 
 
-@pytest.mark.parametrize("name", ["pretrained", "pretrained-1"])
+@pytest.mark.parametrize("name", ["pretrained-2", "pretrained-1"])
 def test_the_critic_gives_the_same_values_when_it_is_read_alone(game, name):
     batch, agent = envs.make_batch(game, 45, seed=0), agents.load(name, game)
     batch.play_random(45 * 8)

@@ -84,7 +84,7 @@ def test_a_seat_is_told_the_same_story(game):
     assert changed > 120
 
 
-@pytest.mark.parametrize("name", ["greedy", "rule", "pretrained", "search:pretrained,samples=4"])
+@pytest.mark.parametrize("name", ["greedy", "rule", "pretrained", "search:pretrained-2,samples=4"])
 def test_an_agent_in_a_batch_plays_the_same(game, name):
     agent, asked = agents.load(name, game), 0
     for record, twin, moves, seat in twins(game, 140):

@@ -50,7 +50,7 @@ def test_extending_to_more_deals_in_another_folder_leaves_the_first(tmp_path, pl
 def test_a_changed_agent_and_an_older_folder_are_played_again(cli, tmp_path, runs, played):
     shutil.copy(runs["sasaki"] / "agent.safetensors", "net.safetensors")
     kkota.evaluate("sasaki", ["net.safetensors", *FIRST], deals=10, out="t")
-    shutil.copy(ROOT / "agents" / "pretrained" / "release-2" / "sasaki.safetensors", "net.safetensors")
+    shutil.copy(ROOT / "agents/pretrained/release-2/sasaki.safetensors", "net.safetensors")
     played.clear()
     assert "net.safetensors has changed" in cli("evaluate", "--extend", "t")[1]
     assert [task.entrants for task in played] == [(0, 1), (0, 2)]
@@ -151,7 +151,7 @@ def test_a_report_names_the_winner_and_its_command_repeats_it(cli, tmp_path):
 
 
 def test_roles_are_compared_against_one_opponent():
-    entrants = ["pretrained", "random", "rule"]
+    entrants = ["pretrained-1", "random", "rule"]
     rows = kkota.evaluate("doudizhu", entrants, rules={"bidding": False}, deals=100)[
         "roles_against"
     ]
@@ -160,4 +160,4 @@ def test_roles_are_compared_against_one_opponent():
         for r in rows
         if (r["role"], r["against"]) == ("peasant after the landlord", "rule")
     }
-    assert peasants["pretrained"] > peasants["random"]
+    assert peasants["pretrained-1"] > peasants["random"]

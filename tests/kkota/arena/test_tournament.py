@@ -27,7 +27,7 @@ SETTINGS = [
 
 @pytest.mark.parametrize(("name", "rules", "seating"), SETTINGS)
 def test_a_deterministic_agent_against_itself_is_exactly_zero(name, rules, seating):
-    match = kkota.evaluate(name, ["pretrained"] * 2, rules=rules, seating=seating, deals=60)[
+    match = kkota.evaluate(name, ["pretrained-1"] * 2, rules=rules, seating=seating, deals=60)[
         "matches"
     ][0]
     assert match["points"] == {"mean": 0, "low": 0, "high": 0}
@@ -182,7 +182,7 @@ def test_agents_with_one_label_form_a_group():
 
 
 def test_two_groups_have_one_interval_between_them():
-    entrants = ["a=greedy", "a=random", "b=rule", "b=pretrained"]
+    entrants = ["a=greedy", "a=random", "b=rule", "b=pretrained-1"]
     a, b = (group["against"][0] for group in kkota.evaluate("sasaki", entrants, deals=40)["groups"])
     assert (a["low"], a["mean"], a["high"]) == pytest.approx((-b["high"], -b["mean"], -b["low"]))
     each = [12.706 * group["spread"] / 2**0.5 for group in (a, b)]

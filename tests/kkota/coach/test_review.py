@@ -25,10 +25,10 @@ def played(game, names, deals, **rules):
     return [batch.record(deal) | {"players": seats} for deal in range(deals)]
 
 
-@pytest.mark.parametrize("name", ["pretrained", "zoo:hoarder"])
+@pytest.mark.parametrize("name", ["pretrained-2", "zoo:hoarder"])
 def test_a_value_foretells_the_score(game, name):
     agent, said, scores = agents.load(name, game), [], []
-    for deal in played(game, [name] * 2, 150 if name == "pretrained" else 40):
+    for deal in played(game, [name] * 2, 150 if name == "pretrained-2" else 40):
         late = deal | {"moves": deal["moves"][: len(deal["moves"]) * 4 // 5], "seat": 1}
         said.append(agent.value(envs.view_from(late)))
         scores.append(deal["scores"][1])
@@ -43,13 +43,15 @@ def test_hidden_cards_change_no_value_and_no_cost(game):
     (deal,) = played(game, ["random", "rule"], 1)
     deal = {key: value for key, value in deal.items() if key != "scores"}
     deal["moves"] = deal["moves"][:25]
-    view, whole = envs.view_from(deal | {"seat": 0}), kkota.review(deal, seat=0)
+    view = envs.view_from(deal | {"seat": 0})
+    whole = kkota.review(deal, agent="pretrained-2", seat=0)
     hidden = deal | {"hands": [deal["hands"][0], *[None] * (len(deal["hands"]) - 1)]}
     hidden |= {
         key: seen for key in ("kitty", "opener") if (seen := getattr(view, key, None)) is not None
     }
     hidden |= {"red_team": view.red_team} if "run" in deal["moves"] else {}
-    assert kkota.review(hidden) == whole and any(choice["cost"] for choice in whole["choices"])
+    assert kkota.review(hidden, agent="pretrained-2") == whole
+    assert any(choice["cost"] for choice in whole["choices"])
 
 
 def test_a_missed_doubling_is_a_mistake():
@@ -69,9 +71,11 @@ def test_a_missed_doubling_is_a_mistake():
 def test_costs_add_up_to_what_was_lost():
     rules = {"bidding": False}
     weak, strong = (
-        played("doudizhu", [one, "pretrained"], 60, **rules) for one in ("greedy", "pretrained")
+        played("doudizhu", [one, "pretrained-2"], 60, **rules) for one in ("greedy", "pretrained-2")
     )
-    (row,) = kkota.review(weak, player="greedy", samples=10)["games"]["doudizhu"]
+    (row,) = kkota.review(weak, agent="pretrained-2", player="greedy", samples=10)["games"][
+        "doudizhu"
+    ]
     lost = Tally()
     lost.add(np.array([a["scores"][0] - b["scores"][0] for a, b in zip(strong, weak, strict=True)]))
     assert (
@@ -82,16 +86,16 @@ def test_costs_add_up_to_what_was_lost():
 
 
 def test_a_page_opens_only_clear_mistakes(cli, game, tmp_path):
-    (deal,) = played(game, ["random", "pretrained"], 1)
+    (deal,) = played(game, ["random", "pretrained-2"], 1)
     (tmp_path / "deal.json").write_text(json.dumps(deal))
     for _ in range(2):  # a review may be written over
-        assert cli("review", "deal.json", "--agent", "<b>=pretrained", "--samples", 20)[0] == 0
+        assert cli("review", "deal.json", "--agent", "<b>=pretrained-2", "--samples", 20)[0] == 0
     page, choices = (
         (tmp_path / "review.html").read_text("utf-8"),
-        kkota.review(deal, samples=20)["choices"],
+        kkota.review(deal, agent="pretrained-2", samples=20)["choices"],
     )
     steps = [(v, move) for v, move in envs.replay(deal) if v.seat == 0 and len(v.legal_moves) > 1]
-    agent = agents.load("pretrained", game)
+    agent = agents.load("pretrained-2", game)
     assert [(c["move"], c["best"]) for c in choices] == [(move, agent.act(v)) for v, move in steps]
     assert all(c["mistake"] == (c["low"] > 0) for c in choices)
     assert page.count(" open>") == min(3, sum(c["mistake"] for c in choices))

@@ -42,7 +42,9 @@ def test_a_helper_prefers_its_partner(game, agent):
     assert preferences(game, agent)["beats", "after"]["low"] > 0.05
 
 
-@pytest.mark.parametrize("pair", [["greedy", "random"], ["pretrained", "pretrained,temperature=8"]])
+@pytest.mark.parametrize(
+    "pair", [["greedy", "random"], ["pretrained-1", "pretrained-1,temperature=8"]]
+)
 def test_unequal_strength_is_no_convention(game, pair):
     results = kkota.partnership(game, pair, deals=150, workers=1)
     (row,) = results["pairs"]
@@ -96,10 +98,10 @@ def test_the_zoo_is_frozen_small_and_varied(game):
 
 
 def test_ad_hoc_teamwork_stands_beside_its_references(cli, tmp_path):
-    flags = "--game doudizhu --agents pretrained random --partners zoo-v1 --deals 40 --out p"
+    flags = "--game doudizhu --agents pretrained-1 random --partners zoo-v1 --deals 40 --out p"
     status, output = cli("partnership", *flags.split())
     strong, weak = kkota.read_results("p")["ad_hoc"]
-    assert (status, "pretrained does best as a partner" in output) == (0, True)
+    assert (status, "pretrained-1 does best as a partner" in output) == (0, True)
     assert weak["score"]["high"] < strong["score"]["low"] and weak["shortfall"]["low"] > 0
     parts = strong["by_partner"]
     assert strong["score"]["mean"] == pytest.approx(np.mean([p["score"]["mean"] for p in parts]))

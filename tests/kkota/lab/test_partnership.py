@@ -82,7 +82,7 @@ def test_a_study_from_the_command_line(cli, tmp_path):
         "--game",
         "sasaki",
         "--agents",
-        "<b>net=pretrained",
+        "<b>net=pretrained-2",
         "rule",
         "--deals",
         200,

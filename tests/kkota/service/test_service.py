@@ -22,12 +22,12 @@ def client_for(agent, **options):
 
 @pytest.fixture(scope="module")
 def client():
-    with client_for("pretrained") as opened:
+    with client_for("pretrained-2") as opened:
         yield opened
 
 
 def test_a_deal_or_a_view_gets_the_agents_own_answer(client, game):
-    agent, deal = agents.load("pretrained", game), next(steered_deals(game, 1, 3))
+    agent, deal = agents.load("pretrained-2", game), next(steered_deals(game, 1, 3))
     for view, _ in list(envs.replay(deal))[:20]:
         so_far = deal | {"moves": deal["moves"][: len(view.history)]}
         answer, again = (client.post("/move", json=one).json() for one in (so_far, view.to_dict()))
@@ -111,7 +111,7 @@ def test_requests_wait_as_one_batch_and_then_are_refused(monkeypatch):
 
 def test_schemathesis_finds_no_fault(tmp_path):
     """Most JSON that fits the schema fits no deal, so it need not be accepted."""
-    with served(make_app, Batcher("pretrained")) as address:
+    with served(make_app, Batcher("pretrained-2")) as address:
         flags = "--seed 0 --max-examples 150 --exclude-checks positive_data_acceptance --no-color"
         command = "-m", "schemathesis.cli", "run", address + "openapi.json", *flags.split()
         assert "Tested: 2" in output_of(

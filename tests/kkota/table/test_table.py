@@ -172,7 +172,7 @@ def test_replay_gives_an_opinion_of_each_choice(cli, game, tmp_path):
     assert cli("replay", "games.jsonl", "--index", 2)[0] == cli("advise", "games.jsonl")[0] == 2
 
 
-@pytest.mark.parametrize("agent", ["pretrained", "search:pretrained,samples=4", "greedy"])
+@pytest.mark.parametrize("agent", ["pretrained-2", "search:pretrained-2,samples=4", "greedy"])
 def test_advise_ranks_the_moves(cli, agent):
     status, output = cli("advise", ROOT / "examples" / "at_the_table.json", "--agent", agent)
     assert status == 0

@@ -17,7 +17,7 @@ from tests.helpers import TINY, contents
         {"model": "examples/my_parts.py:Bilinear"},
         {"imitate": "games.jsonl"},
         {"settings": {"network.analysis": False}},
-        {"settings": {"pool.opponents": ["pretrained", "greedy"]}},
+        {"settings": {"pool.opponents": ["pretrained-2", "greedy"]}},
     ],
     ids=str,
 )

@@ -14,7 +14,7 @@ from kkota.training.objects import Objects
 from tests.helpers import TINY
 
 
-@pytest.mark.parametrize("name", ["pretrained", "pretrained-1"])
+@pytest.mark.parametrize("name", ["pretrained-2", "pretrained-1"])
 def test_a_grown_network_starts_by_playing_the_same(game, name):
     agent, batch = agents.load(name, game), envs.make_batch(game, 64, seed=0)
     for _ in range(6):

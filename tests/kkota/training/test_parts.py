@@ -206,7 +206,7 @@ def test_naming_it_again_resumes_and_fine_tunes(cli, recurrent, tmp_path):
     with pytest.raises(envs.BadInput, match=r"memory=4 does not fit.*\(16,\) in the class"):
         agents.load("tuned,trunk=Moved.py:Recurrent,memory=4")
     with pytest.raises(envs.BadInput, match="no trunk of a user's"):
-        agents.load("pretrained", "sasaki", trunk=my_parts.Plain)
+        agents.load("pretrained-2", "sasaki", trunk=my_parts.Plain)
 
 
 def test_weights_frozen_by_hand_stay_frozen_after_a_resume(recurrent, tmp_path):

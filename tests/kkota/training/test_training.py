@@ -252,7 +252,7 @@ def test_fine_tuning_starts_from_the_agent_under_other_rules(tmp_path):
     settings = {"update.deals": 16, "threads": 1}
     kkota.train(
         "sasaki",
-        start_from="pretrained",
+        start_from="pretrained-2",
         rules={"own_jata": False},
         steps=1,
         out=tmp_path,
@@ -261,7 +261,7 @@ def test_fine_tuning_starts_from_the_agent_under_other_rules(tmp_path):
     first, last = (
         weights.read(file).network().model for file in sorted((tmp_path / "agents").iterdir())
     )
-    shipped = agents.load("pretrained", "sasaki").network.model
+    shipped = agents.load("pretrained-2", "sasaki").network.model
     assert torch.equal(first.key.weight, shipped.key.weight)
     assert 0 < (last.key.weight - shipped.key.weight).abs().max() < 0.1
 
