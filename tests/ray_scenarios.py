@@ -15,6 +15,7 @@ import pytest
 import envs
 import kkota
 from kkota import cluster
+from kkota.training import monitor
 from kkota.training.group import Group
 from kkota.training.ray_group import RayGroup
 from tests.helpers import ROOT, TINY
@@ -23,7 +24,17 @@ from tests.odd_parts import noisy
 ODD = ROOT / "tests" / "odd_parts.py"
 HEAD, SECOND = "10.77.0.1", "10.77.0.2"
 RUN = {"game": "sasaki", "steps": 13_000, "workers": 2, "checkpoint_seconds": 0, "settings": TINY}
-MATCH = {"game": "sasaki", "agents": ["pretrained,temperature=1", "random"], "deals": 510}
+PARTS = {"trunk": f"{ODD}:Awkward", "algorithm": f"{ODD}:Reinforce", "reward": noisy}
+MATCH = {"game": "doudizhu", "rules": {"bidding": False}, "deals": 510}  # two chunks
+MATCH["agents"] = ["pretrained-1,temperature=1", "random"]
+# As `ray start`, without this module's imports.
+START_NODE = """
+from kkota import cluster
+from ray.scripts.scripts import main
+with cluster.without_dashboard_process():
+    main()
+"""
+monitor.GAMES = 48  # as in the other tests
 
 
 def ip(*arguments, inside=None):
@@ -31,7 +42,7 @@ def ip(*arguments, inside=None):
     subprocess.run([*entering, "ip", *" ".join(arguments).split()], check=True)
 
 
-def assert_same_as_without_ray(folder, address, disturb):
+def assert_same_as_without_ray(folder, address, disturb, run):
     """`disturb` runs before the third update."""
     real, updates, errors = RayGroup.update, [], io.StringIO()
 
@@ -43,9 +54,9 @@ def assert_same_as_without_ray(folder, address, disturb):
 
     RayGroup.update = update
     with contextlib.redirect_stderr(errors):
-        on_ray = kkota.train(**RUN, ray=address, out=folder / "ray")
+        on_ray = kkota.train(**run, ray=address, out=folder / "ray")
     RayGroup.update = real
-    on_threads = kkota.train(**RUN, out=folder / "threads")
+    on_threads = kkota.train(**run, out=folder / "threads")
     assert Path(on_ray["agent"]).read_bytes() == Path(on_threads["agent"]).read_bytes()
     assert "A worker was lost" in errors.getvalue()
     assert kkota.evaluate(**MATCH, ray=address, workers=2) == kkota.evaluate(**MATCH, workers=1)
@@ -77,16 +88,13 @@ def local(folder):
     import ray  # noqa: F401  # as a caller may have, before Kkota can set its variables
 
     with cluster.connected("local", 2):
-        assert_same_as_without_ray(folder, "local", inspect_and_kill)
-        parts = {"trunk": f"{ODD}:Awkward", "algorithm": f"{ODD}:Reinforce", "reward": noisy}
-        run = {**RUN, "game": "doudizhu", "steps": 3000, **parts}
+        run = {**RUN, "game": "doudizhu", "steps": 6000, **PARTS}
+        assert_same_as_without_ray(folder, "local", inspect_and_kill, run)
         sweep = {**run, "vary": {"update.optimiser": ["soap", "adam"]}, "seeds": 1, "deals": 10}
-        agents, matches = [], []
+        sweep["steps"], matches = 1, []
         for address, workers in (("local", 2), (None, 1)):
-            agents.append(kkota.train(**run, ray=address, out=folder / f"parts-{address}")["agent"])
             where = {"ray": address, "workers": workers, "out": folder / f"sweep-{address}"}
             matches.append(kkota.sweep(**sweep | where)["matches"])
-        assert Path(agents[0]).read_bytes() == Path(agents[1]).read_bytes()
         assert matches[0] == matches[1]
         with pytest.raises(envs.BadInput, match="2 GPUs, and Ray has 0"):
             kkota.train(**RUN, ray="local", device="cuda", out=folder / "gpus")
@@ -107,7 +115,7 @@ def two_nodes(folder):
         ip(f"link set {link} up", inside=inside)
         ip("link set lo up", inside=inside)
     memory = 100 << 20
-    start = [sys.executable, "-c", "from tests.ray_scenarios import start_node; start_node()"]
+    start = [sys.executable, "-c", START_NODE]
     start += ["start", "--num-cpus=1", f"--object-store-memory={memory}", "--disable-usage-stats"]
     subprocess.run(
         [*start, "--head", f"--node-ip-address={HEAD}", "--port=6399", "--include-dashboard=false"],
@@ -123,7 +131,7 @@ def two_nodes(folder):
         assert len(by_namespace) == len(ray.nodes()) == 2
         by_namespace[os.readlink(f"/proc/{second.pid}/ns/net")].kill()
 
-    assert_same_as_without_ray(folder, f"{HEAD}:6399", kill_the_far_worker)
+    assert_same_as_without_ray(folder, f"{HEAD}:6399", kill_the_far_worker, RUN)
 
     def lose_the_far_node(self, number, progress):
         far = os.readlink(f"/proc/{second.pid}/ns/net")
@@ -137,13 +145,6 @@ def two_nodes(folder):
     RayGroup.update, cluster.SECONDS_FOR_A_NODE = lose_the_far_node, 1
     with pytest.raises(ConnectionError, match="node is lost"):
         kkota.train(**RUN, ray=f"{HEAD}:6399", out=folder / "lost")
-
-
-def start_node():
-    from ray.scripts.scripts import main
-
-    with cluster.without_dashboard_process():
-        main()
 
 
 if __name__ == "__main__":
