@@ -6,7 +6,6 @@ import torch
 
 import agents
 import envs
-import kkota
 from agents.search import agent as search
 from agents.search.solver import proved_moves
 from tests.helpers import steered_deals
@@ -86,10 +85,18 @@ def test_a_decision_gets_the_same_scores_among_others_and_in_small_batches(game,
     assert agent.logits(batch.pending()) == pytest.approx(together, abs=0.01)
 
 
-def test_it_beats_its_own_network():
-    names, rules = ["search:pretrained-1,samples=4", "pretrained-1"], {"bidding": False}
-    match = kkota.evaluate("doudizhu", names, rules=rules, deals=300, workers=1)["matches"][0]
-    assert match["points"]["low"] > 0.05  # sure wins alone give less
+def test_a_whole_rollout_is_worth_the_movers_score_over_the_stake(game):
+    batch = envs.make_batch(game, 24, seed=0)
+    batch.play_random(24 * 12)
+    decisions, states = batch.pending(), batch.states_of()
+    agent = agents.load("search:pretrained-1,depth=1000,critic_weight=0", game)
+    tried = decisions.starts[1:] - 1  # each decision's last move
+    values = agent._rollouts(decisions, tried, states.rows.copy())
+    played, deals = envs.Batch.from_states(states), np.arange(24)
+    played.step(decisions.moves[tried], deals)
+    played.play_out(agents.load("pretrained-1", game).choose)
+    assert values == pytest.approx(played.scores[deals, decisions.seats] / decisions.stakes)
+    assert values.min() < 0 < values.max() and len(set(decisions.seats)) > 1
 
 
 @pytest.mark.parametrize("name", ["pretrained-2", "pretrained-1"])
