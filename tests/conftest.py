@@ -1,4 +1,5 @@
 import gc
+import math
 import os
 
 # Every kernel that the tests run, in this process or a child, checks its array bounds.
@@ -10,6 +11,7 @@ from hypothesis import settings
 
 import envs
 import kkota
+from kkota import workers
 from kkota.training import monitor
 from tests.helpers import TINY
 
@@ -18,10 +20,19 @@ settings.load_profile("seeded")
 
 # At full size, the matches behind a tiny run's curve cost more than its training.
 monitor.GAMES = 48
+# Only a test that asks for worker processes pays for them, however slow the machine is.
+workers.SECONDS_WORTH_SHARING = math.inf
 
 # Each full collection walks all of torch's and Numba's objects.
 gc.freeze()
 gc.set_threshold(50_000)
+
+LONGEST = ("test_ray.py", "test_packaging.py", "test_notebooks.py", "test_sweep.py")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest go first, so that the workers end together."""
+    items.sort(key=lambda item: item.path.name not in LONGEST)
 
 
 @pytest.fixture(params=envs.GAMES)
