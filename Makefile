@@ -1,19 +1,39 @@
 PYTHON ?= python3
 BIN := .venv/bin
 RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+KERNELS := kernels-sasaki kernels-doudizhu
+PYTEST = $(BIN)/pytest -q -n 2 --dist worksteal
 
-.PHONY: demo test setup
+.PHONY: demo check test docs setup checks-and-kernels lint types $(KERNELS)
 
 demo: .venv/installed
 	$(BIN)/python train.py --game sasaki --minutes 2 --out $(RUN)
 	$(BIN)/python evaluate.py --game sasaki --agents demo=$(RUN) rule greedy random
 
-test: .venv/installed-dev
+# For every commit: all but the slow tests.
+check: checks-and-kernels
+	$(PYTEST) -m "not slow"
+
+test: checks-and-kernels
+	$(PYTEST)
+
+docs: .venv/installed-dev
+	$(BIN)/sphinx-build -W docs build/docs
+
+# Side by side. Each game is compiled once, before the tests' workers both need it.
+checks-and-kernels: .venv/installed-dev
+	@$(MAKE) --no-print-directory -j 4 lint types $(KERNELS)
+
+lint:
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/mypy --num-workers 2
-	$(BIN)/pytest -q -n 2 --dist worksteal
+
+types:
+	$(BIN)/mypy
+
+$(KERNELS): kernels-%:
+	$(BIN)/python -m tests.precompile $*
 
 setup: .venv/installed-dev
 
