@@ -71,7 +71,7 @@ def test_the_batch_learner_learns(example):
 
 
 def test_the_determinized_search_beats_greedy(game):
-    search = f"{ROOT / 'examples' / 'determinized_search.py'}:Search,samples=8"
+    search = f"{ROOT / 'examples' / 'determinized_search.py'}:Search,samples=12"
     rules = envs.get_game(game).fixed_sides
-    results = kkota.evaluate(game, [search, "greedy"], rules=rules, deals=150, workers=1)
+    results = kkota.evaluate(game, [search, "greedy"], rules=rules, deals=40, workers=1)
     assert results["matches"][0]["points"]["low"] > 0

@@ -14,6 +14,11 @@ import kkota
 from tests.helpers import ROOT, curves
 
 DEALS = 20
+SMALL = f"MINUTES, STEPS, SEEDS, DEALS = 0.01, 1, 2, {DEALS}"
+SMALL_TRAINING = """
+from kkota.training import config, monitor
+monitor.GAMES, config.NEW_SASAKI["update"]["deals"] = 16, 32
+"""
 
 
 class Shown(NamedTuple):
@@ -24,9 +29,10 @@ class Shown(NamedTuple):
 
 def run(name, *expressions):
     notebook = nbformat.read(ROOT / "notebooks" / f"{name}.ipynb", 4)
+    trains = any("kkota.train(" in cell.source for cell in notebook.cells)
     for cell in notebook.cells:
         if "sizes" in cell.metadata.get("tags", ()):
-            cell.source += f"\nMINUTES, STEPS, SEEDS, DEALS = 0.01, 1, 2, {DEALS}"
+            cell.source += f"\n{SMALL}{SMALL_TRAINING if trains else ''}"
     asking = f"import json; print(json.dumps([{', '.join(expressions)}]))"
     notebook.cells.append(nbformat.v4.new_code_cell(asking))
     NotebookClient(notebook, timeout=400, resources={"metadata": {"path": "."}}).execute()
@@ -41,6 +47,7 @@ def run(name, *expressions):
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # so that they start no further process
     monkeypatch.chdir(tmp_path)
 
 

@@ -64,7 +64,7 @@ def test_a_wheel_runs_read_only_and_a_git_url_installs_the_same(tmp_path):
         shutil.copy(ROOT / name, source)
     for command in (
         "init",
-        "add .",
+        "-c core.compression=0 add .",
         "-c user.name=test -c user.email=test@localhost commit -m all",
     ):
         output_of(start("git", *command.split(), cwd=source))

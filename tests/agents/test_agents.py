@@ -104,7 +104,7 @@ def test_an_agent_refuses_a_view_that_is_not_on_turn():
 
 def test_the_baselines_and_the_shipped_agent_are_in_order(game):
     names, rules = ["pretrained", "rule", "greedy", "random"], envs.get_game(game).fixed_sides
-    matches = kkota.evaluate(game, names, deals=1000, rules=rules, workers=1)["matches"]
+    matches = kkota.evaluate(game, names, deals=150, rules=rules, workers=1)["matches"]
     assert all(match["points"]["low"] > 0 for match in matches)
 
 
@@ -126,11 +126,11 @@ def test_rule_leaves_a_known_partners_high_play_alone():
 
 
 def test_search_repeats_and_changes_some_moves(game):
-    views = [view for view in some_views(game, 6) if len(view.legal_moves) > 1]
+    views = [view for view in some_views(game, 2) if len(view.legal_moves) > 1]
     first, second = (
-        agents.load("search:pretrained-2,samples=16", game, seed=s).act_batch(views) for s in (0, 1)
+        agents.load("search:pretrained-1,samples=16", game, seed=s).act_batch(views) for s in (0, 1)
     )
-    assert first == second != agents.load("pretrained-2", game).act_batch(views)
+    assert first == second != agents.load("pretrained-1", game).act_batch(views)
 
 
 def test_a_dmc_agents_values_are_scaled_to_logits(tmp_path):

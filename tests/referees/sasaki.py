@@ -1,6 +1,5 @@
 from collections import Counter
 from functools import cache
-from itertools import combinations
 
 LETTERS, RANKS = "3456789TRJQKA", "3456789TJQKA"
 DECK = [rank + suit for rank in RANKS for suit in "HDSC"]
@@ -22,6 +21,7 @@ def ranks_of(move):
     return move.replace("R", "T")
 
 
+@cache
 def kind_of(move):
     ranks = ranks_of(move)
     if len(set(ranks)) == 1:
@@ -37,8 +37,10 @@ def kind_of(move):
 
 @cache
 def plays_in(hand):
-    subsets = {"".join(part) for n in range(len(hand)) for part in combinations(hand, n + 1)}
-    return [move for move in subsets if kind_of(move)]
+    subsets = {""}
+    for card in hand:
+        subsets |= {subset + card for subset in subsets}
+    return [move for move in subsets - {""} if kind_of(move)]
 
 
 class Referee:

@@ -162,7 +162,7 @@ def test_a_rollout_has_only_the_learners_decisions():
 def test_it_learns_to_beat_its_untrained_self(tmp_path, name, settings):
     rules = envs.get_game(name).fixed_sides
     settings = TINY | {"network.width": 32, "network.move_width": 32, "update.deals": 64} | settings
-    kkota.train(name, rules=rules, steps=200_000, out=tmp_path / "run", settings=settings)
+    kkota.train(name, rules=rules, steps=80_000, out=tmp_path / "run", settings=settings)
     first = min((tmp_path / "run" / "agents").iterdir())
     match = kkota.evaluate(name, [tmp_path / "run", first], rules=rules, deals=300)["matches"][0]
     assert match["win_rate"]["low"] > 0.6

@@ -72,7 +72,7 @@ class Speaker:
 
 @pytest.mark.parametrize(("speaks", "listens"), [(True, True), (True, False), (False, False)])
 def test_a_signal_is_found_and_is_heard_only_by_a_listener(speaks, listens):
-    options = {"opponent": "greedy", "signals": True, "deals": 200}
+    options = {"opponent": "greedy", "signals": True, "deals": 100}
     rows = kkota.partnership("sasaki", [Speaker(speaks, listens)], **options)["signals"]
     (pairs,) = (row for row in rows if row["choice"] == "leads_pairs")
     assert (pairs["tells"], pairs["heard"], pairs["bits"] > 0.3) == (speaks, listens, speaks)

@@ -19,6 +19,7 @@ from kkota.training.curves import read_curves
 from tests.helpers import ROOT, TINY, TINY_FLAGS, output_of, python
 
 SMALL = {"game": "doudizhu", "steps": 2000, "deals": 10, "workers": 1, "curve_steps": 1000}
+SMALL["rules"] = {"bidding": False}  # two seatings of a deal, not six
 PLAIN = f"{ROOT / 'examples' / 'my_parts.py'}:Plain"
 
 
@@ -50,19 +51,9 @@ def test_it_tells_a_useless_setting_apart_and_not_equal_ones(cli, tmp_path):
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
 def test_a_killed_sweep_on_two_cores_ends_as_a_whole_one_on_one(cli, tmp_path):
-    flags = (
-        "sweep",
-        "--game",
-        "doudizhu",
-        "--steps",
-        12_000,
-        "--deals",
-        10,
-        "--seeds",
-        2,
-        *TINY_FLAGS,
-    )
-    flags += "--vary", f"network.trunk=residual,{PLAIN},layers=1", "--set", "curve_steps=12000"
+    flags = "sweep", "--game", "doudizhu", "--rule", "bidding=false", *TINY_FLAGS
+    flags += "--steps", 8000, "--deals", 10, "--seeds", 2
+    flags += "--vary", f"network.trunk=residual,{PLAIN},layers=1", "--set", "curve_steps=8000"
     process = python("-m", "kkota", *flags, "--workers", 2, "--out", "broken", cwd=tmp_path)
     while len(list(tmp_path.glob("broken/runs/*/*/events*"))) < 2 and process.poll() is None:
         time.sleep(0.01)
@@ -94,7 +85,8 @@ def test_it_gains_seeds_and_values_without_training_again(tmp_path):
 
 def test_it_varies_objects_on_a_budget_of_time(tmp_path):
     rewards = ["none", partial(my_parts.no_running, cost=1)]
-    options = {**SMALL, "game": "sasaki", "steps": None, "minutes": 0.002, "settings": TINY}
+    options = {**SMALL, "game": "sasaki", "rules": {}, "steps": None, "minutes": 0.002}
+    options["settings"] = TINY
     results = kkota.sweep(
         vary={"reward": rewards}, trunk=my_parts.Plain, seeds=2, out=tmp_path, **options
     )

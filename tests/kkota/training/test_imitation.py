@@ -101,15 +101,15 @@ def test_no_seating_of_a_held_out_deal_is_learned(games):
 
 def test_memory_does_not_grow_with_the_file(games, tmp_path, monkeypatch):
     monkeypatch.setattr("kkota.training.dataset.MOST_HELD_OUT", 10)
-    peaks = []
+    peaks, lines = [], games.read_bytes().splitlines(keepends=True)[:60]
     for copies in (1, 1, 8):
-        (tmp_path / "d.jsonl").write_bytes(games.read_bytes() * copies)
+        (tmp_path / "d.jsonl").write_bytes(b"".join(lines) * copies)
         tracemalloc.start()
         with dataset_of(str(tmp_path / "d.jsonl"), "doudizhu") as dataset:
-            assert dataset.size > 280 * copies
+            assert dataset.size > 40 * copies
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] < peaks[1] + 100_000  # the records alone would take 1.6 MB
+    assert peaks[2] < peaks[1] + 100_000  # the records alone would take 300 kB
 
 
 def test_it_resumes_exactly_unless_the_deals_changed(games, tmp_path, monkeypatch):

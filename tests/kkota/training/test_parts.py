@@ -118,9 +118,18 @@ def test_our_trunk_never_builds_the_history(tmp_path, monkeypatch):
 def test_a_whole_model_learns_and_searches(tmp_path):
     rules, model = {"bidding": False}, f"{EXAMPLES}:Bilinear"
     train(tmp_path, steps=60_000, rules=rules, model=model, algorithm=my_parts.SmallLogits)
-    entrants = [f"{tmp_path},model={model}", "random", f"search:{tmp_path},model={model},samples=1"]
-    plain, _, searching = kkota.evaluate("doudizhu", entrants, rules=rules, deals=60)["matches"]
-    assert plain["points"]["low"] > 0 > searching["points"]["high"]
+    name = f"{tmp_path},model={model}"
+    (match,) = kkota.evaluate("doudizhu", [name, "random"], rules=rules, deals=60)["matches"]
+    assert match["points"]["low"] > 0
+    batch = envs.make_batch("doudizhu", 8, seed=0, **rules)
+    batch.play_random(8 * 6)
+    # With neither proofs nor rollouts, only the model's own critic can move the logits.
+    plain, searched = (
+        agents.load(one).logits(batch.pending())
+        for one in (name, f"search:{tmp_path},samples=4,solver=false,depth=0,model={model}")
+    )
+    assert np.isfinite(searched).all() and np.abs(searched - plain).max() > 0.1
+    assert agents.load(f"search:{name},samples=1").act(batch.view(0)) in batch.view(0).legal_moves
 
 
 def test_dmc_takes_a_trunk_and_a_reward(tmp_path):
