@@ -18,7 +18,7 @@ test: checks-and-kernels
 	$(PYTEST)
 
 docs: .venv/installed-dev
-	$(BIN)/sphinx-build -W docs build/docs
+	$(BIN)/sphinx-build -W -c docs . build/docs
 
 # Side by side. Each game is compiled once, before the tests' workers both need it.
 checks-and-kernels: .venv/installed-dev

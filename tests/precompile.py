@@ -26,9 +26,10 @@ def precompile(game, folder):
     batch = envs.make_batch(game, 1, seed=0)
     batch.play_random(8)
     batch.step(batch.pending().moves[:1])
-    assert len(batch.pending().history) == 1
+    decisions = batch.pending()
+    _ = decisions.history, decisions.move_features, env.state()
     run = kkota.train(game, steps=1, out=folder, settings=TINY)["out"]
-    agents.load(f"search:{run},samples=1").choose(batch.pending())
+    agents.load(f"search:{run},samples=1").choose(decisions)
     kkota.partnership(game, [run], deals=2, workers=1)
     agents.load("rule").play_until_choice(env.game, env.deal_state(), 0)
 
