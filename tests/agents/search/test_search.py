@@ -47,12 +47,15 @@ def test_a_proof_is_kept_to_the_end_against_any_play(game):
     batch, random = envs.make_batch(game, 300, seed=0, redeal=False), np.random.default_rng(0)
     promised = np.zeros((300, batch.game.seats), bool)
     while decisions := batch.pending():
-        sure = proved_moves(decisions)
-        rows = decisions.rows[sure]
         # A proof may count on a known partner's passes, so only seats without one are held to it.
-        sides = batch.game.sides(batch.states)[decisions.deals[rows]]
-        alone = sides[np.arange(len(rows)), decisions.seats[rows]] & (sides.sum(1) == 1)
-        promised[decisions.deals[rows[alone]], decisions.seats[rows[alone]]] = True
+        sides = batch.game.sides(batch.states)[decisions.deals]
+        alone = sides[np.arange(len(decisions)), decisions.seats] & (sides.sum(1) == 1)
+        # Once there is a promise, the others look for proofs too.
+        asked = np.flatnonzero(alone | promised[decisions.deals].any(1))
+        sure = np.zeros(len(decisions.moves), bool)
+        sure[np.isin(decisions.rows, asked)] = proved_moves(decisions[asked])
+        rows = decisions.rows[sure & alone[decisions.rows]]
+        promised[decisions.deals[rows], decisions.seats[rows]] = True
         picked = agents.player.segment_argmax(sure + random.random(len(sure)), decisions.starts)
         batch.step(decisions.moves[picked])
     assert promised.sum() >= 5 and (batch.scores[promised] > 0).all()

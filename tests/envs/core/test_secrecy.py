@@ -1,6 +1,7 @@
 """Swap cards that a seat cannot see, and nothing that it is told changes."""
 
 import random
+from functools import cache
 
 import numpy as np
 import pytest
@@ -65,18 +66,20 @@ def with_secrets_shuffled(record, view, chance):
     return {**record, "hands": hands}
 
 
-def twins(game, count):
-    chance = random.Random(1)
-    for record in steered_deals(game, count, seed=1):
+@cache
+def twins(game):
+    chance, found = random.Random(1), []
+    for record in steered_deals(game, 150, seed=1):
         moves = record["moves"][: int(len(record["moves"]) * chance.random() ** 2)]
         env = env_after(record, moves)
         view = env.view(chance.choice([env.agent_selection, *env.possible_agents]))
-        yield record, with_secrets_shuffled(record, view, chance), moves, view.seat
+        found.append((record, with_secrets_shuffled(record, view, chance), moves, view.seat))
+    return found
 
 
 def test_a_seat_is_told_the_same_story(game):
     changed = 0
-    for record, twin, moves, seat in twins(game, 150):
+    for record, twin, moves, seat in twins(game):
         assert told(twin, moves, seat) == told(record, moves, seat)
         changed += not np.array_equal(
             env_after(twin, moves).state(), env_after(record, moves).state()
@@ -84,10 +87,18 @@ def test_a_seat_is_told_the_same_story(game):
     assert changed > 120
 
 
-@pytest.mark.parametrize("name", ["greedy", "rule", "pretrained", "search:pretrained-2,samples=4"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "greedy",
+        "rule",
+        "pretrained",
+        pytest.param("search:pretrained-2,samples=4", marks=pytest.mark.slow),
+    ],
+)
 def test_an_agent_in_a_batch_plays_the_same(game, name):
     agent, asked = agents.load(name, game), 0
-    for record, twin, moves, seat in twins(game, 140):
+    for record, twin, moves, seat in twins(game):
         view = env_after(record, moves).view()
         if view.seat == seat and len(view.legal_moves) > 1:
             answers = []

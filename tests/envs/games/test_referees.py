@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 from rlcard.games.doudizhu.utils import CARD_TYPE
 
 import envs
@@ -37,9 +38,9 @@ def assert_agree(env, referee):
         assert set(view.legal_moves) == (referee.legal() if seat == referee.turn else set())
 
 
-def test_every_step_agrees(game):
+def events_in_agreed_deals(game, deals, seed):
     events = Counter()
-    for record in steered_deals(game, 400 if game == "sasaki" else 300):
+    for record in steered_deals(game, deals, seed):
         setup = {key: record[key] for key in ("hands", "first_bidder") if key in record}
         referee = {"sasaki": sasaki, "doudizhu": doudizhu}[game].Referee(record["rules"], **setup)
         env = env_after(record, [])
@@ -49,6 +50,16 @@ def test_every_step_agrees(game):
             referee.step(move)
         assert_agree(env, referee)
         events += referee.events
+    return events
+
+
+def test_every_step_agrees(game):
+    assert events_in_agreed_deals(game, 60, seed=1)
+
+
+@pytest.mark.slow
+def test_every_step_agrees_until_each_rare_rule_has_come_up(game):
+    events = events_in_agreed_deals(game, 400 if game == "sasaki" else 300, seed=0)
     assert [rule for rule in RARE[game] if not events[rule]] == []
 
 
