@@ -19,6 +19,8 @@ from kkota.training.folder import RunFolder
 from tests.helpers import ROOT, TINY, curves
 from tests.manual import PAGES, blocks_in, commands_in, file_named_in
 
+pytestmark = pytest.mark.slow
+
 # `test_docs.py` parses these.
 CANNOT_RUN = re.compile(r"^kkota (play|serve) | --ray | llm:| sb3:")
 ONE_UPDATE = {"threads": 1, "update.deals": 8, "update.minibatches": 2, "update.optimiser": "adam"}

@@ -25,6 +25,7 @@ def example(monkeypatch, capsys):
     return run
 
 
+@pytest.mark.slow
 def test_maskable_ppo(example, game, monkeypatch, tmp_path):
     import torch
     from sb3_contrib import MaskablePPO
@@ -56,6 +57,7 @@ def test_maskable_ppo(example, game, monkeypatch, tmp_path):
     assert agents.load(f"sb3:{file}", game).act(view) in view.legal_moves
 
 
+@pytest.mark.slow
 def test_torchrl(example, game):
     output = example("torchrl_self_play.py", "--game", game, "--deals", 3)
     scores = [json.loads(found) for found in re.findall(r"\[.*\]", output)]
@@ -63,6 +65,7 @@ def test_torchrl(example, game):
     assert any(map(any, scores))
 
 
+@pytest.mark.slow
 def test_the_batch_learner_learns(example):
     before, after = map(
         float, re.findall(r"[-+]\d+\.\d+", example("batch_learner.py", "--updates", 25))
@@ -70,6 +73,7 @@ def test_the_batch_learner_learns(example):
     assert after > before + 2
 
 
+@pytest.mark.slow
 def test_the_determinized_search_beats_greedy(game):
     search = f"{ROOT / 'examples' / 'determinized_search.py'}:Search,samples=12"
     rules = envs.get_game(game).fixed_sides

@@ -7,7 +7,10 @@ import pytest
 
 from tests.helpers import output_of, python
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's memory limit")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's memory limit"),
+]
 CAPPED = """
 import resource, envs, kkota.cli
 resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))

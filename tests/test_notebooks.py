@@ -13,6 +13,8 @@ import envs
 import kkota
 from tests.helpers import ROOT, curves
 
+pytestmark = pytest.mark.slow
+
 DEALS = 20
 SMALL = f"MINUTES, STEPS, SEEDS, DEALS = 0.01, 1, 2, {DEALS}"
 SMALL_TRAINING = """

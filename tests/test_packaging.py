@@ -56,6 +56,7 @@ def files_in(packages):
     return {path.relative_to(packages): path.read_bytes() for path in found if path.is_file()}
 
 
+@pytest.mark.slow
 def test_a_wheel_runs_read_only_and_a_git_url_installs_the_same(tmp_path):
     source = tmp_path / "source"
     for name in ("envs", "agents", "kkota", "configs"):

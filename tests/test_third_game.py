@@ -11,6 +11,8 @@ import kkota
 import tests.race  # noqa: F401
 from tests.helpers import TINY
 
+pytestmark = pytest.mark.slow
+
 
 def test_it_plays_under_options_with_any_values():
     env = envs.make("race", stake=5, leader="Third")

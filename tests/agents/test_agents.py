@@ -35,6 +35,7 @@ def test_a_network_agents_methods_agree(game):
         assert max(policy, key=policy.get) == agent.act(view)
 
 
+@pytest.mark.slow
 def test_belief_is_exact_where_the_cards_settle_it():
     agent = agents.load("pretrained-2", "sasaki")
     for view in some_views("sasaki", 8):
@@ -125,6 +126,7 @@ def test_rule_leaves_a_known_partners_high_play_alone():
     assert (agents.load("rule").act(view), agents.load("greedy").act(view)) == ("pass", "AA")
 
 
+@pytest.mark.slow
 def test_search_repeats_and_changes_some_moves(game):
     views = [view for view in some_views(game, 2) if len(view.legal_moves) > 1]
     first, second = (

@@ -29,6 +29,7 @@ def isolated():
     return command
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ["local", "two_nodes"])
 def test_ray_gives_the_same_results_and_survives_a_lost_worker(scenario, tmp_path):
     command = [*isolated(), sys.executable, "-m", "tests.ray_scenarios", scenario, tmp_path]

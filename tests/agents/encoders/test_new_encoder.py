@@ -30,6 +30,7 @@ class Encoder(analysis_1.Encoder):
 """
 
 
+@pytest.mark.slow
 def test_a_run_grows_into_it_and_its_file_names_it(runs, tmp_path, monkeypatch):
     (tmp_path / "counting_1.py").write_text(SOURCE)
     settings = TINY | {"network.encoder": "counting-1"}

@@ -62,6 +62,7 @@ class ReadsFeatures(agents.Analyst):
         return super().values(features, hidden) + features[:, :1]
 
 
+@pytest.mark.slow
 def test_a_subclass_that_changes_the_critic_is_used_everywhere(tmp_path):
     run = kkota.train("doudizhu", model=ReadsFeatures, steps=1, settings=TINY, out=tmp_path)
     agent = agents.load(f"search:{run['out']},samples=2", model=ReadsFeatures)

@@ -100,6 +100,7 @@ def test_soap_is_adam_in_the_eigenbasis_and_leaves_an_unused_input_alone(two_sid
     assert not weight[:, -1].any()
 
 
+@pytest.mark.slow
 def test_without_the_basis_it_is_torchs_adam():
     ours, theirs = torch.ones(3, 2), torch.ones(3, 2, requires_grad=True)
     state, settings = optimiser.initial_state(ours), UpdateSettings(optimiser="adam")
@@ -155,6 +156,7 @@ def test_a_rollout_has_only_the_learners_decisions():
     assert (rollout.final_rewards.sum(1) == 0).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "settings"),
     [("doudizhu", {}), ("doudizhu", {"algorithm": "dmc"}), ("sasaki", {"objective": "wins"})],

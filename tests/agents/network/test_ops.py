@@ -93,6 +93,7 @@ class Scores(torch.nn.Module):
         ).logits()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore::DeprecationWarning")
 @pytest.mark.parametrize("way", ["trace", "export"])
 @pytest.mark.parametrize("name", ["pretrained-2", "pretrained-1"])

@@ -54,6 +54,7 @@ def side_by_side(deals):
             theirs.step()
 
 
+@pytest.mark.slow
 def test_the_features_are_those_of_its_own_environment():
     adapter = agents.load("rlcard")
     for view, theirs in side_by_side(12):
@@ -68,6 +69,7 @@ def test_the_features_are_those_of_its_own_environment():
             assert np.array_equal(get_obs(ours)[key], get_obs(theirs)[key])
 
 
+@pytest.mark.slow
 def test_checkpoints_play_as_in_its_own_loop(checkpoints):
     ours = agents.load(f"douzero:{checkpoints}")
     players = {p: DeepAgent(p, checkpoints / f"{p}.ckpt") for p in POSITIONS}
@@ -89,6 +91,7 @@ def test_rlcard_never_falls_back_through_an_exception(monkeypatch):
     assert set(fallbacks) == {None}
 
 
+@pytest.mark.slow
 def test_rlcard_has_its_published_strength_and_leaves_the_global_generator():
     before = random.getstate()
     match = kkota.evaluate("doudizhu", ["rlcard", "random"], rules=NO_BIDDING, deals=500)[

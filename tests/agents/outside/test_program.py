@@ -34,6 +34,7 @@ def wait_until(condition):
     pytest.fail("it never came true")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("node"), reason="the example needs Node.js")
 def test_the_example_program_is_exactly_its_python_class(game, monkeypatch):
     monkeypatch.chdir(ROOT)
@@ -44,6 +45,7 @@ def test_the_example_program_is_exactly_its_python_class(game, monkeypatch):
     assert results["agents"][0]["sha256"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
@@ -69,6 +71,7 @@ def test_a_program_may_write_much_to_its_errors(tmp_path):
     wait_until(lambda: not alive(tmp_path))
 
 
+@pytest.mark.slow
 def test_no_program_outlives_a_killed_command(tmp_path):
     entrants = bot("none", tmp_path), "greedy"
     flags = "--game", "sasaki", "--deals", 100_000, "--workers", 1, "--out", tmp_path / "out"

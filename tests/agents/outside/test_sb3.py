@@ -7,6 +7,7 @@ import envs
 import kkota
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "actions"), [("sasaki", "full"), ("doudizhu", "full"), ("doudizhu", "compact")]
 )

@@ -85,6 +85,7 @@ def test_a_text_agent_plays_what_it_says(game):
     assert answers["asked"] > answers["illegal"] == answers["fallbacks"] == 0
 
 
+@pytest.mark.slow
 def test_illegal_answers_are_asked_again_and_then_replaced(tmp_path):
     late = agents.TextAgent(lambda prompt: last_legal(prompt) if "Your answer" in prompt else "?")
     score, answers = points(late)
@@ -103,6 +104,7 @@ def test_calls_run_together():
     assert agent.act_batch(views) == ["bid3"] * 8
 
 
+@pytest.mark.slow
 def test_an_endpoint_is_asked_again_after_a_rate_limit(endpoint, tmp_path):
     endpoint.status = lambda number: {2: 429, 5: 500}.get(number, 200)
     score, answers = points(endpoint.name, out=tmp_path)

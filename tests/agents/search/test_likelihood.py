@@ -51,6 +51,7 @@ def test_a_hidden_kitty_is_any_three_of_the_landlords_cards():
     assert found == pytest.approx(held * 3 / 20, abs=0.04)
 
 
+@pytest.mark.slow
 def test_the_weights_bring_the_hands_closer_to_the_truth(game):
     agent, batch = agents.load("pretrained-1", game), envs.make_batch(game, 40, 0, redeal=False)
     for _ in range({"doudizhu": 14, "sasaki": 28}[game]):

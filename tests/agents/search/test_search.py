@@ -43,6 +43,7 @@ def test_its_proofs_are_a_slow_solvers(name, deals, unseen):
     assert wins >= 3
 
 
+@pytest.mark.slow
 def test_a_proof_is_kept_to_the_end_against_any_play(game):
     batch, random = envs.make_batch(game, 300, seed=0, redeal=False), np.random.default_rng(0)
     promised = np.zeros((300, batch.game.seats), bool)
@@ -61,6 +62,7 @@ def test_a_proof_is_kept_to_the_end_against_any_play(game):
     assert promised.sum() >= 5 and (batch.scores[promised] > 0).all()
 
 
+@pytest.mark.slow
 def test_it_plays_the_candidate_whose_rollouts_are_best(game, monkeypatch):
     """Here a rollout is worth ten stakes after the policy's second choice, and else nothing."""
 
@@ -110,6 +112,7 @@ def test_the_critic_gives_the_same_values_when_it_is_read_alone(game, name):
     assert torch.equal(agent.network.values(states), whole.values(states))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", agents.SearchParameters.model_fields)
 def test_each_setting_changes_what_it_finds(name):
     other = {"samples": 3, "draws": 1, "candidates": 2, "logit_gap": 0.5, "solver": False}

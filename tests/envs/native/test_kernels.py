@@ -67,6 +67,7 @@ def test_the_cache_serves_neither_damaged_nor_outdated_code(tmp_path, monkeypatc
     assert run() == "34 compiled"
 
 
+@pytest.mark.slow
 def test_a_change_to_a_games_rules_compiles_that_game_again(tmp_path):
     for name in ("sasaki", "doudizhu"):
         envs.make(name).reset()

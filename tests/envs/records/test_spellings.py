@@ -81,6 +81,7 @@ def respelled(deal, chance, tagged):
     return deal | {"game": name[deal["game"]], "hands": hands, "moves": moves}
 
 
+@pytest.mark.slow
 def test_any_spelling_gives_the_plain_view_in_thousands_of_positions(game):
     chance, positions = random.Random(0), 0
     for number, deal in enumerate(steered_deals(game, 10_000)):

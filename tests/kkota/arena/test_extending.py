@@ -26,6 +26,7 @@ def played(monkeypatch):
     return tasks
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"until_decided": True}, {"save_deals": True}])
 def test_extending_plays_what_is_missing_and_gives_the_whole(tmp_path, played, options):
     options = {"deals": 120, "seed": 4, "rules": {"spring": True}, "workers": 1, **options}
@@ -47,6 +48,7 @@ def test_extending_to_more_deals_in_another_folder_leaves_the_first(tmp_path, pl
     assert (more, before) == (kkota.evaluate("sasaki", FIRST, deals=520), contents(tmp_path / "a"))
 
 
+@pytest.mark.slow
 def test_a_changed_agent_and_an_older_folder_are_played_again(cli, tmp_path, runs, played):
     shutil.copy(runs["sasaki"] / "agent.safetensors", "net.safetensors")
     kkota.evaluate("sasaki", ["net.safetensors", *FIRST], deals=10, out="t")
@@ -105,6 +107,7 @@ def test_only_a_decided_match_stops_early():
     ]
 
 
+@pytest.mark.slow
 def test_looking_early_finds_few_false_winners():
     schedule, random, false = Schedule(2000, True), np.random.default_rng(0), 0
     for _ in range(600):

@@ -58,6 +58,7 @@ def points(*entrants, **options):
     return [match["points"]["mean"] for match in results["matches"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
 def test_each_agent_has_its_own_modules(tmp_path, monkeypatch, way):
     monkeypatch.syspath_prepend(tmp_path)
@@ -72,6 +73,7 @@ def test_agents_that_are_loaded_alone_keep_their_modules_too(tmp_path):
     assert [agent.act(view) for agent in loaded * 2] == ["pass", "bid3"] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["at the top", "while it plays"])
 def test_the_code_that_was_hashed_plays_to_the_end(tmp_path, monkeypatch, way):
     name, real = write(tmp_path, way, -1), Tournament.tasks
@@ -89,6 +91,7 @@ def test_the_code_that_was_hashed_plays_to_the_end(tmp_path, monkeypatch, way):
     assert results["agents"][0]["sha256"] == hashlib.sha256(hashed).hexdigest()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", sorted(WAYS.keys() - {"by name"}))
 def test_chunks_are_played_again_after_a_change(tmp_path, monkeypatch, way):
     name, options = write(tmp_path / "agent", way, 0), {"out": tmp_path / "out"}

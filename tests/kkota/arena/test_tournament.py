@@ -25,6 +25,7 @@ SETTINGS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "rules", "seating"), SETTINGS)
 def test_a_deterministic_agent_against_itself_is_exactly_zero(name, rules, seating):
     match = kkota.evaluate(name, ["pretrained-1"] * 2, rules=rules, seating=seating, deals=60)[
@@ -86,6 +87,7 @@ def test_the_saved_games_give_the_results_by_the_definition(tmp_path, name, rule
         )
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_the_workers(runs):
     names = ["tests.bad_agents:Dice", f"{runs['doudizhu']},temperature=1"]
     one, two = (
@@ -115,6 +117,7 @@ def test_objects_take_part_and_act_batch_is_used():
     assert mine.largest > 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "cause", "flags"),
     [
@@ -150,6 +153,7 @@ def test_a_player_subclass_is_checked_too():
         kkota.evaluate("sasaki", [Passes(), "greedy"], deals=5)
 
 
+@pytest.mark.slow
 def test_an_interrupted_tournament_goes_on(tmp_path, monkeypatch):
     arguments = {"game": "sasaki", "agents": ["greedy", "random"], "deals": 1600, "workers": 1}
     whole, played, real = kkota.evaluate(**arguments), [], Tournament.play

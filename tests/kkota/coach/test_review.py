@@ -25,6 +25,7 @@ def played(game, names, deals, **rules):
     return [batch.record(deal) | {"players": seats} for deal in range(deals)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["pretrained-2", "zoo:hoarder"])
 def test_a_value_foretells_the_score(game, name):
     agent, said, scores = agents.load(name, game), [], []
@@ -39,6 +40,7 @@ def test_a_value_foretells_the_score(game, name):
     assert end == {"points": scores[-1], "win": scores[-1] > 0}
 
 
+@pytest.mark.slow
 def test_hidden_cards_change_no_value_and_no_cost(game):
     (deal,) = played(game, ["random", "rule"], 1)
     deal = {key: value for key, value in deal.items() if key != "scores"}
@@ -68,6 +70,7 @@ def test_a_missed_doubling_is_a_mistake():
     assert choice["mistake"] and choice["cost"] > 1
 
 
+@pytest.mark.slow
 def test_costs_add_up_to_what_was_lost():
     rules = {"bidding": False}
     weak, strong = (

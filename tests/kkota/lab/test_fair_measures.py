@@ -25,6 +25,7 @@ def preferences(game, agent, opponent="greedy", deals=250):
     return {(r["measure"], r["stage"][:5]): r["preference"] for r in rows if r["preference"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["greedy", Yields()])
 def test_a_blind_agent_prefers_nobody(game, agent):
     found = preferences(game, agent, "rule")
@@ -32,16 +33,19 @@ def test_a_blind_agent_prefers_nobody(game, agent):
     assert all(row["low"] < row["mean"] == 0 < row["high"] for row in found.values())
 
 
+@pytest.mark.slow
 def test_a_random_agent_prefers_nobody(game):
     for row in preferences(game, "random").values():
         assert abs(row["mean"]) < 1.5 * (row["high"] - row["low"]) / 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", [Helper(), "pretrained-1"])
 def test_a_helper_prefers_its_partner(game, agent):
     assert preferences(game, agent)["beats", "after"]["low"] > 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "pair", [["greedy", "random"], ["pretrained-1", "pretrained-1,temperature=8"]]
 )
@@ -70,6 +74,7 @@ class Speaker:
         return "pass" if self.listens and (len(said) == 2) == red else view.legal_moves[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("speaks", "listens"), [(True, True), (True, False), (False, False)])
 def test_a_signal_is_found_and_is_heard_only_by_a_listener(speaks, listens):
     options = {"opponent": "greedy", "signals": True, "deals": 100}
@@ -79,6 +84,7 @@ def test_a_signal_is_found_and_is_heard_only_by_a_listener(speaks, listens):
     assert listens or not any(row["heard"] for row in rows)
 
 
+@pytest.mark.slow
 def test_the_zoo_is_frozen_small_and_varied(game):
     played = envs.get_game(game)
     card, tested = zoo.card_of(played), zoo.members("zoo-v1", played)
@@ -97,6 +103,7 @@ def test_the_zoo_is_frozen_small_and_varied(game):
     assert np.sort((moves[:, None] != moves).mean(2))[:, 1].min() > 0.15
 
 
+@pytest.mark.slow
 def test_ad_hoc_teamwork_stands_beside_its_references(cli, tmp_path):
     flags = "--game doudizhu --agents pretrained-1 random --partners zoo-v1 --deals 40 --out p"
     status, output = cli("partnership", *flags.split())

@@ -47,6 +47,7 @@ def measures(game, agent):
     }
 
 
+@pytest.mark.slow
 def test_greedy_is_blind(game):
     rows = measures(game, "greedy")
     for measure in rows.keys() - {"feeds"}:
@@ -55,6 +56,7 @@ def test_greedy_is_blind(game):
     assert partner["low"] < opponent["high"] and opponent["low"] < partner["high"]
 
 
+@pytest.mark.slow
 def test_a_scripted_helper_is_helpful(game):
     rows = measures(game, Helper())
     assert set(rows) == {"beats", "feeds", *(["claims"] if game == "sasaki" else [])}
@@ -77,6 +79,7 @@ def test_cross_play_in_doudizhu_is_the_peasants_total():
     assert (results["cross_play_against_lone"], results["beliefs"]) == (None, [])
 
 
+@pytest.mark.slow
 def test_a_study_from_the_command_line(cli, tmp_path):
     flags = (
         "--game",
@@ -102,6 +105,7 @@ def test_a_study_from_the_command_line(cli, tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_an_outside_belief_is_scored():
     (belief,) = kkota.partnership("sasaki", [Unsure()], opponent="greedy", deals=50)["beliefs"]
     scores = [

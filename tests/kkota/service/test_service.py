@@ -109,6 +109,7 @@ def test_requests_wait_as_one_batch_and_then_are_refused(monkeypatch):
         assert (batches, ask().status_code) == ([1, 5, 1], 200)
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_fault(tmp_path):
     """Most JSON that fits the schema fits no deal, so it need not be accepted."""
     with served(make_app, Batcher("pretrained-2")) as address:

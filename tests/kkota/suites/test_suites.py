@@ -53,6 +53,7 @@ def test_the_standings_hold_each_shipped_agent_as_it_is(name):
         assert rows[agent].sha256 == agents.load(agent, game).digest
 
 
+@pytest.mark.slow
 def test_the_score_is_the_same_with_two_workers(cli, tmp_path):
     (tmp_path / "rule-1").write_text("no file stands in for an opponent")
     flags = "--suite", "Doudizhu-V1", "--deals", 40, "--workers", 2, "--out", "out"

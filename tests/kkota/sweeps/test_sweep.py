@@ -23,6 +23,7 @@ SMALL["rules"] = {"bidding": False}  # two seatings of a deal, not six
 PLAIN = f"{ROOT / 'examples' / 'my_parts.py'}:Plain"
 
 
+@pytest.mark.slow
 def test_it_tells_a_useless_setting_apart_and_not_equal_ones(cli, tmp_path):
     flags = "--game", "doudizhu", "--rule", "bidding=false", "--steps", 30_000, "--deals", 200
     vary = "--vary", "update.learning_rate=0.01,0.0100001,1e-9", "--set", "curve_steps=15000"
@@ -49,6 +50,7 @@ def test_it_tells_a_useless_setting_apart_and_not_equal_ones(cli, tmp_path):
     assert "Over 3 seeds" in Path("s/report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
 def test_a_killed_sweep_on_two_cores_ends_as_a_whole_one_on_one(cli, tmp_path):
     flags = "sweep", "--game", "doudizhu", "--rule", "bidding=false", *TINY_FLAGS
@@ -83,6 +85,7 @@ def test_it_gains_seeds_and_values_without_training_again(tmp_path):
         kkota.sweep(resume=tmp_path)
 
 
+@pytest.mark.slow
 def test_it_varies_objects_on_a_budget_of_time(tmp_path):
     rewards = ["none", partial(my_parts.no_running, cost=1)]
     options = {**SMALL, "game": "sasaki", "rules": {}, "steps": None, "minutes": 0.002}

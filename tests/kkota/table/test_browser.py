@@ -11,7 +11,10 @@ from kkota.table.sitting import Sitting
 from tests.browser import CHROMIUM, chromium, page_for, served, waiting
 from tests.helpers import completed
 
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on the PATH")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on the PATH"),
+]
 expect.set_options(timeout=30_000)
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 STRIP = {"position": {"x": 6, "y": 12}}  # the part of a card that its neighbour leaves showing

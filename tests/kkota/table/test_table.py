@@ -86,6 +86,7 @@ def test_the_page_is_told_nothing_of_the_hidden_cards():
     assert told[0]["steps"][-1]["after"]["phase"] == "play"
 
 
+@pytest.mark.slow
 def test_every_card_keeps_one_suit_and_prompts_are_real_choices(game, tmp_path):
     chance = random.Random(0)
     for _ in range(12):
@@ -121,6 +122,7 @@ def test_a_refusal_spells_the_cards_and_the_rule(top, tried, reason):
     assert game.reason(state, game.action_id(tried), game.spoken).endswith(reason)
 
 
+@pytest.mark.slow
 def test_every_ending_and_question_is_put_in_words(game):
     said, chance = set(), random.Random(1)
     sitting = Sitting(game, ["rule"], {}, seed=0)
@@ -163,6 +165,7 @@ def test_the_terminal_ends_with_its_input(cli, monkeypatch):
     assert cli("play", "--terminal")[0] == 0
 
 
+@pytest.mark.slow
 def test_replay_gives_an_opinion_of_each_choice(cli, game, tmp_path):
     deals = list(steered_deals(game, 2))
     (tmp_path / "games.jsonl").write_text("\n".join(map(json.dumps, deals)))

@@ -14,6 +14,7 @@ from kkota.training.objects import Objects
 from tests.helpers import TINY
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["pretrained-2", "pretrained-1"])
 def test_a_grown_network_starts_by_playing_the_same(game, name):
     agent, batch = agents.load(name, game), envs.make_batch(game, 64, seed=0)
@@ -32,6 +33,7 @@ def test_a_grown_network_starts_by_playing_the_same(game, name):
     assert ((values[0] - values[1]).abs().max() < 1e-3) == old.analysis
 
 
+@pytest.mark.slow
 def test_a_run_grows_and_its_new_units_learn(runs, tmp_path):
     sizes = {"network.width": 24, "network.move_width": 12, "network.critic_width": 12}
     settings = TINY | sizes | {"update.optimiser": "two-sided-soap", "update.learning_rate": 0.01}
@@ -58,6 +60,7 @@ def test_sizes_that_were_written_for_release_1s_agent_get_that_agent(game):
     assert given.network == agents.load("pretrained-1", game).network.settings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["resume", "out"])
 def test_a_sweep_of_an_older_config_goes_on_with_its_own_network(tmp_path, way):
     keys = {"steps": 1, "settings": TINY, "seeds": 1, "deals": 4, "workers": 1}

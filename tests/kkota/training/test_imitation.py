@@ -43,6 +43,7 @@ def dataset_of(source, game):
         yield dataset
 
 
+@pytest.mark.slow
 def test_it_learns_the_named_player_and_self_play_goes_on(cli, games, tmp_path):
     flags = "--game", "doudizhu", *TINY_FLAGS, "--steps", 120_000, "--set", "curve_steps=30000"
     assert cli("train", *flags, "--imitate", f"{games},player=Mr, Greedy", "--out", "clone")[0] == 0
@@ -70,6 +71,7 @@ def test_the_choices_are_the_deals_real_ones(game, tmp_path):
     assert found == expected
 
 
+@pytest.mark.slow
 def test_one_persons_log_teaches_what_that_seat_saw(game, tmp_path):
     played, logs, expected = envs.get_game(game), [], set()
     for deal in steered_deals(game, 9, seed=3):
@@ -99,6 +101,7 @@ def test_no_seating_of_a_held_out_deal_is_learned(games):
     assert 5 < len(cards[1]) < 30
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_file(games, tmp_path, monkeypatch):
     monkeypatch.setattr("kkota.training.dataset.MOST_HELD_OUT", 10)
     peaks, lines = [], games.read_bytes().splitlines(keepends=True)[:60]
@@ -112,6 +115,7 @@ def test_memory_does_not_grow_with_the_file(games, tmp_path, monkeypatch):
     assert peaks[2] < peaks[1] + 100_000  # the records alone would take 300 kB
 
 
+@pytest.mark.slow
 def test_it_resumes_exactly_unless_the_deals_changed(games, tmp_path, monkeypatch):
     copied, real = shutil.copy(games, tmp_path / "d.jsonl"), Group.update
     options = {"imitate": copied, "steps": 6000, "threads": 2, "checkpoint_seconds": 0}

@@ -46,6 +46,7 @@ def recurrent(tmp_path_factory):
     return out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("optimiser", "threads", "precision"),
     [("soap", 3, "float32"), ("adam", 2, "bfloat16"), ("soap", 1, "float32")],
@@ -77,6 +78,7 @@ def test_awkward_parts_resume_exactly(tmp_path, monkeypatch, optimiser, threads,
     assert {"loss/mine", "baseline", "reward/shaped"} <= read_curves(tmp_path / "whole").keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 @pytest.mark.parametrize("trunk", [odd_parts.Attends, odd_parts.Packed, my_parts.Recurrent])
 def test_sequence_models_train_and_ignore_their_padding(tmp_path, trunk, precision):
@@ -91,6 +93,7 @@ def test_sequence_models_train_and_ignore_their_padding(tmp_path, trunk, precisi
     assert agent.logits(batch.pending()) == pytest.approx(np.concatenate(alone), abs=1e-5)
 
 
+@pytest.mark.slow
 def test_our_parts_by_the_users_doors_give_the_same_weights(tmp_path):
     train(tmp_path / "ours", settings={"network.layers": 3})
     named = {"trunk": "agents:ResidualTrunk,analysis=true", "algorithm": "agents:Foresight"}
@@ -115,6 +118,7 @@ def test_our_trunk_never_builds_the_history(tmp_path, monkeypatch):
     assert train(tmp_path, steps=1)["updates"] == 1
 
 
+@pytest.mark.slow
 def test_a_whole_model_learns_and_searches(tmp_path):
     rules, model = {"bidding": False}, f"{EXAMPLES}:Bilinear"
     train(tmp_path, steps=60_000, rules=rules, model=model, algorithm=my_parts.SmallLogits)
@@ -132,12 +136,14 @@ def test_a_whole_model_learns_and_searches(tmp_path):
     assert agents.load(f"search:{name},samples=1").act(batch.view(0)) in batch.view(0).legal_moves
 
 
+@pytest.mark.slow
 def test_dmc_takes_a_trunk_and_a_reward(tmp_path):
     options = {"algorithm": "dmc", "trunk": my_parts.Plain, "reward": my_parts.no_running}
     latest = train(tmp_path, "sasaki", 60_000, **options)["latest"]
     assert latest["rates/run"] < 0.1
 
 
+@pytest.mark.slow
 def test_a_reward_that_punishes_running_stops_it(tmp_path):
     fast = {"update.learning_rate": 5e-3}
     train(tmp_path, "sasaki", 80_000, reward=f"{EXAMPLES}:no_running", settings=fast)
@@ -164,6 +170,7 @@ def test_a_reward_sees_every_choice_and_reaches_the_learners_returns():
     assert np.array_equal(shaped[playing], shed[playing])
 
 
+@pytest.mark.slow
 def test_the_agent_goes_wherever_ours_do(cli, recurrent):
     name = f"{recurrent},trunk={RECURRENT}"
     entrants = [name, f"search:{name},samples=2,temperature=0"]
@@ -180,6 +187,7 @@ def test_the_agent_goes_wherever_ours_do(cli, recurrent):
     assert train("pooled", "sasaki", 1, {"pool.opponents": [name]})["updates"] == 1
 
 
+@pytest.mark.slow
 def test_another_process_plays_the_same(recurrent):
     match = {"game": "sasaki", "agents": [f"{recurrent},trunk={RECURRENT}", "greedy"], "deals": 502}
     assert kkota.evaluate(**match, workers=2) == kkota.evaluate(**match, workers=1)
@@ -202,6 +210,7 @@ def test_opening_a_file_runs_no_code(cli, recurrent, monkeypatch, command):
     assert f"add ,trunk={RECURRENT} after" in output
 
 
+@pytest.mark.slow
 def test_naming_it_again_resumes_and_fine_tunes(cli, recurrent, tmp_path):
     shutil.copytree(recurrent, "run")
     shutil.copy(EXAMPLES, "Moved.py")
@@ -218,6 +227,7 @@ def test_naming_it_again_resumes_and_fine_tunes(cli, recurrent, tmp_path):
         agents.load("pretrained-2", "sasaki", trunk=my_parts.Plain)
 
 
+@pytest.mark.slow
 def test_weights_frozen_by_hand_stay_frozen_after_a_resume(recurrent, tmp_path):
     agent = agents.load(recurrent, trunk=my_parts.Recurrent)
     agent.network.model.trunk.requires_grad_(False)
@@ -258,6 +268,7 @@ def test_a_faulty_part_is_named_in_one_message(cli, key, name, cause):
     assert not key.startswith("network") or not os.listdir()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [("raises", "the faulty line"), ("infinite", "not finite"), ("gradient", "not finite")],

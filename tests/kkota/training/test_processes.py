@@ -9,6 +9,8 @@ from kkota.training import config
 from kkota.training.local_group import LocalGroup
 from tests.helpers import TINY, contents
 
+pytestmark = pytest.mark.slow
+
 OWN_PARTS = {
     "trunk": "tests.odd_parts:Awkward",
     "algorithm": "tests.odd_parts:Reinforce",

@@ -69,6 +69,7 @@ def test_tensorboard_has_losses_speed_strength_and_rates(runs):
     assert common | {"rates/bid"} <= set(curves(runs["doudizhu"]))
 
 
+@pytest.mark.slow
 def test_every_seed_is_judged_at_the_same_steps(tmp_path):
     for seed in (0, 1):
         options = {"steps": 20_000, "curve_steps": 6000, "seed": seed, "settings": TINY}
@@ -94,6 +95,7 @@ def test_a_seed_repeats(runs, tmp_path):
     assert same == (runs["sasaki"] / "agent.safetensors").read_bytes() != other
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="it sends POSIX signals")
 def test_a_run_that_is_killed_and_stopped_ends_with_the_same_bytes(cli, tmp_path):
     assert cli("train", *FLAGS, "--out", "whole")[0] == 0
@@ -181,6 +183,7 @@ def test_with_no_whole_checkpoint_nothing_is_touched(cli, run):
     assert (status, "no checkpoint" in output, contents(run)) == (2, True, before)
 
 
+@pytest.mark.slow
 def test_a_full_disk_keeps_the_last_checkpoint(cli, run, monkeypatch):
     real = os.fsync
 
@@ -248,6 +251,7 @@ def test_bad_input_exits_with_one_message_and_writes_nothing(cli, run, tmp_path,
     assert (contents(tmp_path), os.listdir(tmp_path)) == (before, ["run"])
 
 
+@pytest.mark.slow
 def test_fine_tuning_starts_from_the_agent_under_other_rules(tmp_path):
     settings = {"update.deals": 16, "threads": 1}
     kkota.train(
@@ -276,6 +280,7 @@ def test_fine_tuning_is_gentle_unless_told_otherwise():
     assert rates({"start_from": "pretrained", "ppo.entropy": 0.1}) == (2e-4, 0.1, 2048)
 
 
+@pytest.mark.slow
 def test_a_pool_of_any_agents_repeats(runs, tmp_path):
     pool = {"pool.partners": [f"{runs['sasaki']},temperature=1", "random"], "pool.self_play": 0.2}
     pool["pool.opponents"] = ["greedy", "examples.my_agent:Shedder"]
@@ -287,6 +292,7 @@ def test_a_pool_of_any_agents_repeats(runs, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_agent_objects_in_a_pool_and_as_the_start(runs, tmp_path):
     settings = TINY | {"pool.opponents": [Shedder(), agents.load("greedy")]}
     kkota.train(start_from=agents.load(runs["sasaki"]), steps=1, out=tmp_path, settings=settings)
@@ -302,6 +308,7 @@ def test_an_agent_in_a_pool_that_fails_is_named(tmp_path, agent):
         kkota.train("sasaki", steps=1, out=tmp_path, settings=TINY | pool)
 
 
+@pytest.mark.slow
 def test_the_ladder_rates_earlier_agents(cli, runs, tmp_path):
     assert cli("ladder", runs["sasaki"], "--rungs", 2, "--deals", 20, "--out", "ladder")[0] == 0
     assert (tmp_path / "ladder" / "ladder.png").read_bytes().startswith(b"\x89PNG")
