@@ -45,12 +45,13 @@ def test_the_standings_hold_each_shipped_agent_as_it_is(name):
         "greedy",
         "rule",
         "easy",
-        "pretrained",
         "pretrained-1",
-        "search:pretrained",
+        "pretrained-2",
+        "search:pretrained-2",
     ]
     for agent in (*shipped, *zoo_files(get_game(game))):
         assert rows[agent].sha256 == agents.load(agent, game).digest
+    assert agents.load("pretrained", game).digest in {row.sha256 for row in rows.values()}
 
 
 @pytest.mark.slow
