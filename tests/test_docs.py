@@ -62,6 +62,7 @@ def test_the_source_names_only_pages_that_exist():
     assert missing == []
 
 
+@pytest.mark.slow
 def test_the_site_builds_offline_with_formulas_and_the_public_names(tmp_path):
     output_of(python("-m", "sphinx", "-q", "-W", "-c", ROOT / "docs", ROOT, tmp_path))
     assert "docs/tutorial.html" in text_of(tmp_path / "index.html")

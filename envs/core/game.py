@@ -1,7 +1,7 @@
 """A game as one object. Nothing outside a game's own folder asks which game it is."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -69,6 +69,7 @@ class Game(GameText):
         self.options = tuple(f for f in self.state_class.fields.values() if isinstance(f, Option))
         self.state_size: int = self.state_class.size
         self.longest_deal: int = self.state_class.longest_deal
+        self._entry = lru_cache(1 << 16)(self._read_entry)  # most of a View's cost
         self.observation_size = self.observation_layout.size
         self.move_layout = v0.move_layout(self.tables, len(self.kinds))
         self.history_layout = v0.history_layout(self.tables, len(self.phases), len(self.kinds))
@@ -264,7 +265,7 @@ class Game(GameText):
     def history(self, state: State) -> tuple[HistoryEntry, ...]:
         return tuple(map(self._entry, state.log[: state.steps].tolist()))
 
-    def _entry(self, logged: int) -> HistoryEntry:
+    def _read_entry(self, logged: int) -> HistoryEntry:
         move = self.action_name(logged_move(logged))
         return logged_seat(logged), self.phases[logged_phase(logged)], move
 
