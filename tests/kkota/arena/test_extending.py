@@ -8,8 +8,11 @@ from html import unescape
 import numpy as np
 import pytest
 
+import agents
 import envs
 import kkota
+from agents.naming.kinds import SHIPPED
+from kkota.arena.entrants import checked_conditions, enter
 from kkota.arena.schedule import Schedule
 from kkota.arena.summary import MatchTally
 from kkota.arena.tournament import Tournament
@@ -164,3 +167,21 @@ def test_roles_are_compared_against_one_opponent():
         if (r["role"], r["against"]) == ("peasant after the landlord", "rule")
     }
     assert peasants["pretrained-1"] > peasants["random"]
+
+
+@pytest.mark.parametrize("name", ["pretrained", "hard", "search:pretrained,samples=1,depth=0"])
+def test_pretrained_stays_the_agent_that_it_was(tmp_path, monkeypatch, played, name):
+    with monkeypatch.context() as earlier:
+        earlier.setitem(SHIPPED, "pretrained", SHIPPED["pretrained-1"])
+        first = kkota.evaluate("sasaki", [name, "greedy"], deals=2, out=tmp_path)
+    played.clear()
+    more = kkota.evaluate(agents=["random"], extend=tmp_path)
+    assert (more["agents"][0], more["matches"][0]) == (first["agents"][0], first["matches"][0])
+    assert {task.entrants for task in played} == {(0, 2), (1, 2)}
+
+
+def test_a_search_object_with_other_settings_is_another_agent():
+    conditions = checked_conditions("sasaki", {}, 0)
+    searches = [agents.load("search:pretrained-1", "sasaki", depth=depth) for depth in (8, 8, 2)]
+    first, same, other = (entrant.identity for entrant in enter(searches, conditions, 2))
+    assert first == same != other
