@@ -170,6 +170,7 @@ def _search_agent(name: str) -> type:
 # From a module of release 1 or 2 to those that have its classes now.
 _MOVED = {
     "agents.baselines": "agents.scripted.baselines",
+    "agents.douzero_peers": "agents.outside.douzero_peers",
     "agents.model": "agents.network",
     "agents.model.actor_critic": "agents.network.model",
     "agents.model.analyst": "agents.network.model",

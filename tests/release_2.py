@@ -55,6 +55,7 @@ PICKLES = (
     "seat-rule-compact",
     "seat-network",
     "seat-no-analysis",
+    "seat-search",
     "batch-sasaki",
     "batch-doudizhu",
 )

@@ -207,6 +207,7 @@ def make_pickles():
         "seat-no-analysis": seat(
             "doudizhu", opponents=["runs/no-analysis", "random"], bidding=False
         ),
+        "seat-search": seat("sasaki", opponents="search:runs/two-sided,samples=2"),
         "batch-sasaki": batch("sasaki"),
         "batch-doudizhu": batch("doudizhu"),
     }
