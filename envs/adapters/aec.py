@@ -81,18 +81,25 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
         )
         self.state_space = spaces.Box(0, self.state_layout.high, dtype=np.int8)
         self._generator: Generators | None = None
-        self._deal: State | None = None
         self._blank = self.game.blank_state(self.rules)
+        self._take(None)
+
+    def _take(self, state: State | None) -> None:
+        game, self._deal = self.game, state
         self._seen: dict[str, Int8Array] | None = None  # by the agent on turn, until it takes it
+        self._playing: Any = None  # what a step needs, until the deal is over
+        if state and state.phase != OVER:
+            sizes = game.observation_size, game.num_actions
+            self._playing = game.play_and_look, game.tables, state.row, *sizes
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_deal": self._deal and self._deal.values(), "_blank": None}
+        derived = dict.fromkeys(("_blank", "_playing", "_seen"))
+        return vars(self) | derived | {"_deal": self._deal and self._deal.values()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__ = state | {"_seen": None}
-        self._blank = self.game.blank_state(self.rules)
-        if self._deal is not None:
-            self._deal = self.game.state_of(migrations.state_values(self.game, self._deal))
+        self.__dict__, game, saved = state.copy(), state["game"], state["_deal"]
+        self._blank = game.blank_state(self.rules)
+        self._take(None if saved is None else game.state_of(migrations.state_values(game, saved)))
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -114,7 +121,8 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
         if seed is not None or generator is None:
             generator = streams(seed, 1)
         state = self._first_state(reset_options(options) if options else {}, generator)
-        self._generator, self._deal, self._seen = generator, state, None
+        self._generator = generator
+        self._take(state)
         if seed is not None:
             for seat, agent in enumerate(self.possible_agents):
                 self.action_spaces[agent].seed(int(seed) * self.game.seats + seat)
@@ -157,30 +165,31 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
 
     def step(self, action: Any) -> None:
         """Play an action id, or a move in notation. An illegal one raises, and changes nothing."""
-        game, state = self.game, self._deal or self.deal_state()
-        if self.terminations.get(self.agent_selection, True):
-            if action is not None or not self.agents:
-                raise IllegalMove("the deal is over: step each agent with None, then reset")
-            return self._retire()
-        move = action if type(action) is int64 else game.to_action(action)
+        if self._playing is None:
+            return self._retire(action)
+        play_and_look, tables, row, size, actions = self._playing
+        move = action if type(action) is int64 else self.game.to_action(action)
         # One call of a kernel costs more than the rules do, so it also looks for the next seat.
-        observation, mask = zeros(game.observation_size, INT8), zeros(game.num_actions, INT8)
-        turn = game.play_and_look(game.tables, state.row, move, observation, mask)
+        observation, mask = zeros(size, INT8), zeros(actions, INT8)
+        turn = play_and_look(tables, row, move, observation, mask)
         if turn >= 0:
             self.agent_selection = self.agents[turn]
             self._seen = {"observation": observation, "action_mask": mask}
         elif turn == ILLEGAL:
-            raise game.illegal(state, game.to_action(move))
+            raise self.game.illegal(self.deal_state(), self.game.to_action(move))
         else:
-            for agent, score in zip(self.agents, state.score.tolist(), strict=True):
+            for agent, score in zip(self.agents, self.deal_state().score.tolist(), strict=True):
                 self.rewards[agent] = self._cumulative_rewards[agent] = float(score)
                 self.terminations[agent] = True
-            self.agent_selection, self._seen = self.agents[0], None
+            self.agent_selection, self._playing = self.agents[0], None
         if self.render_mode == "human":
             self.render()
 
-    def _retire(self) -> None:
+    def _retire(self, action: Any) -> None:
         """PettingZoo's `_was_dead_step`, for agents that all end at once."""
+        self.deal_state()
+        if action is not None or not self.agents:
+            raise IllegalMove("the deal is over: step each agent with None, then reset")
         self.agents.remove(agent := self.agent_selection)
         del self._cumulative_rewards[agent], self.infos[agent]
         del self.terminations[agent], self.truncations[agent]
