@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import logger, spaces
-from numpy import int64, zeros  # as `np.zeros`, each would cost a step one percent
+from numpy import empty, int64  # as `np.empty`, each would cost a step one percent
 from pettingzoo import AECEnv
 from pettingzoo.utils.env import AECIterable
 
@@ -170,7 +170,7 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
         play_and_look, tables, row, size, actions = self._playing
         move = action if type(action) is int64 else self.game.to_action(action)
         # One call of a kernel costs more than the rules do, so it also looks for the next seat.
-        observation, mask = zeros(size, INT8), zeros(actions, INT8)
+        observation, mask = empty(size, INT8), empty(actions, INT8)
         turn = play_and_look(tables, row, move, observation, mask)
         if turn >= 0:
             self.agent_selection = self.agents[turn]

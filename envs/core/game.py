@@ -277,7 +277,7 @@ class Game(GameText):
     def look(self, state: State, seat: int) -> tuple[InformationState, Int8Array, Int8Array]:
         # One seat's information state, observation and action mask.
         info = state.copy()
-        observation, mask = np.zeros(self.observation_size, INT8), np.zeros(self.num_actions, INT8)
+        observation, mask = np.empty(self.observation_size, INT8), np.empty(self.num_actions, INT8)
         self._look(self.tables, state.row, seat, info.row, observation, mask)
         return info, observation, mask
 

@@ -17,6 +17,8 @@ ILLEGAL = -2  # no seat's turn, nor the end's
 def observe_and_mask(
     tables: Tables, info: InformationState, observation: Int8Array, mask: Int8Array
 ) -> None:
+    observation[:] = 0
+    mask[:] = 0
     hooks.observe(tables, info, observation)
     if info.turn == info.viewer:
         legal = scratch(MOST_LEGAL_MOVES)
@@ -33,7 +35,7 @@ def look(
     observation: Int8Array,
     mask: Int8Array,
 ) -> None:
-    """Write one seat's information state, and its observation and action mask into zeros."""
+    """Write one seat's information state, and its observation and action mask."""
     conceal(tables, named(tables, row), viewer, named(tables, info))
     observe_and_mask(tables, named(tables, info), observation, mask)
 
