@@ -81,7 +81,7 @@ def test_a_change_to_a_games_rules_compiles_that_game_again(tmp_path):
         " print(env.deal_state().cards_left[0], flush=True)"
     )
     # Without the cache's own files, it would compile both.
-    cache = shutil.copytree(cache_folder(), tmp_path / "cache", ignore=only_deals)
+    cache = shutil.copytree(cache_folder(), tmp_path / "cache", ignore=not_for_reset)
     environment = {"PYTHONPATH": str(tmp_path), "KKOTA_CACHE_DIR": str(cache)}
     first, notice, second = output_of(
         python("-c", code, cwd=tmp_path, env=environment)
@@ -89,8 +89,8 @@ def test_a_change_to_a_games_rules_compiles_that_game_again(tmp_path):
     assert (first, notice[:9], second) == ("12", "Compiling", "16")
 
 
-def only_deals(folder, names):
-    return [name for name in names if not name.startswith("deal-")]
+def not_for_reset(folder, names):
+    return [name for name in names if not name.startswith(("deal-", "play_and_look-"))]
 
 
 def test_the_tests_run_with_bounds_checks():
