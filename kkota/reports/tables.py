@@ -18,6 +18,7 @@ from kkota import terminal
 from kkota.reports.statistics import Interval
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+LOPSIDED = 0.1  # an interval's arms differ by more than this share of the longer
 
 LATEX = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
@@ -104,7 +105,7 @@ class Table(NamedTuple):
         """It needs no package."""
 
         def escape(text: str) -> str:
-            return re.sub(r"(?<![^ ])-(?=\d)", "$-$", text.translate(LATEX))
+            return re.sub(r"(?<![^ }])-(?=\d)", "$-$", text.translate(LATEX))
 
         head, *rows = (" & ".join(row) + r" \\" for row in self._escaped(escape))
         sides = "".join("l" if column.style == "text" else "r" for column in self.columns)
@@ -142,17 +143,30 @@ def _cells(value: Any, wide: bool) -> Iterable[Any]:
     return ["'" + value if is_formula else value]
 
 
-def shown(value: Any, style: str) -> str:
+def shown(value: Any, style: str, decimals: int = 3) -> str:
+    """An interval is `mean ± arm`, or `mean [low, high]` where that would misplace an end."""
     if style == "text":
         return str(value)
     interval = value if isinstance(value, Interval) else Interval(value)
-    mean = interval.mean
+    mean, low, high, arm = interval.mean, interval.low, interval.high, interval.margin
     if mean is None:
         return "-"
     if style == "count":
         return f"{mean:,}"
-    text = f"{mean:+.3f}" if style == "points" else f"{mean:.3f}"
-    return text if interval.margin is None else f"{text} ± {interval.margin:.3f}"
+
+    def number(value: float) -> str:
+        return f"{round(value, decimals) + 0.0:{'+' * (style == 'points')}.{decimals}f}"  # never -0
+
+    if low is None or high is None or arm is None:
+        return number(mean)
+    decided = interval.decided and style != "rate"
+    while decided and not round(min(abs(low), abs(high)), decimals):
+        decimals += 1  # or the nearer end would look like zero
+    centre, reach = abs(round(mean, decimals)), round(arm, decimals)
+    faithful = reach <= centre <= 1 - reach if style == "rate" else (reach < centre) == decided
+    if faithful and abs(high + low - 2 * mean) <= max(LOPSIDED * arm, 0.5 / 10**decimals):
+        return f"{number(mean)} ± {arm:.{decimals}f}"
+    return f"{number(mean)} [{number(low)}, {number(high)}]"
 
 
 def print_report(tables: Iterable[Table], *lines: str) -> None:
