@@ -1,5 +1,6 @@
 """The deal file's format, and reading it."""
 
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -42,6 +43,11 @@ def placed(deal: object) -> Iterator[None]:
         if not place or str(error).startswith(place):
             raise
         raise type(error)(f"{place}: {error}") from None
+
+
+def player_name(name: object) -> str:
+    """A name as it is compared. macOS stores accents and Hangul in parts."""
+    return unicodedata.normalize("NFC", str(name)).strip()
 
 
 def _is_tagged(move: object, seats: int) -> bool:
@@ -89,6 +95,8 @@ def checked(deal: object, place: str = "") -> PlacedDeal:
             raise BadInput(f"rules must be an object of options, not {brief(record['rules'])}")
         record["rules"] = fold_keys(record["rules"].items())
         record["moves"] = _checked_moves(record["moves"], get_game(record["game"]).seats)
+        if isinstance(names := record.get("players"), list | tuple):
+            record["players"] = [player_name(n) if isinstance(n, str) else n for n in names]
     return record
 
 

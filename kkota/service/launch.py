@@ -50,7 +50,7 @@ def make_app(batcher: Batcher, port: int, token: str | None = None) -> FastAPI:
     return app
 
 
-def serve(agent: Any, port: int, host: str, token: str | None) -> None:
+def serve(agent: Any, port: int, host: str, token: str | None = None) -> None:
     token = (token or os.environ.get(TOKEN_VARIABLE, "")).strip() or None
     if token is None and not web.is_loopback(host):
         raise BadInput(f"to listen on {brief(host)}, give a token in {TOKEN_VARIABLE} or --token")

@@ -3,12 +3,14 @@
 import json
 import os
 import random
+import unicodedata
 
 import numpy as np
 import pytest
 
 import agents
 import envs
+from envs.records.deal_files import checked, player_name
 from tests.helpers import completed, env_after, steered_deals
 
 SIGNS = dict(zip("HDSC", "♥♦♠♣", strict=True))
@@ -180,3 +182,9 @@ def test_an_error_names_the_file_the_line_and_the_seat(cli, tmp_path):
     (tmp_path / "d.jsonl").write_text("\n")
     with pytest.raises(envs.BadInput, match=r"d\.jsonl holds no deals"):
         list(envs.read_deals("d.jsonl"))
+
+
+def test_a_name_is_read_in_one_form():
+    names = [unicodedata.normalize("NFD", "민수"), " Zoe\u0308 ", None]
+    deal = checked({"game": "doudizhu", "hands": HANDS, "players": names})
+    assert deal["players"] == ["민수", "Zo\u00eb", None] and player_name(names[0]) == "민수"
