@@ -35,14 +35,21 @@ class Opinion:
         return list(self.policy.items()) if self.policy else [(self.move, None)]
 
 
+def percent(share: float) -> str:
+    """Only what is certain is 0% or 100%."""
+    if 0 < share <= 0.005:
+        return "under 1%"
+    return "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
 def moves_in_words(ranked: Sequence[tuple[str, float | None]], spell: Spell = str) -> str:
-    return ", ".join(spell(move) + ("" if p is None else f" ({p:.0%})") for move, p in ranked)
+    return ", ".join(spell(move) + ("" if p is None else f" ({percent(p)})") for move, p in ranked)
 
 
 def value_in_words(value: Value | None) -> str:
     if value is None:
         return NO_VALUE
-    return f"Expected points: {value['points']:+.1f}. Chance of winning: {value['win']:.0%}."
+    return f"Expected points: {value['points']:+z.1f}. Chance of winning: {percent(value['win'])}."
 
 
 def require_move(view: View) -> View:

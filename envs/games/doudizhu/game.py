@@ -241,7 +241,7 @@ class Doudizhu(Game):
         if view.landlord is not None:
             notes.append("landlord" if seat == view.landlord else "peasant")
         if seat == view.first_bidder and view.face_up and view.phase == "bid":
-            notes.append(f"showed {view.face_up}")
+            notes.append(f"showed {self.spoken(view.face_up)}")
         return notes
 
     def sides(self, states: Int64Array) -> BoolArray:
