@@ -99,6 +99,19 @@ def weights_header(header: dict[str, Any]) -> dict[str, Any]:
     return older | header
 
 
+def trained_rule_sets(header: Mapping[str, Any], file: Path) -> Any:
+    """Releases 1 and 2 recorded only the last run's. Its config shows a start from a shipped agent.
+
+    Each of those had trained under the defaults.
+    """
+    if "trained_rules" in header or not isinstance(last := header.get("rule_sets"), list):
+        return []
+    run = file.parent.parent if file.parent.name == "agents" else file.parent
+    config = (run / "config.toml").read_bytes() if (run / "config.toml").is_file() else b""
+    shipped = re.search(rb'(?im)^start_from = "(pretrained(-\d)?|hard|zoo:\w+)"', config)
+    return [*last, {}] if shipped else last
+
+
 def tensor_name(name: str, expected: Container[str]) -> str:
     """Today's. A user's model may still have an older name, which is then among the `expected`."""
     tensor, slash, moment = name.partition("/")

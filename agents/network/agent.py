@@ -1,9 +1,10 @@
 """A network as an agent."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from agents.network.belief import log_beliefs, with_total
 from agents.network.inputs import Inputs
 from agents.network.network import Network, Outputs
 from agents.network.settings import BELIEF_WEIGHT
+from agents.network.trained_rules import OPTIONAL_PHASES
 from agents.network.values import expected_rewards, rewards_of
 from agents.player import Player, Seed, rotated, segment_argmax, segment_softmax
 from envs import BadInput, Batch, Decisions, States, View
@@ -32,6 +34,26 @@ class NetworkAgent(Player):
         super().__init__(seed)
         self.network, self.game = network, network.game
         self.temperature = temperature
+
+    def unseen_rules(self, rules: Mapping[str, Any]) -> dict[str, Any]:
+        """The options whose values in these rules its network never trained under."""
+        return self.network.trained_rules.unseen(self.network.game, rules)
+
+    def check_rules(self, rules: Mapping[str, Any]) -> None:
+        unseen = self.unseen_rules(rules).items()
+        self._refuse_unseen(lambda phase: OPTIONAL_PHASES[phase] in unseen)
+
+    def _check_phases(self, decisions: Decisions) -> None:
+        self._refuse_unseen(lambda phase: decisions.game.phases.index(phase) in decisions.phases)
+
+    def _refuse_unseen(self, is_needed: Callable[[str], bool]) -> None:
+        for phase, (option, value) in self.network.trained_rules.unseen_phases().items():
+            if is_needed(phase):
+                rule = f"{option}={value}".lower()
+                raise BadInput(
+                    f"a network that trained only with {rule} cannot {phase}:"
+                    f" add --rule {rule}, or fine-tune it under these rules with --start-from"
+                )
 
     @contextmanager
     def _evaluating(self) -> Iterator[None]:
@@ -67,6 +89,7 @@ class NetworkAgent(Player):
         return self.picks(decisions, self.logits(decisions))
 
     def picks(self, decisions: Decisions, logits: Float32Array) -> Int64Array:
+        self._check_phases(decisions)
         noise = self.temperature * self.random.gumbel(size=len(logits)) if self.temperature else 0
         return decisions.moves[segment_argmax(logits.astype(np.float64) + noise, decisions.starts)]
 
@@ -76,6 +99,7 @@ class NetworkAgent(Player):
         return self.policies(decisions, self.logits(decisions))[0] if view.legal_moves else {}
 
     def policies(self, decisions: Decisions, logits: Float32Array) -> list[dict[str, float]]:
+        self._check_phases(decisions)
         probs = segment_softmax(
             logits.astype(np.float64) / (self.temperature or 1), decisions.starts
         )
@@ -88,6 +112,7 @@ class NetworkAgent(Player):
         return self.values(self.decisions_of([view]))[0]
 
     def values(self, decisions: Decisions) -> list[dict[str, float]]:
+        self._check_phases(decisions)
         counts_points = self.objective == "points" and not self.shaped
         if counts_points and self.network.has_critic_apart:
             values = self._own_values(decisions)

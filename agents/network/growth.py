@@ -41,7 +41,7 @@ def grown(network: Network, settings: NetworkSettings, seed: int) -> Network:
     larger, trained = Network(network.game, settings, seed=seed), network.state_dict()
     if not _extends(network.game, network.settings, settings, "critic_layout"):
         trained = {name: value for name, value in trained.items() if not name.startswith(CRITIC)}
-    larger.logit_scale = network.logit_scale
+    larger.logit_scale, larger.trained_rules = network.logit_scale, network.trained_rules
     order = torch.randperm(network.settings.width, generator=torch.Generator().manual_seed(seed))
     for name, value in larger.state_dict().items():
         in_trunk = name.startswith("model.trunk.")

@@ -14,6 +14,7 @@ from agents.network.model import ActorCritic, ResidualTrunk
 from agents.network.ops import in_bfloat16, round_rows, unpadded
 from agents.network.part import Part
 from agents.network.settings import OUR_MODEL, OUR_TRUNK, NetworkSettings
+from agents.network.trained_rules import TrainedRules
 from envs import Batch, Decisions, Game, States
 from envs.checks.errors import brief
 from envs.engine.sampling import COUNTS
@@ -34,6 +35,7 @@ class Network(nn.Module):
 
     _anchor: Tensor
     logit_scale = 1.0  # turns its move head's outputs into logits
+    trained_rules = TrainedRules()
 
     def __init__(
         self, game: Game, settings: NetworkSettings, part: Part | None = None, seed: int = 0

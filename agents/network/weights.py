@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
@@ -18,6 +18,7 @@ from agents import encoders
 from agents.network.network import Network
 from agents.network.part import Part
 from agents.network.settings import NetworkSettings
+from agents.network.trained_rules import TrainedRules
 from envs import BadInput, Game, get_game
 from envs.checks.errors import NewerFormat, brief, within_memory
 from envs.checks.textfiles import check_format, parse_json
@@ -26,6 +27,7 @@ from kkota import migrations
 FORMAT = 4
 KEY = "kkota"  # one key of JSON, since the order of several would vary between saves
 LARGEST_FILE = 4 << 30
+_VALUES, _RULE_SETS = TypeAdapter(dict[str, list[Any]]), TypeAdapter(list[dict[str, Any]])
 
 
 def to_bytes(network: Network, facts: Mapping[str, Any], extra: Mapping[str, Tensor] = {}) -> bytes:
@@ -36,6 +38,7 @@ def to_bytes(network: Network, facts: Mapping[str, Any], extra: Mapping[str, Ten
         "game_version": network.game.version,
         "network": network.settings.model_dump(),
         "logit_scale": network.logit_scale,
+        "trained_rules": network.trained_rules.values,
         **facts,
     }
     tensors = {
@@ -65,6 +68,7 @@ class Saved:
     facts: dict[str, Any]
     tensors: dict[str, Tensor]
     extra: dict[str, Tensor]
+    trained_rules: TrainedRules
 
     def network(self, part: Part | None = None) -> Network:
         """`part` is the class that `settings.users_part` names."""
@@ -86,6 +90,7 @@ class Saved:
             raise BadInput(f"cannot load {self.path}: its tensors do not fit its network")
         network.load_state_dict(self.tensors)
         network.logit_scale = float(self.facts["logit_scale"])
+        network.trained_rules = self.trained_rules
         # A buffer may be infinite on purpose, as a mask is.
         if not all(value.isfinite().all() for value in network.parameters()):
             raise BadInput(f"cannot load {self.path}: some of its weights are not finite")
@@ -114,7 +119,10 @@ def read(path: Path) -> Saved:
             raise NewerFormat(f"it needs the encoder {brief(encoder)}: upgrade Kkota")
         extra = {name: tensors.pop(name) for name in list(tensors) if "/" in name}
         settings = NetworkSettings.model_validate(facts.get("network"))
-        return Saved(path, game, settings, facts, tensors, extra)
+        rules = TrainedRules(_VALUES.validate_python(facts.get("trained_rules", {})))
+        if earlier := migrations.trained_rule_sets(facts, path):
+            rules = rules.including(game, _RULE_SETS.validate_python(earlier))
+        return Saved(path, game, settings, facts, tensors, extra, rules)
     except (SafetensorError, ValidationError) as error:
         cause = f"it is damaged, or no saved agent ({str(error).splitlines()[0][:100]})"
     except NewerFormat as error:

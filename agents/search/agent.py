@@ -86,9 +86,16 @@ class SearchAgent(NetworkAgent):
             best = best[prior[best] >= prior.max(initial=-np.inf) - settings.logit_gap]
             if len(best) > 1:
                 sampler = Sampler(decisions.game, infos[row], beliefs[row])
-                deals = likely_deals(sampler, self.base.logits, settings)
+                deals = likely_deals(sampler, self._past_logits, settings)
                 untried = np.empty((len(best), 0))
                 yield Elimination(first + best, prior[best], prior.max(), deals, untried)
+
+    def _past_logits(self, past: Decisions) -> Float32Array:
+        """Flat in a phase that the network never saw, so that those moves say nothing of a hand."""
+        logits = self.base.logits(past)
+        for phase in self.network.trained_rules.unseen_phases():
+            logits[past.phases[past.rows] == past.game.phases.index(phase)] = 0
+        return logits
 
     def _play_round(self, decisions: Decisions, going: list[Elimination], samples: int) -> None:
         """Bring each to so many deals, in batches that stay small."""

@@ -12,6 +12,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from agents.network import weights
 from envs import get_game
 from kkota import terminal
 from kkota.arena.entrants import SavedAgent, package_versions
@@ -40,6 +41,7 @@ class SettingResult:
     rating: Interval
     against_rule: Interval
     curves: list[Point]
+    unseen_rules: dict[str, Any]  # those of the final matches that it never trained under
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,9 @@ def compare(
     first, *others = (config.rule_sets[0] for config in configs)
     rules = {key: value for key, value in first.items() if all(o.get(key) == value for o in others)}
     game, seeds = get_game(configs[0].game), [run.config.seed for run in grid[0].runs]
+    files = (RunFolder(folder / setting.runs[0].folder).agent_file for setting in grid)
+    trained = [weights.read(file).trained_rules for file in files]
+    rules |= dict(rule for one in trained for rule in one.unseen_phases().values())
     rounds = []
     with terminal.progress(verbose and len(grid) > 1) as show:
         for number, seed in enumerate(seeds if len(grid) > 1 else ()):
@@ -93,7 +98,10 @@ def compare(
         final = [point.value for point in curves if point.tag == AGAINST_RULE][-1]
         runs = [run.folder.as_posix() for run in setting.runs]
         rating = across([results["ratings"][row]["mean"] for results in rounds] or [0.0])
-        settings.append(SettingResult(setting.label, setting.changes, runs, rating, final, curves))
+        unseen = trained[row].unseen(game, rules)
+        settings.append(
+            SettingResult(setting.label, setting.changes, runs, rating, final, curves, unseen)
+        )
     for row, (a, b) in enumerate(combinations(grid, 2)):
         by_seed = [results["matches"][row]["points"]["mean"] for results in rounds]
         wins = across([results["matches"][row]["win_rate"]["mean"] for results in rounds]).clipped()

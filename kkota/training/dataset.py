@@ -43,7 +43,7 @@ class Dataset:
         self.game, self._scratch = game, scratch
         fields = [("state", np.int64, game.state_size), ("seats", np.bool_, game.seats)]
         self._record = np.dtype([*fields, ("hands_known", np.bool_)])
-        self.size, self._rule_sets, digest = 0, set[Rules](), hashlib.sha256()
+        self.size, self.rule_sets, digest = 0, set[Rules](), hashlib.sha256()
         held_out, held_cards = list[bytes](), set[int]()
         for state, packed in self._packed(player):
             words = game.fingerprint(state)
@@ -71,7 +71,7 @@ class Dataset:
     @property
     def shared_rules(self) -> dict[str, Any]:
         """The options that every deal has."""
-        first, *others = (self.game.changed_rules(rules).items() for rules in self._rule_sets)
+        first, *others = (self.game.changed_rules(rules).items() for rules in self.rule_sets)
         return {key: value for key, value in first if all((key, value) in one for one in others)}
 
     def sample(self, count: int, random: np.random.Generator, drawn: int = 0) -> Demonstrations:
@@ -92,7 +92,7 @@ class Dataset:
                 names |= dict.fromkeys(map(str, deal.get("players") or ()))
             if len(States(self.game, state.row[None]).choices(seats)[0]):
                 useful += 1
-                self._rule_sets.add(self.game.rules_of(state))
+                self.rule_sets.add(self.game.rules_of(state))
                 record = state.row, seats, None not in deal["hands"]
                 yield state, np.array(record, self._record).tobytes()
         if not useful and player is not None:

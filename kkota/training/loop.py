@@ -92,6 +92,7 @@ class TrainingLoop:
                     self.config, terminal.warn, None if part.built_in else part
                 )
                 assert reloaded is not None  # a run saves one before its first update
+                reloaded.network.trained_rules = checkpoint.network.trained_rules
                 checkpoint = reloaded
 
     def _learn(self, group: Group, counters: Counters) -> dict[str, float]:

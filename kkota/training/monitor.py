@@ -1,5 +1,6 @@
 """What a run shows of itself: curves, and a line of progress. None of it affects the weights."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
@@ -8,6 +9,7 @@ import numpy as np
 from agents.learning.worker import Report
 from agents.network.agent import agent_of
 from agents.network.network import Network
+from agents.network.trained_rules import TrainedRules
 from agents.scripted.rule import RuleAgent
 from envs import get_game
 from envs.native.arrays import Float64Array
@@ -51,6 +53,8 @@ class Monitor:
 
     def judge(self, network: Network) -> dict[str, float]:
         deals = GAMES // (2 if self.seating == "sides" else 2 * self.game.seats)
+        network = copy.copy(network)
+        network.trained_rules = TrainedRules()  # imitation may be judged under other rules
         players = agent_of(network), RuleAgent()
         try:
             points, wins = points_of(

@@ -141,6 +141,8 @@ def train_run(
             return _summary(run, config, checkpoint.counters, {})
         else:
             run.write_config(config)  # its budget may be new
+        network, rule_sets = checkpoint.network, (dataset or config).rule_sets
+        network.trained_rules = network.trained_rules.including(network.game, rule_sets)
         number_format = "bfloat16" if uses_bfloat16(config.precision, device) else "float32"
         say(f"Training {config.game} in {run.name} (workers: {workers}, {number_format}).")
         show = stack.enter_context(terminal.progress(verbose))
