@@ -192,3 +192,48 @@ def raises(step):
 
 def raises_in_a_child(step):
     return nothing(step) + 1 / ("local_group" not in sys.argv[0])
+
+
+class WithHeads(agents.PPO):
+    """Weights of its own: in a module, a list and a bare tensor, frozen, and with an optimiser."""
+
+    def __init__(self, recipe):
+        super().__init__(recipe)
+        width = recipe.network.width
+        self.head = nn.Sequential(nn.BatchNorm1d(width), nn.Linear(width, 1))
+        self.more, self.scale = [nn.Linear(width, 1)], torch.ones(1, requires_grad=True)
+        self.target, self.own = nn.Linear(width, 1).requires_grad_(False), nn.Linear(width, 1)
+        self.optimiser = torch.optim.Adam(self.own.parameters())
+
+    def loss(self, batch):
+        loss, numbers = super().loss(batch)
+        features = batch.outputs.features.float()
+        self.optimiser.zero_grad()
+        (self.own(features.detach()) - 1).square().mean().backward()
+        self.optimiser.step()
+        self.target.bias += 0.01 * self.head[1].bias.detach()
+        guess = self.scale * self.head(features) + self.more[0](features) + self.own(features)
+        error = (guess - self.target(features)).float().square().mean()
+        error = error + self.head.eval()(features).float().mean() / 100  # which reads the buffers
+        self.head.train()
+        return loss + error, numbers | {"head": self.head[1].bias}
+
+
+class LateHead(agents.PPO):
+    def loss(self, batch):
+        return nn.Linear(16, 1)(batch.outputs.features).float().mean(), {}
+
+
+class LazyHead(agents.PPO):
+    def __init__(self, recipe):
+        super().__init__(recipe)
+        self.head = nn.LazyLinear(1)
+
+
+class PlainList(Simple):
+    def __init__(self, game, width):
+        super().__init__(game, width)
+        self.layers = [nn.Linear(width, width)]
+
+    def forward(self, inputs):
+        return self.layers[0](super().forward(inputs))

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from agents.learning.algorithm import Algorithm, Minibatch, Targets
+from agents.learning.kept import KEPT, Kept
 from agents.learning.rollout import Rollout
 from agents.learning.settings import Recipe
 from agents.network.part import Part
@@ -21,6 +22,21 @@ class CheckedAlgorithm:
         self.part = part
         self._algorithm: Algorithm = part(recipe)
         part.require(self._algorithm, *["explore"] * explores, "targets", "loss")
+        self.weights = self.kept().trained
+        for name, value in self.weights.items():
+            if isinstance(value, torch.nn.UninitializedParameter) or value.dtype != torch.float32:
+                shown = name.removeprefix(f"{KEPT}:").replace(":", ".")
+                raise part.failure(f"holds {shown}, which is no tensor of float32 of a set size")
+
+    def kept(self) -> Kept:
+        return Kept(self._algorithm)
+
+    def share(self, weights: Mapping[str, Tensor], device: torch.device) -> None:
+        """From now on, its own weights are these, which the optimiser steps."""
+        for module in self.kept().modules:
+            module.to(device)
+        for name, value in self.weights.items():
+            value.data = weights[name].data
 
     def explore(
         self, logits: Float32Array, starts: Int64Array, random: np.random.Generator
@@ -57,16 +73,18 @@ class CheckedAlgorithm:
             return loss, {str(k): float(torch.as_tensor(v).detach()) for k, v in answer[1].items()}
 
     def state(self) -> dict[str, Tensor]:
-        """What it keeps between updates, if it has `state_dict`."""
+        """What it keeps between updates: its modules' state, and its `state_dict` if it has one."""
         with self.part.blamed():
             state: Mapping[Any, Any] = getattr(self._algorithm, "state_dict", dict)()
-            return {
+            return self.kept().state() | {
                 str(key): (value if isinstance(value, Tensor) else torch.as_tensor(np.array(value)))
                 for key, value in state.items()
             }
 
     def take_up(self, state: Mapping[str, Tensor]) -> None:
-        if state:
+        with self.part.blamed():
+            self.kept().take_up(state)
+        if state := {key: value for key, value in state.items() if not key.startswith(KEPT)}:
             self.part.require(self._algorithm, "load_state_dict")
             with self.part.blamed():
                 self._algorithm.load_state_dict(dict(state))  # type: ignore[attr-defined]

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from agents.learning.demonstrations import Demonstrations
 from agents.learning.dmc import DMC
 from agents.learning.foresight import Foresight
 from agents.learning.imitation import Imitation
+from agents.learning.kept import weights_behind
 from agents.learning.own_value import OwnValueTargets
 from agents.learning.selfplay import collect
 from agents.learning.settings import Recipe
@@ -55,6 +55,12 @@ class Setup:
     algorithm: Part
     reward: Part | None = None
     pool: Sequence[Player] = ()
+
+    def first_algorithm(self, explores: bool) -> CheckedAlgorithm:
+        """Its weights follow from the run's seed alone."""
+        seed = np.random.SeedSequence(self.recipe.seed, spawn_key=(GLOBALS_STREAM,))
+        with _GLOBAL_GENERATORS, seeded_globals(seed):
+            return CheckedAlgorithm(self.algorithm, self.recipe, explores)
 
 
 @dataclass(frozen=True)
@@ -102,12 +108,14 @@ class Worker:
         Threads share the global generators, so they must take turns wherever a user's code draws
         from those, as dropout does. The trial shows where.
         """
-        make = partial(
-            CheckedAlgorithm, self.setup.algorithm, self.recipe, not trial.demonstrations
-        )
-        self.assignment = trial
+        self.assignment, explores = trial, not trial.demonstrations
         with self._own_generators("collect"):
-            self.algorithm, untried = make(), make()
+            made = [CheckedAlgorithm(self.setup.algorithm, self.recipe, explores) for _ in range(2)]
+        if made[0].weights:  # then its frozen ones too must be the same in every worker
+            made = [self.setup.first_algorithm(explores) for _ in made]
+        self.algorithm, untried = made
+        for algorithm in made:
+            algorithm.share(self.parameters, self.network.device)
         self._drew_in.clear()
         self.collect(trial)
         self.gradient(0)
@@ -116,7 +124,7 @@ class Worker:
         self.algorithm = untried
         for name, moments in self.states.items() if state else ():
             for part, tensor in moments.items():
-                tensor.copy_(state[f"{name}/{part}"])
+                tensor.copy_(state.get(f"{name}/{part}", tensor))  # release 2 trained no `kept`
         for index in (self.index, 0):  # a run may resume with more workers
             prefix = f"{ALGORITHM_STATE}{index}/"
             if own := {k.removeprefix(prefix): v for k, v in state.items() if k.startswith(prefix)}:
@@ -176,12 +184,23 @@ class Worker:
             loss = loss + weight * (1 - saved.repetition if saved else 1) * side_loss
         for name, value in numbers.items():
             self.report.numbers[name].append(value)
+        parameters = list((self.parameters | self.algorithm.weights).values())
+        if self._users_parts and minibatch == 0:
+            self._refuse_strays(weights_behind(loss) - set(parameters))
         with ExitStack() as blame:
             if self._users_parts:
                 blame.enter_context(self._users_parts[0].blamed())
-            parameters = list(self.parameters.values())
             gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
         return torch.cat([gradient.to_dense().flatten() for gradient in gradients]).cpu().numpy()
+
+    def _refuse_strays(self, untrained: set[Tensor]) -> None:
+        if untrained and (strays := untrained - self.algorithm.kept().left_alone):
+            raise PartFailure(
+                f"{' or '.join(map(str, self._users_parts))} uses a weight of shape"
+                f" {min(tuple(value.shape) for value in strays)} that would never be trained."
+                " Make it in __init__ and keep it in an attribute (in a module, a list must be an"
+                " nn.ModuleList), or freeze it with requires_grad_(False)"
+            )
 
     def apply(self, minibatch: int, gradients: Sequence[Float32Array]) -> None:
         """Step this worker's parameters along the mean of every worker's gradient."""

@@ -19,7 +19,7 @@ from envs.core.fingerprint import LOG_WORD, SETUP_WORDS
 from envs.engine.options import Rules
 from envs.engine.state import State
 from envs.native.arrays import BoolArray
-from envs.records.deal_files import placed, read_deals, require_game
+from envs.records.deal_files import placed, player_name, read_deals, require_game
 from envs.records.deals import state_known_to
 from kkota import files, terminal
 from kkota.training.config import Config
@@ -109,7 +109,9 @@ class Dataset:
             players = [None] * game.seats if players is None else players
             if not isinstance(players, list) or len(players) != game.seats:
                 raise BadInput(f"players must be a list of {game.seats} names, one for each seat")
-            seats &= [name is not None and str(name).strip() == player.strip() for name in players]
+            seats &= [
+                name is not None and player_name(name) == player_name(player) for name in players
+            ]
         return seats, state_known_to(deal, np.flatnonzero(seats).tolist())
 
     def _unpacked(self, packed: Sequence[bytes]) -> Demonstrations:

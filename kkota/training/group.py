@@ -1,5 +1,6 @@
 """A group of workers that train one network."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import torch
 
 from agents.learning.buffers import SharedBuffers, Tensors
+from agents.learning.kept import KEPT
 from agents.learning.optimiser import averaging_share
 from agents.learning.worker import FEWEST_DEALS, Assignment, Report, Setup
 from agents.network.network import Network
@@ -25,6 +27,7 @@ class Group(ABC):
     def __init__(self, setup: Setup, start: Checkpoint, size: int, dataset: Dataset | None) -> None:
         self.recipe, self.size, self._dataset = setup.recipe, size, dataset
         self._network, self._buffers = start.network, SharedBuffers(start.network, start.state)
+        self._learner = _with_kept(start, setup, dataset is None)
 
     @abstractmethod
     def _update(self, assignments: Sequence[Assignment]) -> list[Report]: ...
@@ -65,11 +68,28 @@ class Group(ABC):
         return with_tensors(self._network, self._gathered("averages") | self._buffers.averages)
 
     def checkpoint(self, counters: Counters) -> Checkpoint:
-        network = with_tensors(self._network, self._gathered("weights") | self._buffers.latest)
-        return Checkpoint(network, self._gathered("state") | self._buffers.state(), counters)
+        weights, state = self._gathered("weights"), self._gathered("state") | self._buffers.state()
+        state |= {f"{name}/value": v for name, v in weights.items() if name.startswith(KEPT)}
+        network = with_tensors(self._network, weights | self._buffers.latest)
+        return Checkpoint(network, state, counters)
 
     def _gathered(self, method: str) -> Tensors:
         return {name: value for share in self._all(method) for name, value in share.items()}
+
+
+def _with_kept(start: Checkpoint, setup: Setup, explores: bool) -> Network:
+    """What the workers train: the network and the algorithm's own weights, which no agent needs."""
+    network, kept = copy.deepcopy(start.network), torch.nn.ParameterDict()
+    for name, first in setup.first_algorithm(explores).weights.items():
+        value = start.state.get(f"{name}/value", first)
+        if value.shape != first.shape:
+            raise setup.algorithm.failure(
+                "has changed the shape of its weights since the checkpoint"
+            )
+        kept[name.removeprefix(KEPT)] = torch.nn.Parameter(value.detach().clone())
+    if kept:
+        network.add_module(KEPT.rstrip("."), kept)
+    return network
 
 
 def prepare_thread() -> None:

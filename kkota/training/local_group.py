@@ -140,7 +140,7 @@ class LocalGroup(Group):
             self._threads = ThreadPoolExecutor(size, initializer=prepare_thread)
             self._stack.callback(self._threads.shutdown)
             begin = self._start_processes if processes else self._start_threads
-            begin(setup, start.network.to(self.recipe.device), start.state)
+            begin(setup, self._learner.to(self.recipe.device), start.state)
             self._stack = self._stack.pop_all()
 
     def _start_threads(self, setup: Setup, network: Network, state: Tensors) -> None:
@@ -149,6 +149,8 @@ class LocalGroup(Group):
             # The parameters are shared. Buffers, and all else in the modules, are each one's own.
             own = copy.deepcopy(network, {id(value): value for value in network.parameters()})
             pool = copy.deepcopy(setup.pool) if index else setup.pool
+            for player in pool if index else ():
+                self._stack.callback(player.close)
             workers.append(LocalWorker(replace(setup, pool=pool), own, index, gradients))
         self._workers = workers
         self._each("prepare", [(state, trial, self.size == 1) for trial in self._trials()])

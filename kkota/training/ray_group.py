@@ -100,7 +100,7 @@ class RayGroup(Group):
         self._needs = {"CPU": size, "GPU": size * gpus}
         cluster.require(ray, self._needs)
         replica = ray.remote(num_cpus=1, num_gpus=gpus)(Replica)
-        self._actors = [replica.remote(setup, start.network, index, size) for index in range(size)]
+        self._actors = [replica.remote(setup, self._learner, index, size) for index in range(size)]
         try:
             shared = self._actors[0].open_rendezvous.remote(), ray.put(start.state)
             self._each("join", [(*shared, trial) for trial in self._trials()])

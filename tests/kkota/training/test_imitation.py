@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import tracemalloc
+import unicodedata
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -113,6 +114,15 @@ def test_memory_does_not_grow_with_the_file(games, tmp_path, monkeypatch):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < peaks[1] + 100_000  # the records alone would take 300 kB
+
+
+def test_a_players_name_is_the_same_in_any_unicode_form(games, tmp_path):
+    whole, parted = "민수 é", unicodedata.normalize("NFD", "민수 é")
+    deals = zip(envs.read_deals(games), [whole, parted] * 3, strict=False)
+    file = write(tmp_path / "d", [deal | {"players": [name, "b", "c"]} for deal, name in deals])
+    for typed in (whole, parted):
+        with dataset_of(f"{file},player={typed}", "doudizhu") as dataset:
+            assert dataset.size + len(dataset.held_out.states if dataset.held_out else ()) == 6
 
 
 @pytest.mark.slow

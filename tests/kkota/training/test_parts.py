@@ -78,6 +78,39 @@ def test_awkward_parts_resume_exactly(tmp_path, monkeypatch, optimiser, threads,
     assert {"loss/mine", "baseline", "reward/shaped"} <= read_curves(tmp_path / "whole").keys()
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_an_algorithms_own_weights_are_trained_saved_and_resumed(tmp_path, threads):
+    options = {"algorithm": odd_parts.WithHeads, "threads": threads}
+    flat = {"update.final_learning_rate": 1, "ppo.final_entropy": 1}
+    train(tmp_path / "whole", steps=4000, settings=flat, **options)
+    train(tmp_path / "parted", steps=1, settings=flat, **options)
+    early = weights.read(tmp_path / "parted" / "checkpoint.safetensors").extra
+    kkota.train(resume=tmp_path / "parted", steps=4000, **options)
+    whole, parted = (
+        weights.read(tmp_path / run / "checkpoint.safetensors") for run in ("whole", "parted")
+    )
+    torch.testing.assert_close(
+        whole.tensors | whole.extra, parted.tensors | parted.extra, rtol=0, atol=0
+    )
+    own = [name for name in early if name.endswith("/value")]
+    assert len(own) == 7 and not any(early[name].equal(whole.extra[name]) for name in own)
+    assert len(set(read_curves(tmp_path / "parted")["head"].values())) > 1
+    assert not any("kept" in name for name in tensors_of(tmp_path / "whole/agent.safetensors"))
+
+
+def test_an_agent_that_an_algorithm_consults_is_not_trained(tmp_path):
+    class Taught(agents.PPO):
+        def __init__(self, recipe):
+            super().__init__(recipe)
+            self.teacher = agents.load("pretrained-1", recipe.game)
+
+        def loss(self, batch):
+            return (batch.logits - self.teacher.network(batch.inputs).logits()).square().mean(), {}
+
+    train(tmp_path, steps=1, algorithm=Taught, precision="float32")
+    assert not any("kept" in k for k in weights.read(tmp_path / "checkpoint.safetensors").extra)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 @pytest.mark.parametrize("trunk", [odd_parts.Attends, odd_parts.Packed, my_parts.Recurrent])
@@ -249,6 +282,8 @@ def test_weights_frozen_by_hand_stay_frozen_after_a_resume(recurrent, tmp_path):
         ("network.trunk", "Missing", "no class"),
         ("network.model", "Simple", "no method move_scores"),
         ("algorithm", "nothing", "AttributeError"),
+        ("algorithm", "LateHead", "never be trained"),
+        ("algorithm", "LazyHead", "holds head.weight"),
         ("algorithm", "VectorLoss", "one number"),
         ("algorithm", "BareLoss", "and a dict"),
         ("algorithm", "NanLoss", "not finite"),
@@ -266,6 +301,11 @@ def test_a_faulty_part_is_named_in_one_message(cli, key, name, cause):
     assert (status, output.count("error:"), cause in output) == (2, 1, True), output
     assert name in output.splitlines()[-1]
     assert not key.startswith("network") or not os.listdir()
+
+
+def test_a_trunk_whose_layers_torch_cannot_see_is_refused(tmp_path):
+    with pytest.raises(envs.BadInput, match=r"PlainList uses a weight.*nn\.ModuleList"):
+        train(tmp_path, steps=1, trunk=odd_parts.PlainList)
 
 
 @pytest.mark.slow

@@ -31,7 +31,7 @@ def workers():
     return [child for child in children if LocalGroup.__module__ in child.cmdline()]
 
 
-@pytest.mark.parametrize("settings", [{}, OWN_PARTS])
+@pytest.mark.parametrize("settings", [{}, OWN_PARTS, {"algorithm": "tests.odd_parts:WithHeads"}])
 def test_they_learn_as_threads_do_even_if_one_is_killed(tmp_path, monkeypatch, capsys, settings):
     by_threads, real, kills = trained(tmp_path / "threads", settings), LocalGroup.update, [1]
 
