@@ -16,7 +16,7 @@ from envs.native.arrays import BoolArray, Float32Array, Float64Array
 
 CARDS_A_STAGE = 6
 BINS = 10
-SCORES = ("accuracy", "brier", "log_loss")
+SCORES = {"accuracy": 1.0, "brier": 1.0, "log_loss": np.inf}  # with the most that each can be
 SOURCES = ("agent", "counting")
 CERTAINTY_CAP = 1e-6  # bounds the log loss of an agent that is sure and wrong
 

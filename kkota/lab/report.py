@@ -11,13 +11,17 @@ from kkota.arena.report import answers_table
 from kkota.arena.store import Results
 from kkota.lab import zoo
 from kkota.lab.beliefs import CARDS_A_STAGE
-from kkota.lab.results import Belief, Cooperation, Matrix, PairCost, Signal, StudyResults
+from kkota.lab.results import Belief, Matrix, StudyResults
 from kkota.reports import pages
 from kkota.reports.report import ResultsReport
-from kkota.reports.statistics import contrast
 from kkota.reports.tables import Table, columns, shown
 
 FEWEST_PLOTTED = 100  # judgements behind a point
+HELP = {  # by measure
+    "beats": "letting its play stand",
+    "feeds": "leading what it can go out on",
+    "claims": "making no claim on its play",
+}
 
 
 def _pairs(results: StudyResults, key: str, title: str) -> Table:
@@ -32,22 +36,38 @@ def _pairs(results: StudyResults, key: str, title: str) -> Table:
 
 
 def verdict(results: StudyResults) -> str:
-    if results.ad_hoc:
-        scores, company = [row.score for row in results.ad_hoc], "with the strangers"
-    else:
-        scores = [row[index] for index, row in enumerate(results.cross_play)]
-        company = "with its own copy"
-    ranked = sorted(zip(results.names, scores, strict=True), key=lambda pair: -pair[1].centre)
-    (name, best), *others = ranked
-    team = f"{shown(best, 'points')} points a deal {company}, against {results.opponent.name}"
+    """Every figure in it is the ranking's."""
+    (best, *others), deals = results.ranking, results.deals_with_pairs
+    if not deals:
+        return "No deal had a team of two, so there is no score. Play more deals."
+    terms = f"On {deals:,} deal{'s' * (deals > 1)} against {results.opponent.name}"
+    score = f"{shown(best.score, 'points')} points a deal"
     if not others:
-        return f"The team of {name} scores {team}, on {results.deals_with_pairs:,} deals."
-    second, score = others[0]
-    lead = contrast([1, -1], [best, score])
-    sure = "clearly" if lead.decided else "not clearly"
+        company = "the strangers" if results.ad_hoc else "its own copy"
+        return f"{terms}, the team of {best.agent} and {company} scores {score}."
+    kind = "partner for the strangers" if results.ad_hoc else "pair"
+    worst = f"the worst is {others[-1].name}, at {shown(others[-1].score, 'points')}"
+    doubtful = [team for team in others if not (team.behind and team.behind.decided)]
+    rival = (doubtful or others)[0]
+    sure = (
+        "is not clear" if doubtful else "is clear" + ", as are its other leads" * (len(others) > 1)
+    )
     return (
-        f"{name} does best as a partner: its team scores {team}. With 95% confidence, that is"
-        f" {sure} more than the team of {second} ({shown(lead, 'points')})."
+        f"{terms}, the best {kind} is {best.name}, at {score}, and {worst}. With 95% confidence,"
+        f" the best one's lead of {shown(rival.behind, 'points')} over {rival.name} {sure}."
+    )
+
+
+def _ranking(results: StudyResults) -> Table:
+    teams = results.ranking if len(results.ranking) > 1 else []
+    return Table(
+        "ranking",
+        f"{'With strangers' if results.ad_hoc else 'Cross-play'}, best first:"
+        f" the team's total points a deal, against {results.opponent.name}",
+        "The lead is taken deal by deal, which cancels much of the luck of the cards. So it can be"
+        " clear of zero where the two teams' own intervals overlap.",
+        columns("agent" if results.ad_hoc else "pair", points="points", lead_of_the_best="points"),
+        [[team.name, team.score, team.behind] for team in teams],
     )
 
 
@@ -58,9 +78,10 @@ def _ad_hoc(results: StudyResults) -> Table:
         rows += [[row.agent, *vars(part).values()] for part in row.by_partner]
     return Table(
         "ad_hoc",
-        f"With strangers: the team's total points a deal, against {results.opponent.name}",
-        "The reference is what an agent that was trained for that partner gets. A low reference"
-        " shows a poor partner, and a large shortfall an agent that is weak or does not adapt.",
+        f"With each stranger: the team's total points a deal, against {results.opponent.name}",
+        "The reference is what pretrained-1 scores after a short training with that partner, so a"
+        " low one shows a poor partner. The shortfall is the reference less the points."
+        * any(part.reference for row in results.ad_hoc for part in row.by_partner),
         columns("agent", "partner", points="points", reference="points", shortfall="points"),
         rows,
     )
@@ -75,73 +96,77 @@ def _beliefs(results: StudyResults) -> Table:
         for label, scores in stages.items():
             accuracy, loss = scores.accuracy, scores.log_loss
             figures = accuracy.agent, accuracy.counting, loss.agent, loss.difference
-            rows.append([belief.agent, label, scores.judgements, *figures])
+            if loss.agent.margin is not None:
+                rows.append([belief.agent, label, scores.judgements, *figures])
     return Table(
         "beliefs",
         "Finding the partner",
         "The agent's guesses about seats whose side the cards have not settled, beside those"
-        ' from counting the cards alone. Log loss is a guess\'s error, and "less counting" is'
-        " the agent's minus counting's: below zero, it reads something from behaviour.",
+        " from counting the cards alone. Log loss is a guess's error. Where the agent's less"
+        " counting's is clearly below zero, it reads something from behaviour.",
         columns("agent", "cards played", judgements="count", accuracy="rate")
-        + columns(counting_accuracy="rate", log_loss="number", less_counting="points"),
+        + columns(counting_accuracy="rate", log_loss="number", log_loss_less_counting="points"),
         rows,
     )
 
 
+def _preferences(results: StudyResults) -> Table:
+    secret = get_game(results.game).side_letter is not None  # or else there is one stage
+    return Table(
+        "preferences",
+        "How much more often it helps a seat that is its partner",
+        "Where the agent knows the teams, it is asked again with that seat on the other side. The"
+        " preference is its rate of helping the seat as a partner, less that as an opponent. An"
+        " agent that ignores the teams has 0.",
+        columns("agent", "helps by", *["stage"] * secret, preference="points", positions="count"),
+        [
+            [r.agent, HELP[r.measure], *[r.stage] * secret, r.preference, r.preference_chances]
+            for r in results.cooperation
+            if r.preference
+        ],
+    )
+
+
+def _conventions(results: StudyResults) -> Table:
+    return Table(
+        "pairs",
+        "The cost of conventions: the points a deal that two agents lose as partners",
+        "It is the mean of their scores with their own copies, less their score together. Its"
+        " interval allows for what unequal strength could explain.",
+        columns("a", "b", cost_of_conventions="points"),
+        [[pair.a, pair.b, pair.convention] for pair in results.pairs if pair.convention],
+    )
+
+
+def _signals(results: StudyResults) -> Table:
+    return Table(
+        "signals",
+        "Signals: does a choice tell a secret side?",
+        "The agent plays every seat. A choice tells if its rates as red and as black clearly"
+        " differ, be that meant or not. Only then has it bits, and a response: how much more the"
+        " others treat the agent as that side when its move is changed to the choice. The"
+        " intervals are widened for the number of choices that are tested.",
+        columns("agent", "choice", "verdict", as_red="rate", as_black="rate")
+        + columns(difference="points", bits="number", response="points"),
+        [
+            [s.agent, s.choice, s.verdict, s.when_red.mean, s.when_black.mean, s.difference]
+            + ([s.bits, s.response] if s.tells else [None, None])
+            for s in results.signals
+        ],
+    )
+
+
 def tables_of(results: StudyResults) -> list[Table]:
-    overall_gap = [["(all pairs)", results.gap]] if results.gap else []
+    """Gaps and plain rates of helping are in none, since strength and position decide them too."""
     return [
+        _ranking(results),
         _ad_hoc(results),
-        Table.of(
-            Cooperation,
-            [row for row in results.cooperation if row.preference],
-            "preferences",
-            "Does it favour its partner?",
-            "Where the agent knows the teams, it is asked again with another seat's side changed."
-            " The preference is how much more often it helps that seat as a partner: it lets its"
-            " play stand (beats, claims), or leads what it can go out on (feeds). An agent that"
-            " ignores the teams has 0.",
-            *("agent", "measure", "stage", "preference", "preference_chances"),
-        ),
-        Table.of(
-            PairCost,
-            results.pairs,
-            "pairs",
-            "What each pair loses by not being two of a kind",
-            "The gap is the mean of their scores with their own copies, less their score together."
-            " Only between agents of about one strength is it a cost of conventions.",
-            *("a", "b", "convention", "gap", "strength_difference"),
-        ),
-        Table.of(
-            Signal,
-            results.signals,
-            "signals",
-            "Signals: choices that tell a secret side",
-            "How often it makes each choice as red and as black. The response is how much more the"
-            " others treat it as that side when the move is changed to the choice.",
-            *("agent", "choice", "verdict", "when_red", "when_black", "bits", "response"),
-        ),
-        answers_table(results.everyone),
         _pairs(results, "cross_play", "Cross-play"),
+        _conventions(results),
         _pairs(results, "cross_play_against_lone", "Three against a lone player"),
-        Table(
-            "gaps",
-            "Each agent's mean gap",
-            "Unequal strength is in these too, so they do not show conventions.",
-            columns("agent", gap="points"),
-            [*([gap.agent, gap] for gap in results.gaps), *overall_gap],
-        ),
-        Table.of(
-            Cooperation,
-            results.cooperation,
-            "cooperation",
-            "Cooperation: how often, given the chance",
-            "beats: it plays over the top play. feeds: it leads what that seat can go out on."
-            " claims: it makes a jata or a kkota on that seat's play. The positions differ between"
-            " the two columns, so only the preference above shows that it favours anyone.",
-            *("agent", "measure", "stage"),
-            *("partner", "partner_chances", "opponent", "opponent_chances"),
-        ),
+        answers_table(results.everyone),
+        _preferences(results),
+        _signals(results),
         _beliefs(results),
     ]
 
@@ -187,6 +212,8 @@ def report_of(results: StudyResults, signals: bool) -> ResultsReport:
         played = any(cell.mean is not None for row in matrix or () for cell in row)
         return pages.heat_map(results.names, matrix or [], "with") if played else None
 
+    stages = (stage for belief in results.beliefs for stage in belief.by_cards_played)
+    plotted = any(stage.judgements >= FEWEST_PLOTTED for stage in stages)
     return ResultsReport(
         "partnership",
         results,
@@ -196,9 +223,10 @@ def report_of(results: StudyResults, signals: bool) -> ResultsReport:
         {
             "pairs": heat_map(results.cross_play),
             "threes": heat_map(results.cross_play_against_lone),
-            "beliefs": _belief_plot(results.beliefs) if results.beliefs else None,
+            "beliefs": _belief_plot(results.beliefs) if plotted else None,
             "entries": results.everyone,
         },
         for_papers="ad_hoc" if results.ad_hoc else "cross_play",
         notes=results.notes,
+        unprinted=["cross_play"] * (len(results.ranking) > 1 and not results.ad_hoc),  # ranked
     )

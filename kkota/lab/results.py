@@ -1,12 +1,10 @@
 """A study's results as records. docs/files.md has them as `results.json` holds them."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
 from kkota.arena.entrants import Entry, Provenance
 from kkota.arena.results import AgentInterval
 from kkota.reports.statistics import Interval
-from kkota.reports.tables import Column, Rate
 
 SIGNAL_VERDICTS = ("no signal found", "tells; no response found", "tells, and is heard")
 
@@ -18,12 +16,12 @@ class Cooperation:
     agent: str
     measure: str
     stage: str
-    partner: Rate
+    partner: Interval
     partner_chances: int
-    opponent: Rate
+    opponent: Interval
     opponent_chances: int
     preference: Interval | None
-    preference_chances: Annotated[int, Column("positions", "count")]
+    preference_chances: int
 
 
 @dataclass(frozen=True)
@@ -66,9 +64,8 @@ class PairCost:
     a: str
     b: str
     gap: Interval
-    strength_difference: Annotated[Interval, Column("a's lead in strength", "points")]
-    # Withheld where the two differ too much in strength.
-    convention: Annotated[Interval | None, Column("cost of conventions", "points")]
+    strength_difference: Interval
+    convention: Interval | None  # withheld where the two differ too much in strength
 
 
 @dataclass(frozen=True)
@@ -89,12 +86,24 @@ class AdHoc:
 
 
 @dataclass(frozen=True)
+class Team:
+    agent: str
+    partner: str | None  # or else the strangers
+    score: Interval
+    behind: Interval | None  # the best team's lead over it, deal by deal
+
+    @property
+    def name(self) -> str:
+        return self.agent if self.partner is None else f"{self.agent} with {self.partner}"
+
+
+@dataclass(frozen=True)
 class Signal:
     agent: str
     choice: str
     chances: int
-    when_red: Annotated[Interval, Column("as red", "rate")]
-    when_black: Annotated[Interval, Column("as black", "rate")]
+    when_red: Interval
+    when_black: Interval
     difference: Interval
     bits: float
     tells: bool
@@ -117,6 +126,7 @@ class StudyResults(Provenance):
     pairs: list[PairCost]
     partners: list[Entry]
     ad_hoc: list[AdHoc]
+    ranking: list[Team]  # the best first
     signals: list[Signal]
     cooperation: list[Cooperation]
     beliefs: list[Belief]

@@ -77,12 +77,16 @@ class Summary:
                 yield f"{name} has no belief(view), so it is left out of finding the partner."
         for agent in sorted(self.unanswered):
             yield f"{self.names[agent]} failed on an edited position, so it has no preferences."
-        if any(pair.convention is None for pair in scores["pairs"]):
+        unequal = sum(abs(p.strength_difference.centre) > MOST_UNEQUAL for p in scores["pairs"])
+        if unequal:
             yield (
-                "The cost of conventions is withheld for two agents whose scores with their own"
-                f" copies differ by more than {MOST_UNEQUAL} points: unequal strength alone gives"
-                " a gap."
+                f"The cost of conventions is withheld for {unequal} pair{'s' * (unequal > 1)} whose"
+                f" agents score more than {MOST_UNEQUAL} points apart with their own copies."
+                " It cannot be told from unequal strength."
             )
+        for agent, own in sorted(self.signals.items()):
+            if not own.rows(self.names[agent]):
+                yield f"{self.names[agent]} made too few choices on a secret side to test signals."
         if not all(self.teams.references):
             yield (
                 "There are references only for zoo-v1, under the usual rules, against rule or"
@@ -120,10 +124,12 @@ class Summary:
         stages, columns = beliefs.stage_count(self.game), range(len(beliefs.SOURCES) + 1)
 
         def scores(stage: int) -> BeliefScores:
-            by_score = (
-                BeliefScore(*(scored.interval(stage, column, score) for column in columns))
-                for score in range(len(beliefs.SCORES))
-            )
+            by_score = []
+            for score, most in enumerate(beliefs.SCORES.values()):
+                own, counted, difference = (scored.interval(stage, c, score) for c in columns)
+                by_score.append(
+                    BeliefScore(own.clipped(0, most), counted.clipped(0, most), difference)
+                )
             return BeliefScores(scored.count(stage, 0, 0), *by_score)
 
         return Belief(

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, combinations_with_replacement
 from typing import Any
 
 import numpy as np
 
 from envs.native.arrays import BoolArray, Float64Array
 from kkota.arena.results import AgentInterval
-from kkota.lab.results import AdHoc, Matrix, PairCost, WithPartner
+from kkota.lab.results import AdHoc, Matrix, PairCost, Team, WithPartner
 from kkota.reports.statistics import Interval, Tally, contrast
 
 MOST_UNEQUAL = 0.5  # points a deal between two agents' scores with their own copies
@@ -39,6 +39,10 @@ class TeamScores:
             measures["mean_gaps"] = np.c_[mean_gaps, mean_gaps.mean(1)]
         if self.references:
             measures["ad_hoc"] = np.concatenate([ad_hoc, ad_hoc.mean(2, keepdims=True)], 2)
+        teams = ad_hoc.mean(2) if self.references else points[:, *np.triu_indices(agents)]
+        measures["teams"] = teams
+        for team, score in enumerate(teams.T):  # any may turn out to be the best
+            self._tallies[f"lead of {team}"].add_where(score[:, None] - teams, of_two)
         for name, values in measures.items():
             self._tallies[name].add_where(values, of_two)
         self._tallies["threes"].add_where(points, ~of_two)
@@ -56,6 +60,7 @@ class TeamScores:
             "gaps": [AgentInterval(**vars(gaps[i]), agent=self.names[i]) for i in agents if gaps],
             "pairs": [self._cost(a, b) for a, b in combinations(agents, 2)],
             "ad_hoc": [self._ad_hoc(agent, strangers) for agent in agents if strangers],
+            "ranking": self._ranking(),
         }
 
     def _interval(self, measure: str, *cell: int) -> Interval:
@@ -64,6 +69,15 @@ class TeamScores:
     def _matrix(self, measure: str) -> Matrix:
         agents = range(len(self.names))
         return [[self._interval(measure, i, j) for j in agents] for i in agents]
+
+    def _ranking(self) -> list[Team]:
+        """Of the agents with the strangers, or else of the pairs."""
+        pairs = combinations_with_replacement(self.names, 2)
+        teams = [(name, None) for name in self.names] if self.references else list(pairs)
+        scores = [self._interval("teams", team) for team in range(len(teams))]
+        best, *others = sorted(range(len(teams)), key=lambda team: -scores[team].centre)
+        leads = {best: None} | {i: self._interval(f"lead of {best}", i) for i in others}
+        return [Team(*teams[team], scores[team], lead) for team, lead in leads.items()]
 
     def _cost(self, a: int, b: int) -> PairCost:
         """Scores are not linear in strength, so unequal agents have a gap with no convention."""

@@ -140,12 +140,13 @@ def _upper_margin(
 
 
 def weighted(weights: Sequence[float], intervals: Sequence[Interval]) -> Interval:
-    """For a weighted sum. The margins add, which holds however the parts are correlated."""
+    """For a weighted sum. The ends add, which holds however the parts are correlated."""
     parts = [(weight, part) for weight, part in zip(weights, intervals, strict=True) if weight]
     mean = float(sum(weight * part.centre for weight, part in parts))
     if any(part.margin is None for _, part in parts):
         return Interval(mean)
-    return Interval.about(mean, float(sum(abs(w) * (part.margin or 0) for w, part in parts)))
+    ends = [sorted(w * (end or 0) for end in (part.low, part.high)) for w, part in parts]
+    return Interval(mean, *(float(sum(pair[side] for pair in ends)) for side in (0, 1)))
 
 
 def contrast(weights: Sequence[float], intervals: Sequence[Interval]) -> Interval:

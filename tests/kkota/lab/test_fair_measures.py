@@ -1,5 +1,8 @@
 """Preferences, conventions, signals and the zoo, each with agents whose answer is known."""
 
+import re
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -8,6 +11,7 @@ import envs
 import kkota
 from agents.naming.kinds import ZOO, zoo_files
 from kkota.lab import zoo
+from kkota.lab.teams import TeamScores
 from tests.bad_agents import Yields
 from tests.kkota.lab.test_partnership import Helper
 
@@ -108,7 +112,7 @@ def test_ad_hoc_teamwork_stands_beside_its_references(cli, tmp_path):
     flags = "--game doudizhu --agents pretrained-1 random --partners zoo-v1 --deals 40 --out p"
     status, output = cli("partnership", *flags.split())
     strong, weak = kkota.read_results("p")["ad_hoc"]
-    assert (status, "pretrained-1 does best as a partner" in output) == (0, True)
+    assert (status, "for the strangers is pretrained-1," in output) == (0, True)
     assert weak["score"]["high"] < strong["score"]["low"] and weak["shortfall"]["low"] > 0
     parts = strong["by_partner"]
     assert strong["score"]["mean"] == pytest.approx(np.mean([p["score"]["mean"] for p in parts]))
@@ -131,3 +135,38 @@ def test_an_unknown_partner_is_refused_before_any_play(cli, tmp_path, partner):
         "partnership", "--game", "doudizhu", "--agents", "rule", "--partners", partner
     )
     assert (status, partner in output, list(tmp_path.iterdir())) == (2, True, [])
+
+
+def test_only_fair_measures_are_shown(cli, tmp_path, game):
+    flags = "--game", game, "--agents", "greedy", "rule", "--deals", 60, "--out", "p"
+    _, output = cli("partnership", *flags)
+    page = (tmp_path / "p" / "report.html").read_text("utf-8")
+    results = kkota.read_results("p")
+    feeds = next(row for row in results["cooperation"] if row["measure"] == "feeds")
+    assert results["gap"]["mean"] and feeds["partner_chances"]
+    for text in (output, page):
+        assert not re.search(r"\b(gap|chances|beats)\b", text.split("</style>")[-1])
+        assert (game == "sasaki") == bool(re.search("jata|claim|teams show|team of two", text))
+    assert page.index("matrix stacks") < page.index('class="stacks"')
+    assert ("peasants" in page) == (game == "doudizhu")
+
+
+def test_a_lead_is_paired_deal_by_deal():
+    teams, cards = TeamScores(["a", "b"], [None]), np.random.default_rng(0).normal(0, 3, 400)
+    points = dict.fromkeys(product(range(2), range(3)), cards) | {(1, 2): cards + 0.1}
+    teams.add(points, np.ones(400, bool))
+    best, other = teams.results(["stranger"])["ranking"]
+    assert (best.agent, best.behind, other.behind.mean) == ("b", None, pytest.approx(0.1))
+    assert other.behind.decided and other.score.high > best.score.low
+
+
+def test_open_teams_leave_nothing_to_tell_or_to_find(cli, tmp_path):
+    flags = "--game sasaki --agents pretrained --rule open_teams=true --signals --deals 12 --out p"
+    assert "too few choices on a secret side" in cli("partnership", *flags.split())[1]
+    assert not re.search("Finding the|<img", (tmp_path / "p" / "report.html").read_text("utf-8"))
+
+
+def test_an_accuracy_never_passes_one():
+    (belief,) = kkota.partnership("sasaki", ["zoo:pushy"], deals=30, workers=1)["beliefs"]
+    ends = [stage["accuracy"]["agent"]["high"] for stage in belief["by_cards_played"]]
+    assert max(filter(None, ends)) == 1

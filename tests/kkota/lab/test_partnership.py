@@ -100,7 +100,7 @@ def test_a_study_from_the_command_line(cli, tmp_path):
     assert results["cross_play_against_lone"][0][0]["low"] is not None
     assert [belief["agent"] for belief in results["beliefs"]] == ["<b>net"]
     assert "<b>net" not in (tmp_path / "p" / "report.html").read_text(encoding="utf-8")
-    assert {"cross_play.csv", "cooperation.csv", "beliefs.csv"} <= {
+    assert {"cross_play.csv", "preferences.csv", "beliefs.csv"} <= {
         p.name for p in (tmp_path / "p").iterdir()
     }
 

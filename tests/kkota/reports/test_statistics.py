@@ -5,7 +5,15 @@ import pytest
 from scipy import stats
 
 from kkota.arena.ratings import cycles, rating_weights
-from kkota.reports.statistics import RATE, Interval, Tally, across, between, deals_to_decide
+from kkota.reports.statistics import (
+    RATE,
+    Interval,
+    Tally,
+    across,
+    between,
+    deals_to_decide,
+    weighted,
+)
 
 RANDOM = np.random.default_rng
 
@@ -113,3 +121,7 @@ def test_a_mean_over_agents_has_students_interval():
     assert vars(across([1, 2, 3])) == pytest.approx(
         {"mean": 2, "low": -0.484, "high": 4.484}, abs=1e-3
     )
+
+
+def test_a_difference_of_lopsided_intervals_is_decided_when_they_do_not_meet():
+    assert weighted([1, -1], [Interval(3, 2, 9), Interval(1, -5, 1.5)]) == Interval(2, 0.5, 14)
