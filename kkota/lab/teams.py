@@ -72,8 +72,9 @@ class TeamScores:
 
     def _ranking(self) -> list[Team]:
         """Of the agents with the strangers, or else of the pairs."""
-        pairs = combinations_with_replacement(self.names, 2)
-        teams = [(name, None) for name in self.names] if self.references else list(pairs)
+        teams: list[tuple[str, str | None]] = [(name, None) for name in self.names]
+        if not self.references:
+            teams = list(combinations_with_replacement(self.names, 2))
         scores = [self._interval("teams", team) for team in range(len(teams))]
         best, *others = sorted(range(len(teams)), key=lambda team: -scores[team].centre)
         leads = {best: None} | {i: self._interval(f"lead of {best}", i) for i in others}

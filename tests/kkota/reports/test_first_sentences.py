@@ -248,7 +248,7 @@ def test_of_made_up_sweeps():
             matches.append(SweepMatch(a, b, points, Interval(0.5), points.decided, by_seed))
             totals[a], totals[b] = totals[a] + points.mean, totals[b] - points.mean
         settings = [
-            SettingResult(label, {}, [], Interval(total / len(labels)), Interval(0.0), [])
+            SettingResult(label, {}, [], Interval(total / len(labels)), Interval(0.0), [], {})
             for label, total in totals.items()
         ]
         results = Comparison("sasaki", {}, list(range(seeds)), 100, {}, settings, matches)
