@@ -181,8 +181,7 @@ def build_parser() -> argparse.ArgumentParser:
     serve = command("serve", "answer POST /move over HTTP, for both games")
     serve.add_argument("--agent", default="pretrained", help="whose moves (%(default)s)")
     serve.add_argument("--port", type=int, default=8000, help="(%(default)s)")
-    serve.add_argument("--host", default="127.0.0.1", help="another address needs a token")
-    serve.add_argument("--token", help="what clients must send; by default KKOTA_TOKEN's value")
+    serve.add_argument("--host", default="127.0.0.1", help="another address needs KKOTA_TOKEN")
     return parser
 
 

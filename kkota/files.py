@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from envs import BadInput
 
 LOCK = ".lock"
-PARTIAL = ".partial"
+PARTIAL = ".kkota.partial"
 RETRIES = 30
 
 
@@ -59,20 +59,22 @@ def write_atomically(
             partial.unlink()
 
 
-def write_new(folder: Path, stem: str, suffix: str, text: str) -> None:
+def write_new(folder: Path, stem: str, suffix: str, text: str) -> Path:
     """Write under the first number that no file has."""
     for number in count(1):
         path = folder / f"{stem}-{number:04d}{suffix}"
         with suppress(FileExistsError):
             path.touch(exist_ok=False)
-            return write_atomically(path, text)
+            write_atomically(path, text)
+            break
+    return path
 
 
 def is_unused(folder: Path) -> bool:
     """Whether it is missing, empty, or holds only what a killed start left."""
     if not folder.is_dir():
         return not folder.exists()
-    return all(path.name == LOCK or path.suffix == PARTIAL for path in folder.iterdir())
+    return all(path.name == LOCK or path.name.endswith(PARTIAL) for path in folder.iterdir())
 
 
 def new_folder(parent: str | Path, name: str) -> Path:

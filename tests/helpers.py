@@ -84,6 +84,7 @@ def steered_deals(game, count, seed=0):
     chance = random.Random(seed)
     for _ in range(count):
         rules, setup = random_rules(game, chance), steered_hands(game, chance)
+        setup = setup if rules.get("bidding", True) else {"hands": setup["hands"]}
         env = envs.make(game, **rules)
         env.reset(options=setup)
         moves, meek = [], chance.random() < 0.1  # nobody answers a lead, which brings a shut-out
@@ -95,7 +96,7 @@ def steered_deals(game, count, seed=0):
 
 def env_after(record, moves=None, **options):
     env = envs.make(record["game"], **record.get("rules", {}), **options)
-    env.reset(options=record)
+    env.reset(options=record | {"moves": []})
     for move in record.get("moves", ()) if moves is None else moves:
         env.step(move)
     return env

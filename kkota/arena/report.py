@@ -28,7 +28,9 @@ def _outcome(match: Match, names: Sequence[str]) -> str:
     if match.decided:
         return f"{names[match.a_index if match.points.centre > 0 else match.b_index]} is better"
     needed = match.deals_to_decide
-    return "level" if needed is None else f"undecided: needs about {needed:,} deals"
+    if needed is None:
+        return "level" if match.points.margin == 0 else "undecided: level so far"
+    return f"undecided: needs about {needed:,} deals"
 
 
 def verdict(results: Standings) -> str:
