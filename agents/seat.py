@@ -14,7 +14,7 @@ from agents.scripted.rule import RuleAgent
 from envs import BadInput, CardEnv, Decisions, IllegalMove, States, View
 from envs.adapters.aec import RENDER_MODES, reset_options
 from envs.adapters.compact import compact_actions
-from envs.checks.errors import whole_number
+from envs.checks.errors import as_scalar, true_or_false, whole_number
 from envs.core.game import FIRST_ROW
 from envs.engine import runner
 from envs.engine.state import NONE, OVER, PASS
@@ -34,13 +34,14 @@ class SeatEnv(gymnasium.Env[Int8Array, Any]):
         game: str,
         opponents: Any = "rule",
         seat: int | None = None,
-        strict: bool = False,
+        strict: bool = True,
         actions: str = "full",
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
         self._table = CardEnv(game, "ansi" if render_mode == "human" else render_mode, **options)
-        self.game, self.render_mode, self.strict = self._table.game, render_mode, strict
+        self.game, self.render_mode = self._table.game, render_mode
+        self.strict = true_or_false("strict", strict)
         others = self.game.seats - 1
         several = isinstance(opponents, Sequence) and not isinstance(opponents, str)
         sources = opponents if several else [opponents]
@@ -66,6 +67,11 @@ class SeatEnv(gymnasium.Env[Int8Array, Any]):
     ) -> tuple[Int8Array, dict[str, Any]]:
         super().reset(seed=seed)
         options = reset_options(options)
+        seat = options.pop("seat", self._fixed_seat)
+        if seat is not None:
+            seat = whole_number("seat", seat, 0, self.game.seats - 1)
+        if self._fixed_seat not in (None, seat):
+            raise BadInput(f"this environment plays seat {self._fixed_seat}, not seat {seat}")
         if seed is not None or not self._opponents_seeded:
             table_seed = int(self.np_random.integers(2**62))
             self._table.reset(seed=table_seed)
@@ -75,13 +81,12 @@ class SeatEnv(gymnasium.Env[Int8Array, Any]):
             self._opponents_seeded = True
         while True:  # now and then a deal ends before the learner has had a choice
             self._table.reset(options=options)
-            if self._fixed_seat is None:
-                self.seat = int(self.np_random.integers(self.game.seats))
+            self.seat = int(self.np_random.integers(self.game.seats)) if seat is None else seat
             if self._compact:
                 self._compact.clear()
             if self._play_until_choice():
                 return self._observe(), self._info()
-            if any(options.get(key) is not None for key in ("hands", "start_from")):
+            if "hands" in options or "start_from" in options:
                 raise BadInput(
                     f"with these hands, the deal ends before seat {self.seat} has a choice"
                 )
@@ -93,13 +98,17 @@ class SeatEnv(gymnasium.Env[Int8Array, Any]):
         try:
             self._act(action)
         except IllegalMove as error:
-            if self.strict:
+            if type(number := as_scalar(action)) is not int or not 0 <= number < len(self._mask):
                 raise
+            if self.strict:
+                raise IllegalMove(
+                    f"{error}. Choose from action_masks(), or pass strict=False to have a random"
+                    " legal move played instead"
+                ) from None
             if not self._warned:
                 self._warned = True
                 warnings.warn(
-                    f"{error}. A random legal move is played instead, now and from here on."
-                    " Use action_masks(), or strict=True to raise.",
+                    f"{error}. A random legal move is played instead, now and from here on.",
                     stacklevel=2,
                 )
             illegal = True
@@ -126,6 +135,10 @@ class SeatEnv(gymnasium.Env[Int8Array, Any]):
             return picture
         print(picture, end="\n\n")
         return None
+
+    def close(self) -> None:
+        for player in self._opponents:
+            player.close()
 
     def _info(self) -> dict[str, Any]:
         return {"seat": self.seat, "action_mask": self._mask.copy()}

@@ -9,8 +9,7 @@ import numpy as np
 import numpy.typing as npt
 
 from envs.checks import limits
-from envs.checks.errors import BadInput, IllegalMove, brief, whole_number, within_memory
-from envs.checks.textfiles import fold_keys
+from envs.checks.errors import BadInput, IllegalMove, true_or_false, whole_number, within_memory
 from envs.core.decisions import Decisions
 from envs.core.game import Game
 from envs.core.states import States
@@ -20,7 +19,7 @@ from envs.engine import runner
 from envs.engine.rng import streams
 from envs.engine.state import NONE, OVER
 from envs.native.arrays import BoolArray, Int8Array, Int64Array, frozen
-from envs.records.deal_files import checked
+from envs.records.deal_files import with_defaults
 from envs.records.deals import record_of, state_of
 from kkota import migrations
 
@@ -34,12 +33,6 @@ def integers(name: str, values: npt.ArrayLike, end: int, error: type = BadInput)
     if array.size and not (array.min() >= 0 and array.max() < end):
         raise error(f"{name} must be from 0 to {end - 1}")
     return np.array(array, np.int64)
-
-
-def _with_defaults(record: Mapping[str, Any], defaults: dict[str, Any]) -> Mapping[str, Any]:
-    if not isinstance(record, Mapping):
-        raise BadInput(f"a deal must be a dict, not {brief(record)}")
-    return checked(defaults | fold_keys(record.items()), getattr(record, "place", ""))
 
 
 @dataclass(frozen=True)
@@ -92,7 +85,7 @@ class Batch:
         size = whole_number("size", size, 1, limits.BATCH_SIZE)
         with within_memory(f"a batch of {size:,} deals: lower its size"):
             rows = np.zeros((size, game.state_size), np.int64)
-            self._hold(States(game, rows), seed, redeal, rule_sets)
+            self._hold(States(game, rows), seed, true_or_false("redeal", redeal), rule_sets)
             self._deal(np.arange(size))
 
     def _hold(
@@ -159,7 +152,7 @@ class Batch:
         if controllers.shape != (self.size, self.game.seats):
             raise BadInput("controllers must be an array by deal and seat")
         deals, anyone = np.empty(self.size, np.int64), controller is None
-        asked = PAUSED if controller is None else int(controller)
+        asked = PAUSED if anyone else whole_number("controller", controller, -(2**63), 2**63 - 1)
         given = self.game.tables, self._states, controllers
         return deals[: runner.find_waiting(*given, asked, anyone, deals)]
 
@@ -211,6 +204,7 @@ class Batch:
         """
         if self.redeal and depth is None:
             raise BadInput("a batch that deals anew never ends: give a depth, or redeal=False")
+        depth = None if depth is None else whole_number("depth", depth, 0, limits.STEPS)
         self._settle(np.arange(self.size))
         for _ in itertools.count() if depth is None else range(depth):
             if not len(deals := self.waiting()):
@@ -218,15 +212,19 @@ class Batch:
             self.step(choose(Decisions.of_states(self._all, deals)), deals)
 
     def play_random(self, steps: int) -> int:
-        """Play at least `steps` uniformly random moves, each observed, and return how many."""
-        rounds = -(-whole_number("steps", steps, 0, 10**12) // self.size)
+        """Play at least `steps` uniformly random moves, each observed, and return how many.
+
+        Without `redeal`, it stops sooner if every deal has ended.
+        """
+        steps, played = whole_number("steps", steps, 0, limits.STEPS), 0
         seen = np.zeros((self.size, self.game.observation_size), np.int8)
-        observing.play_random(
-            self.game.tables, self._states, self._blanks, self._generators, rounds, seen
-        )
-        self.steps += rounds * self.size
+        given = self.game.tables, self._states, self._blanks, self._generators
+        while played < steps and (self.redeal or not self.over.all()):
+            rounds = -((played - steps) // self.size)
+            played += observing.play_random(*given, rounds, self.redeal, seen)
+        self.steps += played
         self._settle(np.arange(self.size))
-        return rounds * self.size
+        return played
 
     def history(self, deal: int) -> tuple[HistoryEntry, ...]:
         """One deal's steps so far, as `(seat, phase, move)`."""
@@ -247,7 +245,7 @@ class Batch:
     ) -> Finished:
         """Replace deals by given ones: `{"hands": [...]}`, with any other key of a deal file."""
         defaults = {"game": self.game.name, "rules": dict(self.rules)}
-        loaded = [state_of(_with_defaults(record, defaults)) for record in records]
+        loaded = [state_of(with_defaults(record, defaults)) for record in records]
         if any(game is not self.game for game, _ in loaded):
             raise BadInput(f"this batch plays {self.game.title}, and a deal is of another game")
         return self._replace([state.row for _, state in loaded], deals)

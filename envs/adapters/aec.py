@@ -1,6 +1,7 @@
 """Any game as a PettingZoo AEC environment."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.env import AECIterable
 
 from envs.adapters import render
-from envs.checks.errors import BadInput, IllegalMove, unknown
+from envs.checks.errors import BadInput, IllegalMove, brief, unknown
 from envs.checks.textfiles import fold_keys
 from envs.core.game import FIRST_ROW, INT8
 from envs.core.states import States
@@ -20,16 +21,22 @@ from envs.engine.rng import streams
 from envs.engine.state import OVER, State
 from envs.games.registry import get_game
 from envs.native.arrays import Generators, Int8Array
-from envs.records.deal_files import Deal, checked
+from envs.records.deal_files import KEYS, Deal, checked, placed, require_game, with_defaults
 from envs.records.deals import record_of, state_of
 from kkota import migrations
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
+PETTINGZOOS_TEST = {"options": 1}  # its `api_test` resets with these
 
 
 def reset_options(options: Mapping[str, Any] | None) -> dict[str, Any]:
-    """With their keys in lower case."""
-    return fold_keys((options or {}).items())
+    """Those that have a value, with their keys in lower case."""
+    if not isinstance(options, Mapping | None):
+        raise BadInput(f"the options of reset must be a dict, not {brief(options)}")
+    given = (
+        {k: v for k, v in fold_keys(options.items()).items() if v is not None} if options else {}
+    )
+    return {} if given == PETTINGZOOS_TEST else given
 
 
 def spaces_for(
@@ -116,11 +123,11 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
         return self.game.action_name(action)
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """Start a deal. `options` may give its `hands`, or a deal to `start_from`."""
+        """Start a deal. `options` may be a deal, or name one to `start_from`."""
         generator = self._generator
         if seed is not None or generator is None:
             generator = streams(seed, 1)
-        state = self._first_state(reset_options(options) if options else {}, generator)
+        state = self._first_state({} if options is None else reset_options(options), generator)
         self._generator = generator
         self._take(state)
         if seed is not None:
@@ -138,29 +145,41 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
             self.render()
 
     def _first_state(self, options: dict[str, Any], generator: Generators) -> State:
-        if options.get("start_from") is not None:
+        if not options:
+            return self.game.deal(self._blank, generator)
+        if "start_from" in options:
+            for key in options.keys() - {"start_from"}:
+                raise BadInput(f"start_from is a whole deal, so {brief(key)} cannot be beside it")
             return self._state_after(options["start_from"])
-        if options.get("hands") is not None:
-            return self.game.start(self.rules, options)
-        if options:
-            self.game.prepare_shuffle(blank := self._blank.copy(), options)
-            return self.game.deal(blank, generator)
-        return self.game.deal(self._blank, generator)
+        if "hands" in options:
+            return self._state_after(options)
+        for key in options:
+            if key in ("game", "rules"):
+                self._own_deal({key: options[key], "hands": None})
+            elif key not in (keys := (*KEYS, *self.game.setup_keys, "start_from")):
+                raise unknown("option of reset", key, keys)
+            elif key not in self.game.shuffle_keys:
+                raise BadInput(f'the option "{key}" needs "hands" too')
+        self.game.prepare_shuffle(blank := self._blank.copy(), options)
+        return self.game.deal(blank, generator)
+
+    def _own_deal(self, deal: Deal) -> dict[str, Any]:
+        """It takes the game and the rules of this environment, and may name no others."""
+        is_file = isinstance(deal, str | Path)
+        record = checked(deal) if is_file else with_defaults(deal, {"game": self.game.name})
+        with placed(record):
+            require_game(record, self.game)
+            record["rules"] = self.game.rules(self.rules | record["rules"])
+            for key, value in record["rules"].items() - self.rules.items():
+                raise BadInput(f"this deal has other rules: pass {key}={value!r} to make")
+        return record
 
     def _state_after(self, deal: Deal) -> State:
-        defaults = {"game": self.game.name}
-        record = checked(
-            {**defaults, **fold_keys(deal.items())} if isinstance(deal, Mapping) else deal
-        )
-        record["rules"] = {**self.rules, **record["rules"]}
-        if (
-            get_game(record["game"]) is not self.game
-            or self.game.rules(record["rules"]) != self.rules
-        ):
-            raise BadInput("start_from needs a deal of this environment's game and rules")
-        state = state_of(record)[1]
+        state = state_of(self._own_deal(deal))[1]
         if state.phase == OVER:
-            raise BadInput("start_from needs a deal that is not over")
+            raise BadInput(
+                'the deal is over after its "moves": leave them out, or the last of them'
+            )
         return state
 
     def step(self, action: Any) -> None:

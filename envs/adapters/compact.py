@@ -40,7 +40,7 @@ class CompactEnv(BaseWrapper[str, dict[str, Int8Array], Any]):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        self.env.reset(seed, dict(options or {}))
+        self.env.reset(seed, options)
         self.actions.clear()
         if seed is not None:
             for seat, space in enumerate(self.action_spaces.values()):

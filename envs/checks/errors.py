@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from numbers import Integral
+from typing import Any
 
 
 class BadInput(ValueError):
@@ -49,6 +50,17 @@ def brief(value: object, limit: int = 80) -> str:
 
 def unknown(what: str, name: object, valid: Iterable[str]) -> BadInput:
     return BadInput(f"unknown {what} {brief(name)}; choose from: {', '.join(valid)}")
+
+
+def as_scalar(value: Any) -> Any:
+    """NumPy's and PyTorch's scalars as Python's."""
+    return value.item() if getattr(value, "shape", None) == () else value
+
+
+def true_or_false(name: str, value: object) -> bool:
+    if value not in (True, False):
+        raise BadInput(f"{name} must be True or False, not {brief(value)}")
+    return bool(value)
 
 
 def whole_number(name: str, value: object, low: int, high: int) -> int:

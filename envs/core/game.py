@@ -57,6 +57,7 @@ class Game(GameText):
     observation_layout: Layout
     secret_layout = Layout()  # what its `reveal` writes
     setup_keys: tuple[str, ...] = ()  # a deal file's keys for what the hands and moves do not show
+    shuffle_keys: tuple[str, ...] = ()  # those of them that a random deal can take
     side_letter: int | None = None  # where sides are secret: the letter whose holders are one side
     has_sides = False  # or else each seat plays for itself
     fixed_sides: Mapping[str, Any] = {}  # the options under which the cards alone decide the sides
@@ -70,6 +71,7 @@ class Game(GameText):
         self.state_size: int = self.state_class.size
         self.longest_deal: int = self.state_class.longest_deal
         self._entry = lru_cache(1 << 16)(self._read_entry)  # most of a View's cost
+        self._recent_hands = lru_cache(4)(self._hands)  # each of a deal's checks asks for them
         self.observation_size = self.observation_layout.size
         self.move_layout = v0.move_layout(self.tables, len(self.kinds))
         self.history_layout = v0.history_layout(self.tables, len(self.phases), len(self.kinds))
@@ -100,12 +102,15 @@ class Game(GameText):
     def prepare_shuffle(self, blank: Any, given: Mapping[str, Any]) -> None:
         """Add what `given` asks of a random deal."""
 
-    def start_keys(self, given: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Those of a deal's keys that whole hands leave open. `reset` ignores the others."""
-        return {"hands": given["hands"]}
+    def fill_in(self, state: Any, given: Mapping[str, Any]) -> None:
+        """Give a set-up the defaults that it needs to be played. A View is made without them."""
 
     def implied_rules(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Options that a deal's other keys show, where its rules do not name them."""
+        return {}
+
+    def rules_seen(self, state: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+        """As `implied_rules`, for those that show only once the moves are played."""
         return {}
 
     def check_outcome(self, state: Any, given: Mapping[str, Any]) -> None:
@@ -220,9 +225,14 @@ class Game(GameText):
         return hands
 
     def hands_of(self, given: Mapping[str, Any], *other_sizes: int) -> list[list[Card] | None]:
+        texts = tuple(self.hands_given(given))
+        as_text = all(isinstance(text, str | None) for text in texts)
+        return (self._recent_hands if as_text else self._hands)(texts, self.hand_size, *other_sizes)
+
+    def _hands(self, texts: tuple[Any, ...], *sizes: int) -> list[list[Card] | None]:
         hands, so_far = list[list[Card] | None](), list[Card]()
-        for seat, text in enumerate(self.hands_given(given)):
-            what, sizes = f"seat {seat}'s hand", (self.hand_size, *other_sizes)
+        for seat, text in enumerate(texts):
+            what = f"seat {seat}'s hand"
             hands.append(None if text is None else self.read_pile(what, text, *sizes))
             so_far += hands[-1] or ()
             if self.needs_suits and not all(card.suit for card in so_far):
@@ -238,7 +248,8 @@ class Game(GameText):
         # A deal with the given hands, before its first move.
         if None in self.hands_given(given):
             raise BadInput("every hand must be given to play a deal")
-        state = next(self.setups(self.rules(rules), self.start_keys(given)))
+        state = next(self.setups(self.rules(rules), given))
+        self.fill_in(state, given)
         self.replay(state)
         return state
 

@@ -8,7 +8,7 @@ import unicodedata
 from functools import lru_cache
 from itertools import product
 from numbers import Integral
-from typing import NamedTuple
+from typing import NamedTuple, SupportsInt, TypeGuard
 
 from envs.checks import limits
 from envs.checks.errors import BadInput, brief
@@ -24,19 +24,32 @@ SPELLINGS = {
     "": ("\ufe0e", "\ufe0f"),
 }
 JOKER_SPELLINGS = {
-    " B R ": ("王炸", "火箭", "双王", "雙王"),
-    " B ": ("小王", "(BWJ)", "BWJ", "X"),
-    " R ": ("大王", "(CJ)"),
+    " B R ": "王炸|火箭|[双雙]王|一?[对對]王|大小王|小大王|ROCKET",
+    " B ": r"小王|\(BWJ\)|BWJ|X|(?:BLACK|SMALL|LITTLE)[ _-]?JOKER",
+    " R ": r"大王|\(CJ\)|(?:RED|BIG)[ _-]?JOKER",
 }
+TEN_SPELLINGS = {" R ": "RED[ _-]?(?:10|TEN)", " T ": "BLACK[ _-]?(?:10|TEN)"}  # without jokers
 CALLS = {
-    "pass": ("不出", "过", "過", "不要", "要不起", "不叫", "패스", "통과", "پاس"),
+    "pass": (
+        *("不出", "过", "過", "过牌", "過牌", "不要", "要不起", "不叫", "0分", "零分", "叫0分"),
+        *("bid0", "패스", "통과", "پاس"),
+    ),
     "bid1": ("1分", "一分", "叫1分", "叫一分"),
     "bid2": ("2分", "二分", "两分", "兩分", "叫2分", "叫二分", "叫两分"),
     "bid3": ("3分", "三分", "叫3分", "叫三分"),
 }
 NUMBERED = {11: "J", 12: "Q", 13: "K", 14: "A", 17: "2", 20: "B", 30: "R"}  # as DouZero's lists
+NUMBERS = "numbers in a list are ranks: 3 to 14 for 3 to A, 17 for 2, and 20 and 30 for the jokers"
+COPIES = {"一": 1, "二": 2, "两": 2, "兩": 2, "三": 3, "四": 4, "1": 1, "2": 2, "3": 3, "4": 4}
 _TOKEN = re.compile(r"( ?)(10|[2-9TJQKABR]|[HDSC♥♦♠♣])")
+_LEGIBLE = re.compile(f"(?:{_TOKEN.pattern})*")
 _SUITLESS = re.compile(r"(?:10|[2-9TJQKABR ])*")
+_SUITED = re.compile(r"(?:(?:10|[2-9TJQKA])[HDSC](?: |$))+")
+_ZERO_FOR_TEN = re.compile(r"(?<!1)0")
+# A count and one rank, as in `对3` and `三个5`. `对33` is not read: it could be two cards or three.
+_COUNTED = re.compile(
+    rf"(?:一?[对對]|([{''.join(COPIES)}])[个個张張]) ?(10|[2-9TJQKA])(?![0-9A-Z♥♦♠♣]| \2)"
+)
 _JOKER_WORDS = re.compile(r"(?<![^ ])(?:[BR]J)+(?![^ ])")
 _WORD_OF = {spelling: word for word, spellings in CALLS.items() for spelling in spellings}
 
@@ -55,17 +68,44 @@ class _Token(NamedTuple):
         return self.text in SIGNS or self.text in SUITS
 
 
+class Respelled(str):
+    """Cards in our spelling, which a message quotes as they were typed."""
+
+    typed: object
+
+    @classmethod
+    def of(cls, typed: object, text: str) -> "Respelled":
+        respelled = cls(text)
+        respelled.typed = getattr(typed, "typed", typed)
+        return respelled
+
+    def __repr__(self) -> str:
+        return repr(self.typed)
+
+
+def _is_number(card: object) -> TypeGuard[SupportsInt]:
+    return isinstance(card, Integral) and not isinstance(card, bool)
+
+
 def as_text(cards: object) -> str:
     """Cards may also be a number, or a list of cards and numbers."""
+    if isinstance(cards, str):
+        return cards
     if isinstance(cards, list | tuple) and len(cards) <= limits.CARD_TEXT_LENGTH:
         if any(isinstance(card, list | tuple) for card in cards):
             raise BadInput(f"a list of cards cannot hold a list, as {brief(cards)} does")
-        return " ".join(map(as_text, cards))
-    if isinstance(cards, Integral) and not isinstance(cards, bool) and 0 <= int(cards) < 10**20:
-        return NUMBERED.get(int(cards), str(cards))
-    if not isinstance(cards, str):
-        raise BadInput(f"cards must be text, or a list of cards, not {brief(cards)}")
-    return cards
+        for number in (int(card) for card in cards if _is_number(card)):
+            if number not in NUMBERED and not 2 <= number <= 10:
+                raise BadInput(f"{brief(number)} is no card, since {NUMBERS}")
+        return Respelled.of(cards, " ".join(map(as_text, cards)))
+    if _is_number(cards) and 0 <= (number := int(cards)) < 10**20:
+        return Respelled.of(number, NUMBERED.get(number, str(number)))
+    raise BadInput(f"cards must be text, or a list of cards, not {brief(cards)}")
+
+
+def has_both_x(text: str) -> bool:
+    """Alone, either is the black joker. Where both are written, `X` is the red one."""
+    return "x" in text and "X" in text
 
 
 @lru_cache(1024)
@@ -79,28 +119,44 @@ def _plain(character: str) -> str:
     return "" if category == "Cf" else character
 
 
-def normalise(text: object, jokers: bool = False) -> str:
-    """Upper case, ASCII digits, one sign a suit, and one space for each run of separators."""
+def _folded(text: object) -> str:
     if not isinstance(text, str):
         raise BadInput(f"cards must be text, not {brief(text)}")
     if len(text) > limits.CARD_TEXT_LENGTH:
         raise BadInput(f"card text is limited to {limits.CARD_TEXT_LENGTH:,} characters")
-    folded = unicodedata.normalize("NFKC", text).upper()
-    for ours, spellings in (SPELLINGS | (JOKER_SPELLINGS if jokers else {})).items():
+    return unicodedata.normalize("NFKC", text)
+
+
+def _normalise(text: object, jokers: bool) -> str:
+    """Upper case, ASCII digits, one sign a suit, and one space for each run of separators."""
+    folded = _folded(text)
+    folded = (folded.replace("X", "R") if jokers and has_both_x(folded) else folded).upper()
+    for ours, spellings in () if folded.isascii() else SPELLINGS.items():
         for spelling in spellings:
             folded = folded.replace(spelling, ours)
-    return " ".join("".join(map(_plain, folded)).split())
+    for ours, pattern in (JOKER_SPELLINGS if jokers else TEN_SPELLINGS).items():
+        folded = re.sub(pattern, ours, folded)
+    plain = " ".join("".join(map(_plain, folded)).split())
+    plain = _ZERO_FOR_TEN.sub("10", plain) if "0" in plain else plain
+    if plain.isascii():
+        return plain
+    plain = _COUNTED.sub(lambda group: f" {group[2]} " * COPIES.get(group[1], 2), plain)
+    return " ".join(re.sub("[带帶]", " ", plain).split())
 
 
-def word_of(text: str) -> str:
+def word_of(text: object) -> str:
     """As a move without cards is written in the notation."""
-    word = normalise(text).replace(" ", "").lower()
+    if isinstance(text, list | tuple):
+        text = as_text(text) or "pass"
+    word = "".join(map(_plain, _folded(text))).replace(" ", "").lower()
     return _WORD_OF.get(word, word)
 
 
-def readings(text: object, jokers: bool) -> list[list[Card]]:
+def readings(text: str, jokers: bool) -> list[list[Card]]:
     """`jokers` says whether the deck has them."""
-    plain = normalise(text, jokers)
+    plain = _normalise(text, jokers)
+    if plain == "10" and word_of(text) == "0":
+        raise BadInput("0 alone could be a ten or a pass: write the one that you mean")
     texts = [plain]
     if jokers and _JOKER_WORDS.search(plain):
         # Beside cards that are run together, as in `3333 BJ`, it may also be a joker and a jack.
@@ -109,26 +165,32 @@ def readings(text: object, jokers: bool) -> list[list[Card]]:
         texts += [plain] if grouped else []
     elif _SUITLESS.fullmatch(plain):  # the usual text, and much faster
         return [[Card(rank, None) for _, rank in _TOKEN.findall(plain)]]
+    elif _SUITED.fullmatch(plain):  # the same
+        return [[Card(word[:-1], word[-1]) for word in plain.split()]]
+    if not all(map(_LEGIBLE.fullmatch, texts)):
+        raise _no_card(text, jokers)
     found = [
         cards
-        for tokens, side in product([_tokens(text, one) for one in texts], (-1, 1))
+        for tokens, side in product([_tokens(one) for one in texts], (-1, 1))
         if (cards := _cards(tokens, side, jokers)) is not None
     ]
     if not found:
-        raise BadInput(f"cannot read {brief(text)}: a suit in it belongs to no card")
+        raise BadInput("a suit in it belongs to no card")
     # A suit matters for a ten's colour, so whoever wrote only some suits meant that one.
     return [c for c in found if all(card.suit for card in c if card.rank in ("10", "T"))] or found
 
 
-def _tokens(text: object, plain: str) -> list[_Token]:
-    tokens, position = [], 0
-    while position < len(plain):
-        if not (found := _TOKEN.match(plain, position)):
-            rest = brief(plain[position:].strip(), 12)
-            raise BadInput(f"cannot read {brief(text)}: no card at {rest}")
-        tokens.append(_Token(found[2], bool(found[1]) or not position))
-        position = found.end()
-    return tokens
+def _tokens(plain: str) -> list[_Token]:
+    return [_Token(one[2], bool(one[1]) or not one.start()) for one in _TOKEN.finditer(plain)]
+
+
+def _no_card(text: str, jokers: bool) -> BadInput:
+    """It quotes the text as typed, from the word after the last that can be read."""
+    starts = [0, *(gap.end() for gap in re.finditer(r"[\s,，、;]+", text))]
+    rest = text[max(at for at in starts if _LEGIBLE.fullmatch(_normalise(text[:at], jokers))) :]
+    hint = "write each card by its rank, as in '5 5 9 J A'"
+    hint += f". Only {NUMBERS}" * bool(re.match(r"\d+(?!\w)", rest))
+    return BadInput(f"there is no card at {brief(rest, 24)}: {hint}")
 
 
 def _cards(tokens: list[_Token], side: int, jokers: bool) -> list[Card] | None:

@@ -68,17 +68,22 @@ def play_random(
     blanks: Int64Array,
     generators: Generators,
     rounds: int,
+    redeal: bool,
     observations: Int8Array,
-) -> None:
+) -> int:
     """Play `rounds` random moves in each deal, writing all that an agent would be given."""
-    legal, info = scratch(MOST_LEGAL_MOVES), scratch_state(tables)
+    legal, info, played = scratch(MOST_LEGAL_MOVES), scratch_state(tables), 0
     for row in range(len(states)):
         state, observation = named(tables, states[row]), observations[row]
         for _ in range(rounds):
             if state.phase == OVER:
+                if not redeal:
+                    break
                 deal_anew(tables, state, named(tables, blanks[row % len(blanks)]), generators, row)
             conceal(tables, state, state.turn, info)
             observation[:] = 0
             hooks.observe(tables, info, observation)
             count = all_moves(tables, info, legal)
             make_move(tables, state, legal[below(generators, row, count)])
+            played += 1
+    return played

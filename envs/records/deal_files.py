@@ -1,9 +1,8 @@
 """The deal file's format, and reading it."""
 
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,8 @@ from envs.checks import limits
 from envs.checks.errors import BadInput, brief, unknown
 from envs.checks.textfiles import check_format, fold_keys, read_json_values
 from envs.core.game import Game
-from envs.core.notation import as_text
-from envs.games.registry import GAMES, get_game
+from envs.core.notation import Respelled, as_text, has_both_x
+from envs.games.registry import get_game
 from envs.records.views import is_view
 
 FORMAT = 1
@@ -21,11 +20,6 @@ FOR_INFORMATION = ("players", "hinted", "scores", "deal", "note")
 KEYS = ("format", "game", "rules", "hands", "moves", "seat", *FOR_INFORMATION)
 
 Deal = Mapping[str, Any] | str | Path  # a deal file's content, or its path
-
-
-@cache
-def _setup_keys() -> list[str]:
-    return [key for name in GAMES for key in get_game(name).setup_keys]
 
 
 class PlacedDeal(dict[str, Any]):
@@ -75,6 +69,22 @@ def _checked_moves(moves: object, seats: int) -> list[Any]:
     return result
 
 
+def _each_text(value: Any, change: Callable[[str], Any], depth: int = 3) -> Any:
+    if depth and isinstance(value, list | tuple):
+        return [_each_text(item, change, depth - 1) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _respell_red_jokers(record: dict[str, Any]) -> None:
+    """A deal with both `x` and `X` means the same by `X` in a move that has it alone."""
+    dealt, played = list[str](), list[str]()
+    _each_text([record["hands"], record.get("kitty")], dealt.append)
+    _each_text(record["moves"], played.append)
+    if has_both_x("".join(dealt)) or has_both_x("".join(played)):
+        for key in record.keys() & {"hands", "kitty", "face_up", "moves"}:
+            record[key] = _each_text(record[key], lambda x: Respelled.of(x, x.replace("X", "R")))
+
+
 def checked(deal: object, place: str = "") -> PlacedDeal:
     """A deal with its shape checked and its defaults added. Playing it checks the rest."""
     if isinstance(deal, str | Path) and not place:
@@ -86,19 +96,29 @@ def checked(deal: object, place: str = "") -> PlacedDeal:
             raise BadInput(f"a deal must be a JSON object, not {brief(deal)}")
         record.update(fold_keys(deal.items()))
         check_format("the deal", record["format"], FORMAT)
+        if "game" not in record:
+            raise BadInput('a deal needs the key "game"')
+        game = get_game(record["game"])
         for key in record:
-            if key not in KEYS and key not in (info := _setup_keys()):
-                raise unknown("key in a deal", key, (*KEYS, *info))
-        for key in ("game", "hands"):
-            if key not in record:
-                raise BadInput(f'a deal needs the key "{key}"')
+            if key not in KEYS and key not in game.setup_keys:
+                raise unknown(f"key in a deal of {game.title}", key, (*KEYS, *game.setup_keys))
+        if "hands" not in record:
+            raise BadInput('a deal needs the key "hands"')
         if not isinstance(record["rules"], Mapping):
             raise BadInput(f"rules must be an object of options, not {brief(record['rules'])}")
         record["rules"] = fold_keys(record["rules"].items())
-        record["moves"] = _checked_moves(record["moves"], get_game(record["game"]).seats)
+        record["moves"] = _checked_moves(record["moves"], game.seats)
+        if game.has_jokers:
+            _respell_red_jokers(record)
         if isinstance(names := record.get("players"), list | tuple):
             record["players"] = [player_name(n) if isinstance(n, str) else n for n in names]
     return record
+
+
+def with_defaults(deal: object, defaults: dict[str, Any]) -> PlacedDeal:
+    if not isinstance(deal, Mapping):
+        raise BadInput(f"a deal must be a dict, not {brief(deal)}")
+    return checked(defaults | fold_keys(deal.items()), getattr(deal, "place", ""))
 
 
 def require_game(deal: Mapping[str, Any], game: Game) -> None:

@@ -1,6 +1,6 @@
 """Deals on file to and from states, also where one person's knowledge leaves gaps."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from envs.checks.errors import BadInput, IllegalMove, brief, whole_number
 from envs.core.game import Game
-from envs.core.view import View
+from envs.core.view import HistoryEntry, View
 from envs.engine.cards import holds, total, without
 from envs.engine.state import NONE, OVER, PASS, PLAY, State
 from envs.games.registry import get_game
@@ -69,11 +69,17 @@ class _Reconstruction:
         self.state = trial
         return True
 
-    def pass_until_choice(self, seat: int) -> None:
-        """Stops short where a seat must lead, since nobody can be taken to pass there."""
-        while not (self.state.turn == seat and self._has_choice()):
+    def pass_until_turn(self, seat: int) -> None:
+        """Up to a choice, or a pass that is said aloud. Nobody passes a lead, or ends the deal."""
+        written = self.state.copy()
+        while not (self.state.turn == seat and (self._is_spoken() or self._has_choice())):
             if not self.game.try_move(self.state, PASS):
-                return
+                break
+        if self.state.phase == OVER:
+            self.state = written
+
+    def _is_spoken(self) -> bool:
+        return self.game.phases[self.state.phase] in self.game.spoken_phases
 
     def _has_choice(self) -> bool:
         seat = self.state.turn
@@ -90,7 +96,11 @@ class _Reconstruction:
                 raise IllegalMove(f"seat {seat} has too few cards left for that")
             trial.dealt[seat] += needed
             trial.hand[seat] += needed
-        self.game.play(trial, move)
+        if not self.game.try_move(trial, move):
+            is_short = trial.phase != OVER and total(int(trial.hand[seat])) < trial.cards_left[seat]
+            if is_short and not self.hidden[seat]:
+                raise IllegalMove(self.game.missing_knowledge(trial, seat))
+            raise self.game.illegal(trial, move)
         self.state = trial
 
     def _play_when_able(self, seat: int, move: int) -> None:
@@ -130,10 +140,12 @@ class _Fit(NamedTuple):
     literal: bool  # whether every step is written out
 
 
-def _fitting(record: Mapping[str, Any]) -> _Fit:
+def _fitting(record: Mapping[str, Any], to_play: bool = False) -> _Fit:
     game = get_game(record["game"])
     rules = game.rules(game.implied_rules(record) | record["rules"])
     setups = list(game.setups(rules, record))
+    for setup in setups if to_play else ():
+        game.fill_in(setup, record)
     hidden = [hand is None for hand in record["hands"]]
     tagged = [not isinstance(move, str) for move in record["moves"]]
     failures = []
@@ -148,6 +160,9 @@ def _fitting(record: Mapping[str, Any]) -> _Fit:
                 failures.append(((attempt.moves_done, not literally), error))
         if fitting:
             game.check_outcome(fitting[0].state, record)
+            seen = game.rules_seen(fitting[0].state, record)
+            if seen.keys() - record["rules"].keys():
+                return _fitting({**record, "rules": seen | record["rules"]}, to_play)
             return _Fit(game, fitting, literally)
     raise max(failures, key=lambda failure: failure[0])[1]
 
@@ -156,9 +171,9 @@ def state_of(deal: Deal) -> tuple[Game, State]:
     """The state after a deal's moves. Every hand must be known."""
     record = checked(deal)
     with placed(record):
-        game, fitting, _ = _fitting(record)
-        if None in record["hands"]:
+        if None in get_game(record["game"]).hands_given(record):
             raise BadInput("every hand must be given to play a deal")
+        game, fitting, _ = _fitting(record, to_play=True)
     return game, fitting[0].state
 
 
@@ -167,7 +182,7 @@ def state_known_to(record: Mapping[str, Any], seats: Sequence[int]) -> State:
 
     A hand that is not given holds only the cards that it must.
     """
-    game, fitting, _ = _fitting(record)
+    game, fitting, _ = _fitting(record, to_play=True)
     states = [attempt.state for attempt in fitting]
     for seat in seats if None in record["hands"] else ():
         _agreed_view(game, states, seat)
@@ -203,38 +218,53 @@ def _agreed_view(game: Game, states: list[State], seat: int) -> View:
     return first
 
 
+class Position(NamedTuple):
+    view: View
+    assumed_passes: tuple[HistoryEntry, ...] = ()  # after the deal's last move
+    unused_keys: tuple[str, ...] = ()  # those that tell more than the seat has seen
+
+
 def view_from(deal: Deal) -> View:
     """One seat's view after a deal's moves, from that seat's knowledge alone.
 
-    With a hidden hand, or passes left out, it is the view of the seat's next real choice. It
-    also reads what `View.to_dict` gives.
+    With a hidden hand, or passes left out, it is the view at the seat's next turn. It also reads
+    what `View.to_dict` gives.
     """
-    return _view(deal, at_choice=False)
+    return position_in(deal, at_turn=False).view
 
 
-def view_at_choice(deal: Deal) -> View:
-    """As `view_from`, but always of the seat's next real choice."""
-    return _view(deal, at_choice=True)
-
-
-def _view(deal: Deal, at_choice: bool) -> View:
+def position_in(deal: Deal, at_turn: bool = True) -> Position:
+    """As `view_from`, but `at_turn` goes on to the seat's turn in a whole deal too."""
     record = read_deal(deal, views=True) if isinstance(deal, str | Path) else deal
     if is_view(record):
         with placed(record):
-            return read_view(record)
+            return Position(read_view(record))
     record = checked(record)
     with placed(record):
         game, fitting, literal = _fitting(record)
-        seat = _viewer(game, record, fitting[0].state)
-        for attempt in fitting if at_choice or not literal or None in record["hands"] else ():
-            attempt.pass_until_choice(seat)
-        return _agreed_view(game, [attempt.state for attempt in fitting], seat)
+        seat, written = _viewer(game, record, fitting[0].state), fitting[0].state.steps
+        goes_on = at_turn or None in record["hands"]
+        for attempt in fitting:
+            if not literal or (goes_on and attempt.state.turn != seat):
+                attempt.pass_until_turn(seat)
+        view = _agreed_view(game, [attempt.state for attempt in fitting], seat)
+    unused = (key for key in game.setup_keys if _is_unseen(record.get(key), getattr(view, key, 0)))
+    return Position(view, view.history[written:], tuple(unused))
 
 
-def replay(deal: Deal) -> Iterator[tuple[View, str]]:
+def _is_unseen(given: Any, seen: Any) -> bool:
+    if given and isinstance(seen, tuple):
+        return not set(given) <= set(seen)
+    return given is not None and seen is None
+
+
+def replay(
+    deal: Deal, *, on_gap: Callable[[int, str], object] | None = None
+) -> Iterator[tuple[View, str]]:
     """Each step of a deal, forced ones too: the mover's view, and its move.
 
-    Steps of a seat whose hand is not given are left out.
+    Steps of a seat whose hand is not given are left out. A step whose view needs a key that the
+    deal lacks is an error, unless `on_gap` is given: that gets the seat and what to add, instead.
     """
     record = checked(deal)
     with placed(record):
@@ -244,8 +274,10 @@ def replay(deal: Deal) -> Iterator[tuple[View, str]]:
         for state in states:
             game.replay(state)
         for move in moves:
-            seat = states[0].turn
-            if record["hands"][seat] is not None:
-                yield _agreed_view(game, states, seat), game.action_name(move)
+            if record["hands"][seat := states[0].turn] is not None:
+                if on_gap and (missing := game.missing_knowledge(states[0], seat)):
+                    on_gap(seat, missing)
+                else:
+                    yield _agreed_view(game, states, seat), game.action_name(move)
             for state in states:
                 game.play(state, move)

@@ -13,7 +13,7 @@ from envs.games.registry import get_game
 
 def is_view(data: object) -> bool:
     keys = fold_keys(data.items()) if isinstance(data, Mapping) else {}
-    return "hand" in keys and "hands" not in keys
+    return "hand" in keys and "hands" not in keys and not {"phase", "history"}.isdisjoint(keys)
 
 
 def read_view(data: Mapping[str, Any]) -> View:

@@ -2,17 +2,17 @@
 
 import sys
 from collections.abc import Mapping
+from itertools import groupby, islice
 from typing import Any
 
-import envs
 from envs import View, get_game
 from envs.adapters.render import describe
-from envs.records.deal_files import read_records
-from envs.records.deals import view_at_choice
+from envs.records.deal_files import placed
+from envs.records.deals import Position, position_in
 from kkota.coach.adviser import Adviser, moves_in_words, require_move, value_in_words
 from kkota.coach.judging import SAMPLES, judged
 from kkota.coach.report import cost_in_words
-from kkota.coach.reviewing import deals_in
+from kkota.coach.sources import deals_in, known_steps
 from kkota.reports.tables import Table, columns
 from kkota.terminal import say
 
@@ -34,12 +34,30 @@ def _rank(adviser: Adviser, view: View) -> None:
         say(f"Chance of a red ten: {', '.join(probs)}")
 
 
+def _explain(position: Position) -> None:
+    """Say what was added to the deal, and what of it was not used."""
+    for phase, steps in groupby(position.assumed_passes, key=lambda step: step[1]):
+        say(f"Assumed to pass in phase {phase}: {', '.join(f'seat {s}' for s, *_ in steps)}.")
+    for key in position.unused_keys:
+        say(f'"{key}" is not used, since seat {position.view.seat} has not seen it by these rules.')
+
+
 def advise(file: str, agent: str, rules: Mapping[str, Any]) -> None:
-    deal = next(deals_in(file, 0, rules) if rules else read_records(file, views=True))
-    view = require_move(view_at_choice(deal))
-    adviser = Adviser(agent, get_game(view.game))
-    _show(view)
-    _rank(adviser, view)
+    positions, advisers = list[tuple[str, Position]](), dict[str, Adviser]()
+    for deal in deals_in(file, None, rules, views=True):
+        with placed(deal):
+            positions.append((deal.place, position := position_in(deal)))
+            require_move(position.view)
+    for number, (place, position) in enumerate(positions):
+        if (game := position.view.game) not in advisers:
+            advisers[game] = Adviser(agent, get_game(game))
+        if number:
+            say("")
+        if len(positions) > 1:
+            say(f"{place}:")
+        _show(position.view)
+        _explain(position)
+        _rank(advisers[game], position.view)
 
 
 def _comment(adviser: Adviser, view: View, move: str) -> str:
@@ -53,8 +71,11 @@ def _comment(adviser: Adviser, view: View, move: str) -> str:
 
 
 def replay(file: str, agent: str, index: int, all: bool, rules: Mapping[str, Any]) -> None:
-    deal = next(deals_in(file, index, rules))
-    steps, last = list(envs.replay(deal)), envs.view_from(deal)
+    deal, *later = islice(deals_in(file, index or None, rules), 2)
+    steps, end = known_steps(deal), position_in(deal, at_turn=False)
+    last = end.view
+    if later:
+        say(f"This is the first deal of {file}. --index chooses another.")
     adviser = Adviser(agent, get_game(last.game))
     pause = not all and sys.stdin.isatty() and sys.stdout.isatty()
     for key in ("players", "note"):
@@ -81,5 +102,6 @@ def replay(file: str, agent: str, index: int, all: bool, rules: Mapping[str, Any
         pause = pause and answer != "a"
     say("")
     _show(last)
+    _explain(end)
     if last.legal_moves:
         _rank(adviser, last)

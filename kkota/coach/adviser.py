@@ -56,9 +56,7 @@ def require_move(view: View) -> View:
     if view.phase == "over":
         raise BadInput("the deal is over, so there is no move to advise on: try kkota review")
     if not view.legal_moves:
-        raise BadInput(
-            f"seat {view.turn} moves before seat {view.seat} has a choice: add that move"
-        )
+        raise BadInput(f"seat {view.turn} moves before seat {view.seat}: add that move")
     return view
 
 

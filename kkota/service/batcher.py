@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import torch
 
-from envs import GAMES, BadInput, View, get_game, view_from
+from envs import GAMES, BadInput, get_game
 from envs.checks.errors import brief
 from envs.checks.tracebacks import cause_of
-from kkota.coach.adviser import NO_VALUE, Adviser, require_move
+from envs.records.deals import Position, position_in
+from kkota.coach.adviser import NO_VALUE, Adviser, Opinion, require_move
 
 MOST_WAITING = 256
 LARGEST_BATCH = 64
@@ -61,31 +62,42 @@ class Batcher:
                 future.set_result(answer)
 
     def _answers(self, requests: Sequence[Any]) -> list[Answer]:
-        answers, views = dict[int, Answer](), {name: dict[int, View]() for name in self.advisers}
+        answers, games = (
+            dict[int, Answer](),
+            {game: dict[int, Position]() for game in self.advisers},
+        )
         for number, request in enumerate(requests):
             try:
-                view = self._view_of(request)
-                views[view.game][number] = view
+                position = self._position_of(request)
+                games[position.view.game][number] = position
             except Exception as error:  # or one request could take its whole batch with it
                 answers[number] = Answer(422, cause_of(error))
-        for name, asked in views.items():
+        for name, asked in games.items():
             answers.update(zip(asked, self._opinions(name, list(asked.values())), strict=True))
         return [answers[number] for number in range(len(requests))]
 
-    def _view_of(self, request: Any) -> View:
+    def _position_of(self, request: Any) -> Position:
         if not isinstance(request, dict):  # text would be taken for a file's name
             raise BadInput(f"send a deal or a View as a JSON object, not {brief(request)}")
-        view = require_move(view_from(request))
+        position = position_in(request)
+        view = require_move(position.view)
         if view.game not in self.advisers:
             raise BadInput(f"this service plays only {', '.join(self.advisers)}")
         self.advisers[view.game].player.check_rules(view.rules)
-        return view
+        return position
 
-    def _opinions(self, game: str, views: list[View]) -> list[Answer]:
+    def _opinions(self, game: str, positions: list[Position]) -> list[Answer]:
+        views = [position.view for position in positions]
         try:
             opinions = self.advisers[game].opinions(views) if views else []
         except (Exception, SystemExit) as error:
             if len(views) > 1:  # only those fail that it fails on
-                return [self._opinions(game, [view])[0] for view in views]
+                return [self._opinions(game, [position])[0] for position in positions]
             return [Answer(500, cause_of(error))]
-        return [Answer(200, vars(o) | ({} if o.value else {"note": NO_VALUE})) for o in opinions]
+        return list(map(_answer, positions, opinions))
+
+
+def _answer(position: Position, opinion: Opinion) -> Answer:
+    passes = [{"seat": seat, "phase": phase} for seat, phase, _ in position.assumed_passes]
+    content = vars(opinion) | {"assumed_passes": passes, "unused_keys": position.unused_keys}
+    return Answer(200, content | ({} if opinion.value else {"note": NO_VALUE}))

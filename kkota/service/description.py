@@ -44,8 +44,8 @@ VIEW = _object(
 )
 NUMBER = {"type": "number"}
 OPINION = _object(
-    "The answer, for the seat's next choice.",
-    ["move", "policy", "value"],
+    "The answer, for the seat's next turn.",
+    ["move", "policy", "value", "assumed_passes", "unused_keys"],
     move={"type": "string", "description": "the agent's move"},
     policy={
         "type": ["object", "null"],
@@ -57,11 +57,21 @@ OPINION = _object(
         "properties": {"points": NUMBER, "win": NUMBER},
         "description": "the seat's expected points, and its chance of a score above zero, win",
     },
+    assumed_passes={
+        "type": "array",
+        "items": _object("", ["seat", "phase"], seat={"type": "integer"}, phase={"type": "string"}),
+        "description": "the seat and phase of each pass that was assumed after the last move",
+    },
+    unused_keys={
+        "type": "array",
+        "items": {"type": "string"},
+        "description": "the deal's keys that tell more than the seat has seen, and were not used",
+    },
     note={"type": "string", "description": "why the value is null, if it is"},
 )
 ERROR = _object("A refusal.", ["error"], error={"type": "string", "description": "the cause"})
 REFUSALS = {
-    "400": "The body is not JSON, or is nested too deeply.",
+    "400": "The body is not JSON or is nested too deeply, or the address has a query.",
     "401": "The token is missing or wrong.",
     "403": "There is no token, and the Host or Origin is not this machine's.",
     "408": "The body did not arrive.",

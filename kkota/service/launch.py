@@ -25,6 +25,11 @@ def make_app(batcher: Batcher, port: int, token: str | None = None) -> FastAPI:
 
     @app.post("/move")
     async def move(request: Request) -> Response:
+        if query := request.url.query:
+            raise BadInput(
+                f"/move takes nothing after the ?, and got {brief(query)}: the position goes in"
+                " the body, and kkota serve --agent chooses the agent"
+            )
         status, content = await batcher.answer(await web.json_of(request, LARGEST_REQUEST))
         retry = {"Retry-After": "1"} if status == 503 else None
         return JSONResponse(content) if status == 200 else web.refusal(status, content, retry)
@@ -50,10 +55,10 @@ def make_app(batcher: Batcher, port: int, token: str | None = None) -> FastAPI:
     return app
 
 
-def serve(agent: Any, port: int, host: str, token: str | None = None) -> None:
-    token = (token or os.environ.get(TOKEN_VARIABLE, "")).strip() or None
+def serve(agent: Any, port: int, host: str) -> None:
+    token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
     if token is None and not web.is_loopback(host):
-        raise BadInput(f"to listen on {brief(host)}, give a token in {TOKEN_VARIABLE} or --token")
+        raise BadInput(f"to listen on {brief(host)}, put a token in the variable {TOKEN_VARIABLE}")
     if token and not (token.isascii() and token.isprintable()):
         raise BadInput("a token may hold only printable ASCII, since it goes in a header")
     with cores.one_torch_thread():

@@ -7,6 +7,7 @@ import agents
 import envs
 from agents.scripted.rule import RuleAgent
 from tests.bad_agents import CrashesOnArrays
+from tests.helpers import completed
 
 SEATS = [
     ("kkota/SasakiSeat-v0", {}),
@@ -18,13 +19,13 @@ SEATS = [
 @pytest.mark.filterwarnings("ignore:.*random legal move")
 @pytest.mark.parametrize(("name", "options"), SEATS)
 def test_gymnasiums_own_checks(name, options):
-    check_env(gymnasium.make(name, opponents="random", **options).unwrapped)
+    check_env(gymnasium.make(name, opponents="random", strict=False, **options).unwrapped)
 
 
 @pytest.mark.parametrize(("name", "options"), SEATS)
 def test_under_make_vec_with_masks(name, options):
     vector, random, ends, seats = (
-        gymnasium.make_vec(name, 3, strict=True, **options),
+        gymnasium.make_vec(name, 3, **options),
         np.random.default_rng(0),
         0,
         set(),
@@ -66,23 +67,69 @@ def test_the_fast_path_plays_as_the_rule_agent_does(game):
     assert histories[0] == histories[1]
 
 
-def test_an_illegal_action_warns_once_or_raises():
-    lenient, strict = (
-        gymnasium.make("kkota/SasakiSeat-v0", strict=value) for value in (False, True)
-    )
-    lenient.reset(seed=0)
-    strict.reset(seed=0)
+@pytest.mark.parametrize(("name", "options"), SEATS)
+def test_an_illegal_action_is_an_error(name, options):
+    env = gymnasium.make(name, **options).unwrapped
+    env.reset(seed=0)
+    before = env.view()
+    with pytest.raises(envs.IllegalMove, match="action_masks"):
+        env.step(env.action_masks().argmin())
+    assert env.view() == before
+
+
+@pytest.mark.parametrize(("name", "options"), SEATS)
+def test_only_actions_inside_the_space_are_forgiven(name, options):
+    env = gymnasium.make(name, strict=False, **options).unwrapped
+    env.reset(seed=0)
+    before = env.view()
+    for action in (
+        10**9,
+        -1,
+        env.action_space.n,
+        "nonsense",
+        "3333",
+        1.0,
+        None,
+        True,
+        [0],
+        [0, [1]],
+    ):
+        with pytest.raises(envs.IllegalMove):
+            env.step(action)
+    assert env.view() == before
     with pytest.warns(UserWarning, match="random legal") as warned:
-        assert all(lenient.step(215)[4]["illegal"] for _ in range(2))
+        assert all(env.step(env.action_masks().argmin())[4]["illegal"] for _ in range(2))
     assert len(warned) == 1
-    before = strict.unwrapped.view()
-    with pytest.raises(envs.IllegalMove):
-        strict.step(215)
-    assert strict.unwrapped.view() == before
+
+
+def test_reset_uses_or_refuses_each_option():
+    env = gymnasium.make("kkota/DoudizhuSeat-v0").unwrapped
+    deal = {"hands": completed("doudizhu"), "moves": ["bid1", "pass"], "seat": 2}
+    for seed in range(3):
+        env.reset(seed=seed, options=deal)
+        assert (env.seat, env.view().bid, len(env.view().history)) == (2, 1, 2)
+    with pytest.raises(envs.BadInput, match="unknown option of reset 'opponents'"):
+        env.reset(options={"opponents": "random"})
+    with pytest.raises(envs.BadInput, match="plays seat 0, not seat 2"):
+        gymnasium.make("kkota/DoudizhuSeat-v0", seat=0).reset(options=deal)
+
+
+def test_close_closes_each_opponent():
+    closed, closing = [], type("Closing", (RuleAgent,), {"close": lambda one: closed.append(one)})
+    opponents = [closing(), closing()]
+    gymnasium.make("kkota/DoudizhuSeat-v0", opponents=opponents).close()
+    assert closed == opponents
 
 
 @pytest.mark.parametrize(
-    "options", [{"seat": 4}, {"opponents": "nobody"}, {"opponents": ["rule"] * 2}, {"spring": True}]
+    "options",
+    [
+        {"seat": 4},
+        {"strict": "no"},
+        {"opponents": "nobody"},
+        {"opponents": ["rule"] * 2},
+        {"spring": True},
+    ],
 )
 def test_bad_options_are_refused(options):
     with pytest.raises(envs.BadInput):

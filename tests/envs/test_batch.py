@@ -4,7 +4,7 @@ from scipy.stats import chisquare
 
 import agents
 import envs
-from tests.helpers import env_after, steered_deals
+from tests.helpers import completed, env_after, steered_deals
 
 
 def test_the_batch_and_the_aec_environment_agree(game):
@@ -164,3 +164,23 @@ def test_writing_into_a_decisions_array_reaches_no_kernel(game, name):
     for array in ("move_features", "observations", "history", "rows"):
         assert np.array_equal(getattr(decisions, array), getattr(clean, array))
     assert np.array_equal(*map(agents.load("rule").choose, (decisions, clean)))
+
+
+def test_random_play_stops_at_the_end_without_redeal(game):
+    batch, hands = envs.make_batch(game, 3, 0, redeal=False), completed(game)
+    batch.set_deals([{"hands": hands}] * 3)
+    dealt, before = batch.record(0)["hands"], sum(len(batch.history(deal)) for deal in range(3))
+    played = batch.play_random(10**6)
+    assert batch.over.all() and batch.scores.any() and batch.play_random(5) == 0
+    assert played == sum(len(batch.history(deal)) for deal in range(3)) - before
+    assert all(batch.record(deal)["hands"] == dealt for deal in range(3))
+
+
+def test_arguments_are_not_rounded_or_taken_for_true():
+    with pytest.raises(envs.BadInput, match="redeal must be True or False"):
+        envs.make_batch("sasaki", 1, redeal="false")
+    batch = envs.make_batch("sasaki", 1)
+    with pytest.raises(envs.BadInput, match="controller must be"):
+        batch.pending(0.5)
+    with pytest.raises(envs.BadInput, match="depth must be"):
+        batch.play_out(lambda decisions: [], -1)

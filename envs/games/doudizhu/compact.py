@@ -5,7 +5,7 @@ Every play can still be made. docs/doudizhu.md has the ids.
 
 import numpy as np
 
-from envs.checks.errors import BadInput, IllegalMove, whole_number
+from envs.checks.errors import BadInput, IllegalMove, as_scalar, whole_number
 from envs.core.game import Game
 from envs.encoding.layout import Layout
 from envs.engine.cards import GUARD, one
@@ -66,7 +66,7 @@ class CompactActions:
     def choose(self, action: object, full_mask: Int8Array) -> int | None:
         """The full action id once the play is whole, and `None` until then."""
         try:
-            choice = whole_number("an action id", np.asarray(action).tolist(), 0, self.size - 1)
+            choice = whole_number("an action id", as_scalar(action), 0, self.size - 1)
         except BadInput as error:
             raise IllegalMove(str(error)) from None
         legal, group, cards = full_mask.view(bool).nonzero()[0], self._group, self._cards

@@ -11,18 +11,19 @@ from envs.core.game import Game, instance_of, known
 from envs.core.notation import Card, word_of
 from envs.core.text import position
 from envs.core.view import View
-from envs.engine.cards import holds, one, without
+from envs.engine.cards import holds, one, total, without
 from envs.engine.options import Rules
-from envs.engine.state import NONE, State
+from envs.engine.state import NONE, OVER, State
 from envs.games.doudizhu import moves, text
 from envs.games.doudizhu.compact import CompactActions
 from envs.games.doudizhu.moves import DECK, HAND_SIZE, SEATS
-from envs.games.doudizhu.rules import BIDDING, KITTY_SIZE, PHASES, knows_kitty
+from envs.games.doudizhu.rules import BIDDING, KITTY_SIZE, PHASES
 from envs.games.doudizhu.state import DoudizhuState
 from envs.games.doudizhu.v0 import OBSERVATION
 from envs.native.arrays import BoolArray, Int64Array
 
 LANDLORDS_HAND_SIZE = HAND_SIZE + KITTY_SIZE
+BID_WITHOUT_KITTY = 'seat {} bid with 17 of its 20 cards: add the other three as "kitty"'
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Doudizhu(Game):
     observation_layout = OBSERVATION
     view_class = DoudizhuView
     setup_keys = ("first_bidder", "face_up", "kitty", "landlord")
+    shuffle_keys = ("landlord",)
     spoken_phases = ("play", "bid")
     prelude = "Auction"
     looks = {"T": "10", "B": "black joker", "R": "red joker"}
@@ -96,17 +98,16 @@ class Doudizhu(Game):
     def _cards(self, name: str, typed: object, count: int) -> int:
         return self.pack(self.read_pile(name, typed, count))
 
-    def start_keys(self, given: Mapping[str, Any]) -> Mapping[str, Any]:
-        whole = any(
-            len(hand or ()) > HAND_SIZE for hand in self.hands_of(given, LANDLORDS_HAND_SIZE)
-        )
-        return {key: value for key, value in given.items() if key != "kitty" or whole}
-
     def implied_rules(self, given: Mapping[str, Any]) -> dict[str, Any]:
         hands = self.hands_of(given, LANDLORDS_HAND_SIZE)
         said = (move if isinstance(move, str) else move[1] for move in given["moves"])
         auction = any(word_of(move) in self.calls[1:] for move in said)
         return {} if auction or self._landlord(given, hands) is None else {"bidding": False}
+
+    def rules_seen(self, state: DoudizhuState, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Whoever knows the kitty and not the landlord's hand was shown it."""
+        hidden = state.landlord != NONE and given["hands"][state.landlord] is None
+        return {"show_kitty": True} if hidden and state.kitty else {}
 
     def prepare_shuffle(self, blank: DoudizhuState, given: Mapping[str, Any]) -> None:
         self._name_landlord(blank, self._landlord(given, []), auction_follows=False)
@@ -131,6 +132,14 @@ class Doudizhu(Game):
         landlord = self._landlord(given, self.hands_of(given, LANDLORDS_HAND_SIZE))
         if landlord is not None and state.landlord not in (NONE, landlord):
             raise BadInput(f"the bids make seat {state.landlord} the landlord, not seat {landlord}")
+        if landlord is not None and state.landlord == NONE and state.phase == OVER:
+            raise BadInput(f"every seat passed, so seat {landlord} is not the landlord")
+        for key in () if state.bidding else ("first_bidder", "face_up"):
+            if given.get(key) is not None:
+                raise BadInput(f'this deal has no auction, so it has no "{key}": leave that out')
+        first = next(iter(given["moves"]), "")
+        if state.bidding and given.get("first_bidder") is None and first[:1] in ([1], [2]):
+            raise BadInput(f'the moves begin with seat {first[0]}: add the seat "first_bidder"')
 
     def setups(self, rules: Rules, given: Mapping[str, Any]) -> Iterator[DoudizhuState]:
         hands = self.hands_of(given, LANDLORDS_HAND_SIZE)
@@ -145,7 +154,6 @@ class Doudizhu(Game):
                     raise BadInput(
                         f'the kitty is shown: add which of seat {seat}\'s cards are "kitty"'
                     )
-                state.kitty = state.kitty or self.pack(hand[HAND_SIZE:])
                 if not holds(int(state.dealt[seat]), state.kitty):
                     raise BadInput(f"seat {seat}'s hand lacks the kitty {self.spell(state.kitty)}")
                 state.dealt[seat] -= state.kitty
@@ -156,8 +164,6 @@ class Doudizhu(Game):
             state.kitty = undealt
         self._set_auction(state, given.get("first_bidder"), given.get("face_up"))
         first = state.first_bidder
-        if first != NONE and hands[first] is not None and state.face_up == NONE:
-            state.face_up = self.letters.index(self.spell(state.dealt[first])[0])
         if state.face_up != NONE:
             card = one(state.face_up)
             if hands[first] is None and holds(undealt - state.kitty, card):
@@ -165,6 +171,18 @@ class Doudizhu(Game):
             if not holds(int(state.dealt[first]), card):
                 raise BadInput(f"seat {first} cannot hold the face-up card {self.spell(card)}")
         yield state
+
+    def fill_in(self, state: DoudizhuState, given: Mapping[str, Any]) -> None:
+        hands = self.hands_of(given, LANDLORDS_HAND_SIZE)
+        for seat, hand in enumerate(hands):
+            if hand and len(hand) > HAND_SIZE and not state.kitty:
+                if state.bidding:
+                    raise BadInput(BID_WITHOUT_KITTY.format(seat))
+                state.kitty = self.pack(hand[HAND_SIZE:])  # any three play the same
+                state.dealt[seat] -= state.kitty
+        first = state.first_bidder
+        if first != NONE and hands[first] is not None and state.face_up == NONE:
+            state.face_up = self.letters.index(self.spell(state.dealt[first])[0])
 
     def _set_auction(self, state: DoudizhuState, first_bidder: object, face_up: object) -> None:
         state.first_bidder = state.face_up = NONE
@@ -206,7 +224,12 @@ class Doudizhu(Game):
         return super().unplaced_cards(state) - state.kitty
 
     def missing_knowledge(self, state: DoudizhuState, seat: int) -> str | None:
-        if knows_kitty(state, seat) and not state.kitty:
+        held = total(int(state.hand[seat]))
+        if held > state.cards_left[seat]:
+            return BID_WITHOUT_KITTY.format(seat)
+        if held < state.cards_left[seat]:
+            return f'seat {seat} is the landlord, and has 17 cards: add the other three as "kitty"'
+        if state.show_kitty and state.landlord != NONE and not state.kitty:
             return f'seat {seat} has seen the kitty: add its three cards as "kitty"'
         return None
 

@@ -151,17 +151,41 @@ def test_a_bad_option_names_the_valid_ones(name, options, cause):
         ("doudizhu", {"hands": completed("doudizhu"), "first_bidder": 3}, "first_bidder"),
         ("doudizhu", {"hands": completed("doudizhu"), "face_up": "R"}, "face-up"),
         ("doudizhu", {"hands": [None, *completed("doudizhu")[1:]]}, "every hand"),
+        ("doudizhu", {"hands": completed("doudizhu"), "kitty": "333"}, "kitty 333 holds cards"),
+        ("doudizhu", {"hands": completed("doudizhu"), "moves": ["33"]}, "move 1"),
+        ("doudizhu", {"hands": completed("doudizhu"), "moves": ["pass"] * 3}, "deal is over"),
+        ("doudizhu", {"hands": completed("doudizhu"), "opener": 1}, "unknown key.*'opener'"),
+        ("doudizhu", {"hands": completed("doudizhu"), "game": "sasaki"}, "of sasaki, not"),
+        ("doudizhu", {"hands": completed("doudizhu"), "rules": {"spring": True}}, "spring=True"),
+        ("doudizhu", {"rules": {"spring": True}}, "pass spring=True to make"),
+        ("doudizhu", {"spring": True}, "unknown option of reset 'spring'"),
+        ("doudizhu", {"hand": completed("doudizhu")[0]}, "'hand'; choose from.* hands"),
+        ("doudizhu", {"first_bidder": 1}, '"first_bidder" needs "hands"'),
+        ("doudizhu", {"moves": ["bid1"]}, '"moves" needs "hands"'),
+        ("doudizhu", {"options": {"landlord": 1}}, "unknown option of reset 'options'"),
+        ("doudizhu", {"start_from": {}, "moves": ["bid1"]}, "'moves' cannot be beside it"),
+        ("doudizhu", completed("doudizhu"), "must be a dict"),
+        ("sasaki", {"landlord": 1}, "unknown option of reset 'landlord'"),
+        ("sasaki", {"hands": completed("sasaki", "3H"), "opener": 1}, "cannot be the opener"),
         ("sasaki", {"hands": ["3456789TJQKA", "", "", ""]}, "suit"),
         ("sasaki", {"hands": [completed("sasaki")[0]] * 4}, "more than once"),
     ],
 )
 def test_a_bad_set_deal_changes_nothing(name, options, cause):
     env = envs.make(name)
-    env.reset(seed=1, options={"unknown": "ignored"})
+    env.reset(seed=1)
     before = pickle.dumps(env)
     with pytest.raises(ValueError, match=cause):
         env.reset(seed=2, options=options)
     assert pickle.dumps(env) == before
+
+
+@pytest.mark.parametrize("actions", ["full", "compact"])
+def test_reset_plays_the_moves_of_a_deal(game, actions):
+    for deal in steered_deals(game, 3):
+        env, so_far = envs.make(game, actions=actions, **deal["rules"]), deal["moves"][:2]
+        env.reset(options=deal | {"moves": so_far})
+        assert env.unwrapped.view() == env_after(deal, so_far).view()
 
 
 def test_rendering(game, capsys):

@@ -89,6 +89,45 @@ def test_passes_may_be_left_out():
     assert (view.to_beat, view.to_beat_seat, view.turn) == ("K", 2, 1)
 
 
+def test_a_turn_is_never_passed_unasked():
+    peasant = {"game": "doudizhu", "hands": [None, "33345667899TJQKA2", None], "landlord": 0}
+    view = envs.view_from(peasant | {"moves": [[0, "22"]]})
+    assert (view.turn, view.legal_moves, len(view.history)) == (1, ("pass",), 1)
+    assert envs.view_from(LANDLORDS | {"moves": ["pass"]}).turn == 1
+
+
+@pytest.mark.parametrize("start", [{"landlord": 0, "moves": ["5"]}, {"moves": ["bid3", "5"]}])
+def test_a_peasant_who_gives_the_kitty_has_seen_it(start):
+    deal = {"game": "doudizhu", "hands": [None, "33345667899TJQKA2", None], "kitty": "2BR"} | start
+    assert envs.view_from(deal) == envs.view_from(deal | {"rules": {"show_kitty": True}})
+    assert envs.view_from(deal).kitty == "2BR"
+    assert envs.view_from(deal | {"rules": {"show_kitty": False}}).kitty is None
+    landlords = LANDLORDS | {"kitty": "22R"} | start
+    assert not envs.view_from(landlords).rules["show_kitty"]
+
+
+def test_no_view_has_a_kitty_or_a_face_up_card_that_was_not_given():
+    whole = "3344556677889TTJQKA2"
+    deals = [
+        {"game": "doudizhu", "hands": [hand, None, None], "moves": ["bid3"]}
+        for hand in (whole, whole[::-1])
+    ]
+    view, backwards = map(envs.view_from, deals)
+    assert view == backwards == envs.view_from(view.to_dict())
+    assert (view.kitty, view.face_up, len(view.hand)) == (None, None, 20)
+    drawn = envs.Decisions.from_views(envs.get_game("doudizhu"), [view]).determinize(5)
+    assert (drawn.hands.sum(2) == [20, 17, 17]).all()
+    with pytest.raises(envs.BadInput, match=r'bid with 17 of its 20 cards.*"kitty"'):
+        list(envs.replay(deals[0]))
+    ((bidding, _),) = envs.replay(deals[1] | {"kitty": "KA2"})
+    assert bidding.hand == whole[:17]
+
+
+def test_other_hands_change_no_view():
+    own = WHOLE | {"hands": [None, WHOLE["hands"][1], None], "moves": ["bid1"]}
+    assert envs.view_from(own) == envs.view_from(own | WHOLE)
+
+
 def test_a_run_shows_the_partner():
     view = envs.view_from(AT_A_TABLE | {"moves": [[3, "run"], [2, "66"]]})
     assert (view.red_team, view.multiplier, view.opener) == ((1, 3), 2, 2)
@@ -111,6 +150,11 @@ def test_a_run_shows_the_partner():
         (AT_A_TABLE | {"mvoes": []}, "moves"),
         (AT_A_TABLE | {"moves": ["pass"] * 2000}, "at most"),
         (LANDLORDS | {"moves": ["bid3"]}, "kitty"),
+        (
+            LANDLORDS | {"landlord": 0, "moves": ["R"]},
+            'has 17 cards: add the other three as "kitty"',
+        ),
+        ({"game": "doudizhu", "hand": "33", "moves": []}, "'hand'; choose from.* hands"),
         (LANDLORDS | {"kitty": "333"}, "kitty"),
         (LANDLORDS | {"moves": ["pass", "bid3", "BR"]}, "move 3"),
     ],

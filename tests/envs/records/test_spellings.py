@@ -110,7 +110,8 @@ def test_a_forced_pass_may_be_tagged_before_a_shorthand():
 def test_any_seat_can_be_the_landlord(rules, keys):
     deal = {"game": "doudizhu", "rules": rules, "hands": HANDS, "moves": ["BR", "pass"]} | keys
     view = envs.view_from(deal | {"seat": 2})
-    assert (view.landlord, view.kitty, view.cards_left, view.turn) == (2, "222", (17, 17, 18), 1)
+    assert (view.landlord, view.cards_left, view.turn) == (2, (17, 17, 18), 1)
+    assert view.kitty == ("222" if "landlord" in keys else None)
     turned = NO_BIDDING | {"hands": [HANDS[2], *HANDS[:2]], "moves": deal["moves"], "seat": 0}
     assert np.array_equal(view.observation, envs.view_from(turned).observation)
     assert agents.load("rule").act(envs.view_from(deal)) == "pass"
@@ -124,12 +125,8 @@ def test_reset_takes_a_landlord_any_letter_case_and_a_position():
     env = envs.make("doudizhu", bidding=False)
     env.reset(seed=0, options={"landlord": 2})
     assert (env.agent_selection, env.view().cards_left) == ("player_2", (17, 17, 20))
-    env.reset(options={"Hands": HANDS, "LANDLORD": 1, "moves": ["3"]})
-    assert (env.view().seat, env.view("player_2").hand, env.view().history) == (
-        1,
-        HANDS[2][2:] + "BR",
-        (),
-    )
+    env.reset(options={"Hands": HANDS, "LANDLORD": 1, "kitty": None})
+    assert (env.view().seat, env.view("player_2").hand) == (1, HANDS[2][2:] + "BR")
     env.reset(options={"start_from": {"hands": HANDS, "moves": ["3"]}})
     assert (env.agent_selection, env.view().to_beat) == ("player_1", "3")
     env.reset()
@@ -147,6 +144,13 @@ def test_reset_takes_a_landlord_any_letter_case_and_a_position():
         ({"hands": [None, None, HANDS[2] + "222"], "rules": {"show_kitty": True}}, '"kitty"'),
         ({"hands": [HANDS[0], HANDS[1] + "?", None]}, "seat 1's hand.*no card"),
         ({"hands": [HANDS[0], HANDS[0], HANDS[0]]}, "with seat \\d's hand, there are"),
+        ({"landlord": 0, "moves": ["pass"] * 3, "rules": {"bidding": True}}, "every seat passed"),
+        ({"landlord": 0, "first_bidder": 1}, 'no auction, so it has no "first_bidder"'),
+        ({"moves": [[2, "bid1"]]}, 'add the seat "first_bidder"'),
+        ({"red_team": [1]}, "unknown key in a deal of Dou Dizhu 'red_team'"),
+        ({"hands": [list(range(17)), None, None]}, "0 is no card, since numbers in a list are"),
+        ({"moves": ["bid3", [44]]}, r"move 2, \[44\]: 44 is no card"),
+        ({"moves": ["bid3", [4, 8, 12]]}, r"move 2, \[4, 8, 12\]: .*no combination"),
         ({"moves": [[3, 3], [2, 2]]}, "a pair, or seat 2's single"),
     ],
 )
@@ -182,6 +186,14 @@ def test_an_error_names_the_file_the_line_and_the_seat(cli, tmp_path):
     (tmp_path / "d.jsonl").write_text("\n")
     with pytest.raises(envs.BadInput, match=r"d\.jsonl holds no deals"):
         list(envs.read_deals("d.jsonl"))
+
+
+def test_a_deal_with_both_cases_of_x_has_two_jokers():
+    plain = {"game": "doudizhu", "landlord": 2, "hands": HANDS, "moves": ["R", "pass", "pass", "B"]}
+    typed = json.loads(json.dumps(plain).replace("B", "x").replace("R", "X"))
+    assert list(envs.replay(typed)) == list(envs.replay(plain))
+    with pytest.raises(envs.BadInput, match="move 2, 'X': seat 0 cannot play R"):
+        envs.view_from(typed | {"moves": ["x", "X"]})
 
 
 def test_a_name_is_read_in_one_form():

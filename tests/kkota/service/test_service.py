@@ -59,6 +59,34 @@ def test_a_bad_request_is_named_and_the_next_works(client, name):
     assert client.post("/move", json=EXAMPLE).status_code == 200
 
 
+def test_a_seat_that_can_only_pass_is_told_so(client, game):
+    forced = 0
+    for deal in steered_deals(game, 2, 5):
+        for view in [view for view, _ in envs.replay(deal) if view.legal_moves == ("pass",)][:12]:
+            known = {key: getattr(view, key) for key in envs.get_game(game).setup_keys}
+            hands = [hand if seat == view.seat else None for seat, hand in enumerate(deal["hands"])]
+            own = deal | known | {"hands": hands, "moves": deal["moves"][: len(view.history)]}
+            answer = client.post("/move", json=own).json()
+            assert (answer["move"], answer["assumed_passes"]) == ("pass", []), answer
+            assert answer == client.post("/move", json=view.to_dict()).json()
+            forced += 1
+    assert forced > 10
+
+
+def test_the_answer_says_what_it_assumed_and_left_unused(client):
+    deal = {"game": "doudizhu", "hands": [None, None, "33445566778899TTJ"], "landlord": 0}
+    answer = client.post("/move", json=deal | {"moves": ["3"]}).json()
+    assert (answer["assumed_passes"], answer["unused_keys"]) == ([{"seat": 1, "phase": "play"}], [])
+    unseen = {"moves": ["3", "4"], "kitty": "2BR", "rules": {"show_kitty": False}}
+    answer = client.post("/move", json=deal | unseen).json()
+    assert (answer["assumed_passes"], answer["unused_keys"]) == ([], ["kitty"])
+
+
+def test_a_query_is_refused(client):
+    answer = client.post("/move?level=easy", json=EXAMPLE)
+    assert (answer.status_code, "'level=easy'" in answer.json()["error"]) == (400, True)
+
+
 def test_an_agent_without_a_critic_or_a_game_says_so(runs):
     answer = client_for("rule").post("/move", json=EXAMPLE).json()
     assert (answer["value"], "no critic" in answer["note"]) == (None, True)
@@ -72,6 +100,7 @@ def test_another_address_needs_a_token(cli, client, monkeypatch):
     monkeypatch.setattr("kkota.web.listen", lambda *_: pytest.fail("it listened"))
     status, output = cli("serve", "--host", "0.0.0.0")
     assert (status, "KKOTA_TOKEN" in output) == (2, True)
+    assert "--token" not in output
     assert client.post("/move", json=EXAMPLE, headers={"Host": "a.test:8000"}).status_code == 403
     guarded = client_for("rule", token="secret")
     for given, status in (("", 401), ("Bearer secre", 401), ("Bearer secret", 200)):
