@@ -1,8 +1,10 @@
-"""The chance of winning, its fit and its calibration; and a review's costs and time."""
+"""The chance of winning, its fit and its calibration; and a review's costs, time and mistakes."""
 
 import argparse
 import json
 import time
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,7 +18,13 @@ import agents
 import envs
 import kkota
 from agents.network import winning
+from kkota.coach.adviser import Adviser
+from kkota.coach.judging import SAMPLES, judged, real_choices
 from kkota.reports.statistics import Tally
+
+POOL = 1000  # sets of hidden hands, whose mean is taken as a move's true cost
+REVIEWS = 100  # of each move
+COSTS = (-np.inf, -0.02, 0.02, 0.25, 0.5, 1, np.inf)
 
 
 def self_play(game: str, deals: int, seed: int, name: str, **rules: bool) -> Any:
@@ -102,8 +110,65 @@ def costs(game: str, deals: int) -> None:
     print(f"  one deal's page: {np.mean(seconds[1:]):.2f} s, and at most {max(seconds[1:]):.2f}")
 
 
+class Pooled(Adviser):
+    """It draws each move's results from those that it has already played out."""
+
+    def __init__(self, game: str, steps: list[Any]) -> None:
+        super().__init__("pretrained", envs.get_game(game))
+        views, self.random = [view for view, _ in steps], np.random.default_rng(TEST_SEED)
+        self.said, self.rows = super().opinions(views), {id(v): r for r, v in enumerate(views)}
+        pairs = [(said.move, move) for said, (_, move) in zip(self.said, steps, strict=True)]
+        moves = np.vectorize(self.game.action_id)(pairs)
+        self.pool = super().outcomes(views, moves, POOL).astype(float)
+
+    def opinions(self, views: Any) -> Any:
+        return self.said
+
+    def outcomes(self, views: Any, moves: Any, samples: int) -> Any:
+        pools = (self.pool[self.rows[id(view)]] for view in views)
+        return np.array([self.random.choice(pool, samples, axis=1) for pool in pools])
+
+
+def mistakes(game: str, deals: int) -> None:
+    """How often a move is called a mistake, by its true cost. Each deal gives one disputed move.
+
+    No real move is known to be exactly level, so each is also made so, by adding its true cost to
+    all its results. They keep their spread and their skew.
+    """
+    reviewer, steps = Adviser("pretrained", envs.get_game(game)), []
+    random = np.random.default_rng(TEST_SEED)
+    for seed, name in enumerate(("rule", "pretrained-1"), TEST_SEED):
+        *_, (_, batch, _) = self_play(game, deals // 2, seed, name)
+        for deal in range(len(batch)):
+            choices = real_choices(envs.replay(batch.record(deal)))
+            said = reviewer.opinions([view for view, _ in choices])
+            disputed = [c for c, one in zip(choices, said, strict=True) if c[1] != one.move]
+            steps += [disputed[random.integers(len(disputed))]] if disputed else []
+    pooled = Pooled(game, steps)
+    true = (pooled.pool[:, 0] - pooled.pool[:, 1]).mean(1)
+
+    def report(title: str, rows: Any) -> None:
+        once, twice = (
+            np.array([[c.mistake for c in review()] for _ in range(REVIEWS)])
+            for review in (
+                partial(judged, pooled, steps, SAMPLES, again) for again in (False, True)
+            )
+        )
+        for name, of in rows.items():
+            print(
+                f"{game}, {title}{name}: {of.sum()} moves. Called a mistake in"
+                f" {twice[:, of].sum():,} of {twice[:, of].size:,} reviews"
+                f" ({twice[:, of].mean():.2%}), and unconfirmed in {once[:, of].mean():.2%}"
+            )
+
+    sizes = {f"{low} to {high}": (low <= true) & (true < high) for low, high in pairwise(COSTS)}
+    report("true cost ", {name: of for name, of in sizes.items() if of.any()})
+    pooled.pool[:, 1] += true[:, None]
+    report("made level", {"": np.ones(len(steps), bool)})
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fit, calibration, costs)}
+    parts = {part.__name__: part for part in (fit, calibration, costs, mistakes)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--deals", type=int, default=1000)

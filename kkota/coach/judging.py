@@ -1,17 +1,19 @@
 """What each choice cost, judged by what its seat knew."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from envs import View
 from kkota.coach.adviser import Adviser, Value
-from kkota.reports.statistics import Tally
+from kkota.reports.statistics import Interval, Tally
 
 SAMPLES = 96  # sets of hidden hands, for one deal
+FRESH = 3  # times as many, to confirm a cost
 
 PlayedMove = tuple[View, str]  # a position, and the move that was made in it
+Dispute = tuple[View, tuple[str, str]]  # a position, with the adviser's move and the one made
 
 
 @dataclass(frozen=True)
@@ -36,35 +38,52 @@ def real_choices(steps: Iterable[PlayedMove]) -> list[PlayedMove]:
     return [(view, move) for view, move in steps if len(view.legal_moves) > 1]
 
 
-def judged(adviser: Adviser, steps: Sequence[PlayedMove], samples: int) -> list[JudgedMove]:
-    """Where the adviser would have moved otherwise, both moves are played out."""
+def _costs(
+    adviser: Adviser, disputes: Mapping[int, Dispute], samples: int, skipped: int = 0
+) -> dict[int, Interval]:
+    """A position always draws the same run of hands, so fresh ones come after those `skipped`."""
+    if not disputes:
+        return {}
+    views, pairs = zip(*disputes.values(), strict=True)
+    moves = np.array([list(map(adviser.game.action_id, pair)) for pair in pairs])
+    scores, tally = adviser.outcomes(views, moves, skipped + samples)[..., skipped:], Tally()
+    tally.add((scores[:, 0] - scores[:, 1]).T)
+    return {row: tally.interval(place) for place, row in enumerate(disputes)}
+
+
+def judged(
+    adviser: Adviser, steps: Sequence[PlayedMove], samples: int, confirm: bool = True
+) -> list[JudgedMove]:
+    """Where the adviser would have moved otherwise, both moves are played out.
+
+    One level move in forty looks costly by luck. So a cost that looks clear is measured again on
+    fresh hands, and only that measure counts. Sums of many costs need no such care.
+    """
     if not steps:
         return []
-    views, made = zip(*steps, strict=True)
-    opinions, tally = adviser.opinions(views), Tally()
-    differing = [row for row, opinion in enumerate(opinions) if opinion.move != made[row]]
-    losses = np.zeros((samples, len(steps)))
-    if differing:
-        moves = [
-            [adviser.game.action_id(m) for m in (opinions[r].move, made[r])] for r in differing
-        ]
-        scores = adviser.outcomes([views[row] for row in differing], np.array(moves), samples)
-        losses[:, differing] = (scores[:, 0] - scores[:, 1]).T
-    tally.add(losses)
+    opinions = adviser.opinions([view for view, _ in steps])
+    disputes = {
+        row: (view, (opinions[row].move, move))
+        for row, (view, move) in enumerate(steps)
+        if opinions[row].move != move
+    }
+    first = _costs(adviser, disputes, samples)
+    clear = {row: disputes[row] for row, cost in first.items() if confirm and cost.decided}
+    costs = first | _costs(adviser, clear, FRESH * samples, samples)
 
     def choice(row: int) -> JudgedMove:
-        view, opinion = views[row], opinions[row]
-        same, cost = opinion.move == made[row], tally.interval(row)
+        (view, move), opinion = steps[row], opinions[row]
+        cost = costs.get(row, Interval(0.0, 0.0, 0.0))
         return JudgedMove(
             step=len(view.history),
             phase=view.phase,
             hand=view.hand,
             to_beat=view.to_beat,
-            move=made[row],
+            move=move,
             best=opinion.move,
             cost=cost.centre,
-            low=0.0 if same else cost.low,
-            high=0.0 if same else cost.high,
+            low=cost.low,
+            high=cost.high,
             mistake=cost.decided and cost.centre > 0,
             policy=opinion.policy,
             value=opinion.value,
