@@ -16,6 +16,7 @@ from envs.engine.state import OVER, PASS, PLAY, State
 from envs.native.arrays import Int64Array
 
 Who = Callable[[int], str]  # a seat's name
+Spell = Callable[[str], str]  # cards or a move, from their notation
 _WHOLE_NUMBERS = frozenset({int, np.int64, np.int32})
 
 
@@ -58,7 +59,7 @@ class GameText:
     def known_partners(self, view: Any) -> list[int]:
         return []
 
-    def facts(self, view: Any, who: Who) -> list[str]:
+    def facts(self, view: Any, who: Who, spell: Spell = str) -> list[str]:
         """Sentences on a deal in progress."""
         return []
 
@@ -66,7 +67,7 @@ class GameText:
         """Sentences on why a deal scored what it did."""
         return [f"You score {view.scores[view.seat]}."]
 
-    def question(self, view: Any, played: str, claims: str) -> str:
+    def question(self, view: Any, who: Who, played: str, claims: str) -> str:
         """What is asked outside play, from the top play and the claims that are open."""
         return "Your move."
 
@@ -85,7 +86,10 @@ class GameText:
         if move in self.calls:
             return re.sub(r"(\d)", r" \1", move)
         cards = [self.looks.get(move[place], move[place]) for place in self.shown_order(move)]
-        return " ".join(card.replace(" ", "-") for card in cards) if cards[1:] else "".join(cards)
+        if len(cards) < 2 or " " not in "".join(cards):
+            return " ".join(cards)
+        *others, last = cards  # a name of two words needs commas round it
+        return f"two {last}s" if others == [last] else f"{', '.join(others)} and {last}"
 
     def shown_order(self, cards: str) -> list[int]:
         """The places of a play's cards, with those that are attached last."""
@@ -187,7 +191,7 @@ class GameText:
             return IllegalMove(f"{name} cannot be played: the deal is over")
         return IllegalMove(f"seat {state.turn} cannot play {name}: {self.reason(state, move)}")
 
-    def reason(self, state: State, move: int, spell: Callable[[str], str] = str) -> str:
+    def reason(self, state: State, move: int, spell: Spell = str) -> str:
         hand, cards = int(state.hand[state.turn]), int(self.move_cards[move])
         if not holds(hand, cards):
             return f"the hand lacks {spell(self.spell(without(cards, hand)))}"

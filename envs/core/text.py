@@ -1,14 +1,14 @@
 """A position in words, for people and for language models."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from envs.core.game import Game
-from envs.core.game_text import Who
+from envs.core.game_text import Spell, Who
 from envs.core.view import HistoryEntry, View
 from envs.engine.state import State, logged_lead
 
-Spell = Callable[[str], str]  # a move, from its notation
+PLACES = {3: ("south", "west", "east"), 4: ("south", "east", "north", "west")}
 
 
 class Trick(NamedTuple):
@@ -33,6 +33,15 @@ def seat_names(viewer: int) -> Who:
     return lambda seat: "you" if seat == viewer else f"seat {seat}"
 
 
+def places_round(viewer: int, seats: int) -> list[str]:
+    """Where each seat is at the table, with the viewer in the south."""
+    return [PLACES[seats][(seat - viewer) % seats] for seat in range(seats)]
+
+
+def table_names(viewer: int, seats: int) -> Who:
+    return lambda seat: "you" if seat == viewer else capital(places_round(viewer, seats)[seat])
+
+
 def tricks_of(game: Game, state: State) -> list[Trick]:
     """What people at a table would have seen and heard. What precedes the first lead is first."""
     tricks = [Trick(game.prelude, {})]
@@ -50,17 +59,22 @@ def told(game: Game, step: HistoryEntry, who: Who, spell: Spell = str) -> str:
     return f"{who(seat)}: {spell(move)}{claim}"
 
 
-def question(game: Game, view: View, who: Who, spell: Spell = str) -> str:
-    """What the viewer, who is on turn, has to decide."""
+def question(game: Game, view: View, who: Who, aloud: bool = False) -> str:
+    """What the viewer, who is on turn, has to decide: in notation, or as people say it `aloud`."""
     if view.to_beat is None or view.to_beat_seat is None:
-        return game.question(view, "", "") if view.phase != "play" else "Your lead."
-    owner = who(view.to_beat_seat)
+        return game.question(view, who, "", "") if view.phase != "play" else "Your lead."
+    spell: Spell = game.spoken if aloud else str
+    owner, top, action = who(view.to_beat_seat), spell(view.to_beat), game.action_id(view.to_beat)
     if view.to_beat_seat in game.known_partners(view):
         owner = f"your partner {owner}"
     if view.phase != "play":
         claims = listed(map(spell, view.legal_moves[1:]), "or") if view.legal_moves[1:] else ""
-        return game.question(view, f"{capital(owner)} played {spell(view.to_beat)}.", claims)
-    return f"Beat {spell(view.to_beat)} from {owner}, or pass."
+        return game.question(view, who, f"{capital(owner)} played {top}.", claims)
+    # A player's last cards can count as less than their kind.
+    is_strong = game.tables.moves["kind"][action] >= game.first_strong_kind
+    if aloud and is_strong and view.cards_left[view.to_beat_seat]:
+        top = f"the {game.kind_name(action)} ({top})"
+    return f"Beat {top} from {owner}, or pass."
 
 
 def position(game: Game, view: View) -> str:

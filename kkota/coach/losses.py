@@ -31,6 +31,7 @@ class PlayerLosses:
     cost: Interval
     by_phase: list[CategoryCost]
     by_kind: list[CategoryCost]
+    hinted: int  # choices
 
 
 def _phase(game: Game, view: View) -> str:
@@ -55,6 +56,7 @@ class Losses:
 
     def __init__(self, game: Game) -> None:
         self.game = game
+        self.hinted = 0
         self._seats = Counter[int]()  # by deal
         self._costs = defaultdict[Category, dict[int, float]](dict)  # then by deal
         self._choices, self._differed = Counter[Category](), Counter[Category]()
@@ -84,4 +86,6 @@ class Losses:
             return sorted(rows, key=lambda row: -row.cost.centre)
 
         total = self._cost(("all", ""))
-        return PlayerLosses(player, self._seats.total(), total, by("phase"), by("kind"))
+        return PlayerLosses(
+            player, self._seats.total(), total, by("phase"), by("kind"), self.hinted
+        )

@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 import envs
-from envs import Game, View, get_game
-from envs.core.text import Who, capital, question, seat_names, told, tricks_of
+from envs import BadInput, Game, View, get_game
+from envs.checks.errors import brief
+from envs.core.text import Who, capital, question, seat_names, table_names, told, tricks_of
 from kkota.coach.adviser import NO_VALUE, Adviser, moves_in_words, value_in_words
 from kkota.coach.judging import SAMPLES, JudgedMove, judged, real_choices
 from kkota.coach.losses import ENDGAME_CARDS, PlayerLosses
@@ -20,6 +21,9 @@ from kkota.reports.tables import Table, columns, print_report, shown
 
 MOST_OPENED = 3
 MOST_RANKED = 4
+LEAST_RANKED = 0.01
+LIKELIEST = "How likely {} is to choose each move:"
+YOU = "you"  # the person's name in a deal that the table saved
 MARK = b'<body class="review">'
 
 
@@ -32,12 +36,29 @@ def is_review(file: Path) -> bool:
     return MARK in start or not start
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def likeliest(policy: Mapping[str, float] | None, most: int) -> list[tuple[str, float]]:
+    """The best move, and those after it that have a real chance."""
+    ranked = list((policy or {}).items())[:most]
+    return ranked[:1] + [pair for pair in ranked[1:] if pair[1] >= LEAST_RANKED]
+
+
+def hinted_steps(deal: Mapping[str, Any]) -> list[int]:
+    steps = deal.get("hinted", [])
+    if not isinstance(steps, list | tuple) or any(type(step) is not int for step in steps):
+        raise BadInput(f"hinted must be a list of places among the moves, not {brief(steps)}")
+    return list(steps)
+
+
 def cost_in_words(choice: JudgedMove) -> str:
     cost = Interval(choice.cost, choice.low, choice.high)
-    size = f"{abs(choice.cost):.2f} ± {cost.margin or 0:.2f} points"
     if not cost.decided:
-        return f"too close to call ({choice.cost:+.2f} ± {cost.margin or 0:.2f} points of cost)"
-    return f"costs {size}" if choice.mistake else f"gains {size}"
+        return f"too close to call, at a cost of {shown(cost, 'number', 2)} points"
+    verb, size = ("costs", cost) if choice.mistake else ("gains", -cost)
+    return f"{verb} {shown(size, 'number', 2)} points"
 
 
 @dataclass(frozen=True)
@@ -48,6 +69,8 @@ class DealReview:
     views: list[View]
     choices: list[JudgedMove]
     last: View
+    hinted: list[int]
+    at_the_table: bool
 
     @classmethod
     def judged(
@@ -61,38 +84,57 @@ class DealReview:
         steps = [step for step in real_choices(envs.replay(deal)) if step[0].seat == seat]
         choices, views = judged(adviser, steps, samples or SAMPLES), [view for view, _ in steps]
         last = envs.view_from({**deal, "seat": seat})
-        return cls(adviser.game, name, samples or SAMPLES, views, choices, last)
+        at_the_table = bool(deal.get("players")) and deal["players"][seat] == YOU
+        known = last, hinted_steps(deal), at_the_table
+        return cls(adviser.game, name, samples or SAMPLES, views, choices, *known)
+
+    @property
+    def who(self) -> Who:
+        seat = self.last.seat
+        return table_names(seat, self.game.seats) if self.at_the_table else seat_names(seat)
 
     @property
     def mistakes(self) -> list[JudgedMove]:
         return sorted((c for c in self.choices if c.mistake), key=lambda choice: -choice.cost)
 
     def verdict(self) -> str:
-        count, mistakes, spoken = len(self.choices), self.mistakes, self.game.spoken
+        count, mistakes = len(self.choices), self.mistakes
         if not count:
             return "You had no real choice in this deal."
         agreed = sum(choice.move == choice.best for choice in self.choices)
-        text = (
-            f"The reviewer, {self.reviewer}, makes your move at {agreed} of your {count} choices."
-        )
+        of = f"of your {_counted(count, 'choice')}"
+        lines = [f"The reviewer, {self.reviewer}, makes your move at {agreed} {of}."]
+        if hinted := sum(choice.step in self.hinted for choice in self.choices):
+            lines.append(f"You had a hint at {hinted} of them.")
         if not mistakes:
-            return f"{text} It finds no clear mistake."
-        worst = mistakes[0]
-        return (
-            f"{text} It finds {len(mistakes)} clear mistake{'s' * (len(mistakes) > 1)}. The worst"
-            f" is choice {self.choices.index(worst) + 1}: {spoken(worst.move)}, in place of"
-            f" {spoken(worst.best)}, {cost_in_words(worst)}."
-        )
+            return " ".join([*lines, "It finds no clear mistake."])
+        lead = "The costliest of them is" if mistakes[1:] else "That is"
+        lines.append(f"It finds {_counted(len(mistakes), 'clear mistake')}.")
+        lines.append(f"{lead} choice {self._in_words(mistakes[0])}.")
+        if (costliest := max(self.choices, key=lambda c: c.cost)).cost > mistakes[0].cost:
+            lines.append(f"More may have been lost at choice {self._in_words(costliest)}.")
+        return " ".join(lines)
+
+    def _in_words(self, choice: JudgedMove) -> str:
+        move, best = map(self.game.spoken, (choice.move, choice.best))
+        number = self.choices.index(choice) + 1
+        return f"{number}: {move}, in place of {best}, {cost_in_words(choice)}"
 
     def print(self) -> None:
         rows = [
-            [number, c.hand, c.move, c.best, Interval(c.cost, c.low, c.high)]
+            [
+                number,
+                *map(self.game.spoken, (c.hand, c.move, c.best)),
+                Interval(c.cost, c.low, c.high),
+                "yes" * c.mistake,
+            ]
             for number, c in enumerate(self.choices, 1)
             if c.move != c.best
         ]
-        title = f"Where seat {self.last.seat} and the reviewer differ"
-        headings = columns("choice", "hand", "move", "best", cost="points")
-        print_report([Table("", title, "", headings, rows)], self.verdict())
+        seat = "you" if self.at_the_table else f"seat {self.last.seat}"
+        headings = columns("choice", "hand", "move", "best", cost="points", mistake="text")
+        table = Table("", f"Where {seat} and the reviewer differ", "", headings, rows)
+        print_report([table], self.verdict())
 
     def _plot(self) -> Figure | None:
         wins = [choice.value["win"] for choice in self.choices if choice.value]
@@ -112,8 +154,9 @@ class DealReview:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         return figure
 
-    def page(self, who: Who | None = None) -> str:
-        game, last, who = self.game, self.last, who or seat_names(self.last.seat)
+    def page(self, number: int | None = None, file: Path | None = None) -> str:
+        """A deal has a `number` while the table serves it."""
+        game, last, who = self.game, self.last, self.who
         steps = {
             place: (trick.title, told(game, step, who, game.spoken))
             for trick in tricks_of(game, game.information_state(last))
@@ -122,29 +165,32 @@ class DealReview:
 
         def entry(view: View, choice: JudgedMove) -> dict[str, Any]:
             earlier = [text for place, (_, text) in steps.items() if place < choice.step]
-            ranked = list((choice.policy or {}).items())[:MOST_RANKED]
+            ranked = likeliest(choice.policy, MOST_RANKED)
             moves = moves_in_words(ranked, game.spoken)
             value = [value_in_words(choice.value)] if choice.value else []
             left = (f"{who(seat)} {count}" for seat, count in enumerate(view.cards_left))
             return {
                 "choice": choice,
                 "cost": cost_in_words(choice),
+                "hinted": choice.step in self.hinted,
                 "opened": choice in self.mistakes[:MOST_OPENED],
                 "hand": list(map(game.spoken, view.hand)),
                 "lines": [
                     *([f"Last moves: {' · '.join(earlier[-game.seats :])}."] if earlier else []),
                     f"Cards left: {', '.join(left)}.",
-                    *game.facts(view, who),
-                    capital(question(game, view, who, game.spoken)),
+                    *game.facts(view, who, game.spoken),
+                    capital(question(game, view, who, aloud=True)),
                 ],
-                "opinion": [f"The reviewer's moves: {moves}."] * bool(ranked) + value,
+                "opinion": [f"{LIKELIEST.format('the reviewer')} {moves}."] * bool(ranked) + value,
             }
 
         return pages.render(
             "review.html",
-            title=f"{game.title}: a review of your deal",
+            title=f"{game.title}: a review of {f'deal {number}' if number else 'your deal'}",
+            served=number is not None,
+            file=file,
             verdict=self.verdict(),
-            seat=last.seat,
+            seat=None if self.at_the_table else last.seat,
             outcome=game.outcome(last, who) if last.scores else ["The deal is not over."],
             plot=self._plot(),
             no_value=NO_VALUE * bool(self.choices),
@@ -165,17 +211,21 @@ class LossesReview:
         return [self._section(game, row) for game, rows in self.games.items() for row in rows]
 
     def _section(self, game: str, row: PlayerLosses) -> tuple[str, list[Table]]:
+        whose = "your choices" if row.player == YOU else f"the choices of {row.player}"
+        title = get_game(game).title
         text = (
-            f"In {row.seats:,} seats of {get_game(game).title}, the choices of {row.player} cost"
+            f"In {_counted(row.seats, 'seat')} of {title}, {whose} cost"
             f" {shown(row.cost, 'points')} points a deal, against those of {self.reviewer}."
         )
+        if row.hinted:
+            text += f" {row.hinted:,} of these choices followed a hint."
         if row.by_kind and row.by_kind[0].cost.decided and row.by_kind[0].cost.centre > 0:
             text += f' The costliest kind of move is "{row.by_kind[0].name}".'
         tables = []
         for way, costs in (("phase", row.by_phase), ("kind of move", row.by_kind)):
             headings = columns(way, choices="count", differed="count", cost_a_deal="points")
             rows = [list(vars(cost).values()) for cost in costs]
-            tables.append(Table("", f"{row.player}: by {way}", "", headings, rows))
+            tables.append(Table("", f"{title}: {whose}, by {way}", "", headings, rows))
         return text, tables
 
     def print(self) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import envs
 from envs import BadInput, Game, get_game, read_deals
 from envs.checks.errors import brief, whole_number
-from envs.records.deal_files import PlacedDeal, checked, placed
+from envs.records.deal_files import PlacedDeal, checked, placed, player_name
 from kkota import cores, files, terminal
 from kkota.coach import judging, losses, report
 from kkota.coach.adviser import Adviser
@@ -76,15 +76,18 @@ def _losses(
                 with placed(deal):
                     for number, name in _players(deal, game, seat, player).items():
                         own = [step for step in steps if step[0].seat == number]
+                        tally = tallies.setdefault((game, name), Losses(game))
+                        hinted = report.hinted_steps(deal)
+                        tally.hinted += sum(len(view.history) in hinted for view, _ in own)
                         cards = repr(deal["hands"]) if None not in deal["hands"] else count
                         seats.setdefault(game, []).append((name, hash(cards), own))
                 count += 1
             for game, played in seats.items():
                 adviser = advisers.get(game) or advisers.setdefault(game, Adviser(agent, game))
-                choices = iter(judged(adviser, [s for *_, own in played for s in own], samples))
+                steps = [step for *_, own in played for step in own]
+                choices = iter(judged(adviser, steps, samples, confirm=False))
                 for name, key, own in played:
-                    tally = tallies.setdefault((game, name), Losses(game))
-                    tally.add(key, [(view, next(choices)) for view, _ in own])
+                    tallies[game, name].add(key, [(view, next(choices)) for view, _ in own])
             show(count / (total or count), f"{count:,} deals")
     if not tallies:
         raise BadInput(f"none of these deals has the known hand of the player {brief(player)}")
@@ -103,7 +106,7 @@ def review(
     index: int | None = None,
     samples: int | None = None,
     rules: Mapping[str, Any] | None = None,
-    out: str | Path | None = None,
+    out: str | Path | bool | None = None,
     verbose: bool = False,
 ) -> dict[str, Any]:
     """Judge one seat's choices in a deal, or sum up each player's losses over many deals.
@@ -117,18 +120,20 @@ def review(
         index: The only deal to judge, counted from 0.
         samples: The sets of hidden hands for each choice. The default is 96, or 16 for many deals.
         rules: Game options that replace those of the deals.
-        out: The file for an HTML report. Without it nothing is written.
+        out: The file for an HTML report. ``True`` makes a new ``review-NUMBER.html`` in the
+            working folder. Without it nothing is written.
         verbose: Whether to print the review.
 
     Returns:
         For one deal, a dict with the seat's ``"choices"`` and their total ``"cost"``. For many, a
         dict whose ``"games"`` has each player's losses in each game.
     """
-    out = None if out is None else Path(os.path.abspath(out))
-    if out and out.exists() and not report.is_review(out):
-        raise BadInput(f"{out} already exists, and is no review: choose another --out")
+    file = None if isinstance(out, bool | None) else Path(os.path.abspath(out))
+    if file and file.exists() and not report.is_review(file):
+        raise BadInput(f"{file} already exists, and is no review: choose another --out")
     if samples is not None:
         whole_number("samples", samples, 10, MOST_SAMPLES)
+    player = player and player_name(player)
     name = agent if isinstance(agent, str) else "the agent"
     deals = deals_in(deal, index, rules or {})
     first, *second = islice(deals, 2)
@@ -148,12 +153,15 @@ def review(
             shown = report.DealReview.judged(Adviser(agent, game), name, first, seat, samples)
             cost, choices = sum(c.cost for c in shown.choices), list(map(asdict, shown.choices))
             results = {"game": game.name, "seat": seat, "cost": cost, "choices": choices}
-    if out:
-        with files.writing(out):
-            out.parent.mkdir(parents=True, exist_ok=True)
-        files.write_atomically(out, shown.page())
+    if file:
+        with files.writing(file):
+            file.parent.mkdir(parents=True, exist_ok=True)
+        files.write_atomically(file, shown.page())
+    elif out:
+        with files.writing(Path.cwd()):
+            file = files.write_new(Path.cwd(), "review", ".html", shown.page())
     if verbose:
         shown.print()
-    if verbose and out:
-        terminal.say(f"The review is {out}")
+    if verbose and file:
+        terminal.say(f"The review is {file}")
     return {"format": FORMAT, "agent": name, **results}

@@ -1,11 +1,10 @@
 """The table in a terminal."""
 
 from envs import IllegalMove
-from envs.adapters.render import describe
-from envs.core.text import seat_names
+from envs.core.text import capital, question, signed, told
 from kkota.coach.adviser import moves_in_words, value_in_words
-from kkota.table.sitting import HINTS, STAND_IN, Sitting
-from kkota.terminal import say
+from kkota.table.sitting import CAPTION, STAND_IN, Sitting
+from kkota.terminal import quoted, say
 
 HELP = "Type a move in notation, or: hint, moves, quit."
 MOST_LISTED = 12
@@ -19,14 +18,21 @@ def _ask(prompt: str) -> str:
 
 
 def _tell(sitting: Sitting, first: int) -> None:
-    for step in sitting.steps[first:]:
-        if step.move != "pass" or step.phase in sitting.game.spoken_phases:
-            claim = f" ({step.phase}!)" if step.cards and step.phase != "play" else ""
-            say(f"  seat {step.seat} ({sitting.name_of(step.seat)}): {step.move}{claim}")
+    """The moves from `first` on, and where they lead. What the person may type is in notation."""
+    game, view, who = sitting.game, sitting.view, sitting.who
+    for _, steps in sitting.tricks():
+        for step in (step for place, step in steps.items() if place >= first):
+            say(f"  {capital(told(game, step, who, game.spoken))}")
     say("")
-    for line in describe(sitting.game, sitting.view).splitlines():
-        if not line.startswith("last moves"):
-            say(line)
+    for seat, count in enumerate(view.cards_left):
+        name = "You" if seat == view.seat else f"{who(seat)} ({sitting.name_of(seat)})"
+        say(", ".join([f"{name}: {count} left", *game.seat_notes(view, seat)]))
+    if view.scores:
+        say(" ".join(game.outcome(view, who)))
+        return
+    say(" ".join(game.facts(view, who, game.spoken)))
+    say(f"Your hand: {view.hand}")
+    say(question(game, view, who, aloud=True))
 
 
 def _take_turn(sitting: Sitting) -> bool:
@@ -34,8 +40,9 @@ def _take_turn(sitting: Sitting) -> bool:
     legal = sitting.view.legal_moves
     listed = " ".join(legal[:MOST_LISTED]) + (" ..." if len(legal) > MOST_LISTED else "")
     while (text := _ask(f"{sitting.view.phase} [{listed}]> ")).lower() not in ("quit", "exit"):
-        if text.lower() == "hint" and (hint := sitting.hint()):
-            say(f"{moves_in_words(hint.ranked[:HINTS])}. {value_in_words(hint.value)}")
+        if text.lower() == "hint":
+            hint = sitting.hint()
+            say(f"{CAPTION} {moves_in_words(hint.ranked)}. {value_in_words(hint.value)}")
         elif text.lower() == "moves":
             say(" ".join(legal))
         elif text.lower() in ("", "help", "?"):
@@ -50,22 +57,23 @@ def _take_turn(sitting: Sitting) -> bool:
 
 
 def play_in_terminal(sitting: Sitting) -> None:
-    say(HELP)
+    say(f"{HELP} {sitting.game.notation}")
     while True:
-        say(f"Deal {sitting.deals}. You are seat {sitting.seat}.")
-        told = 0
+        say(f"Deal {sitting.deals}.")
+        known = 0
         while sitting.view.phase != "over":
             if sitting.fault:
                 say(f"{sitting.fault}. For the rest of this deal, {STAND_IN} has its seat.")
                 sitting.stand_in()
                 continue
-            _tell(sitting, told)
-            told = len(sitting.steps)
+            _tell(sitting, known)
+            known = len(sitting.steps)
             if not _take_turn(sitting):
                 return
-        _tell(sitting, told)
-        say(" ".join(sitting.game.outcome(sitting.view, seat_names(sitting.seat))))
-        say(f"Your total: {sitting.totals[0]:+d}")
+        _tell(sitting, known)
+        say(f"Your total: {signed(sitting.totals[0])}")
+        if file := sitting.finished[-1].file:
+            say(f"The deal is saved. To review it: kkota review {quoted(file)}")
         if _ask("Another deal? [Y/n] ").lower() not in ("", "y", "yes"):
             return
         sitting.deal()

@@ -3,21 +3,9 @@
 from typing import Any
 
 from envs import View
-from envs.core.text import Who, capital, question, told
+from envs.core.text import capital, places_round, question, told
 from kkota.table.sitting import Sitting
 from kkota.table.suits import Card
-
-PLACES = {3: ("south", "west", "east"), 4: ("south", "east", "north", "west")}
-
-
-def places_of(sitting: Sitting) -> list[str]:
-    seats = sitting.game.seats
-    return [PLACES[seats][(seat - sitting.seat) % seats] for seat in range(seats)]
-
-
-def names_of(sitting: Sitting) -> Who:
-    places = places_of(sitting)
-    return lambda seat: "you" if seat == sitting.seat else capital(places[seat])
 
 
 def _position(sitting: Sitting, view: View, hand: list[Card]) -> dict[str, Any]:
@@ -39,7 +27,7 @@ def _position(sitting: Sitting, view: View, hand: list[Card]) -> dict[str, Any]:
 
 
 def scene_of(sitting: Sitting) -> dict[str, Any]:
-    game, view, who = sitting.game, sitting.view, names_of(sitting)
+    game, view, who = sitting.game, sitting.view, sitting.who
     return {
         "game": game.name,
         "title": game.title,
@@ -49,7 +37,7 @@ def scene_of(sitting: Sitting) -> dict[str, Any]:
         "deal": sitting.deals,
         "seat": sitting.seat,
         "names": [sitting.name_of(seat) for seat in range(game.seats)],
-        "places": places_of(sitting),
+        "places": places_round(sitting.seat, game.seats),
         "start": _position(sitting, sitting.first_view, sitting.first_hand),
         "steps": [
             {
@@ -70,8 +58,8 @@ def scene_of(sitting: Sitting) -> dict[str, Any]:
         ],
         "legal_moves": view.legal_moves,
         "spoken": {move: game.spoken(move) for move in view.legal_moves if view.phase != "play"},
-        "question": question(game, view, who, game.spoken) if view.legal_moves else None,
-        "story": game.outcome(view, who) if view.scores else game.facts(view, who),
+        "question": question(game, view, who, aloud=True) if view.legal_moves else None,
+        "story": game.outcome(view, who) if view.scores else game.facts(view, who, game.spoken),
         "scores": view.scores,
         "hands_left": sitting.hands_left,
         "totals": sitting.totals,

@@ -13,10 +13,11 @@ from agents.naming.kinds import LEVELS
 from envs import BadInput, get_game
 from envs.checks.errors import unknown
 from kkota import web
-from kkota.coach.adviser import value_in_words
+from kkota.coach.adviser import percent, value_in_words
 from kkota.coach.report import DealReview
-from kkota.table.scene import names_of, scene_of
-from kkota.table.sitting import HINTS, Sitting
+from kkota.reports import pages
+from kkota.table.scene import scene_of
+from kkota.table.sitting import CAPTION, Sitting
 
 PAGE = Path(__file__).parent / "page"
 TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
@@ -63,7 +64,22 @@ def make_app(first: Sitting, port: int) -> FastAPI:
         return f"{run}/{sitting.game.name}/{sitting.deals}/{len(sitting.steps)}"
 
     def scene() -> Response:
-        return JSONResponse({"moment": moment(), **scene_of(sitting)})
+        review = review_address(sitting.game.name, sitting.deals)
+        return JSONResponse({"moment": moment(), "review": review, **scene_of(sitting)})
+
+    def review_address(game: str, number: int) -> str:
+        return f"/review/{run}/{game}/{number}"  # another run of the server has other deals
+
+    def list_of_deals(missing: bool = False) -> Response:
+        rows = [
+            (one.game.title, deal, review_address(one.game.name, deal.number))
+            for one in sittings.values()
+            for deal in reversed(one.finished)
+        ]
+        text = pages.render(
+            "deals.html", title="Your deals", rows=rows, missing=missing, out=first.out
+        )
+        return HTMLResponse(text, 404 if missing else 200, web.PAGE_HEADERS)
 
     def require_current(choice: MoveRequest) -> None:
         if choice.moment != moment():
@@ -74,14 +90,14 @@ def make_app(first: Sitting, port: int) -> FastAPI:
         with lock:
             return scene()
 
-    @app.get("/api/hint")
-    def hint() -> Response:
+    @app.post("/api/hint")
+    def hint(choice: Chosen) -> Response:
         with lock:
-            opinion = sitting.hint()
-            ranked, value = (opinion.ranked[:HINTS], opinion.value) if opinion else ([], None)
-            spoken = {move: sitting.game.spoken(move) for move, _ in ranked}
-            words = {"spoken": spoken, "outlook": value_in_words(value)}
-            return JSONResponse({"moment": moment(), "hints": ranked, "value": value, **words})
+            require_current(choice)
+            opinion, spoken = sitting.hint(), sitting.game.spoken
+            hints = [(move, f"{spoken(move)} · {percent(p or 1)}") for move, p in opinion.ranked]
+            outlook = value_in_words(opinion.value)
+            return JSONResponse({"caption": CAPTION, "hints": hints, "outlook": outlook})
 
     @app.post("/api/check")
     def check(choice: Chosen) -> Response:
@@ -136,12 +152,21 @@ def make_app(first: Sitting, port: int) -> FastAPI:
             return scene()
 
     @app.get("/review")
-    def review() -> Response:
+    def deals() -> Response:
         with lock:
-            judged = DealReview.judged(
-                sitting.adviser, "pretrained", sitting.record(), sitting.seat
-            )
-            return HTMLResponse(judged.page(names_of(sitting)), headers=web.PAGE_HEADERS)
+            return list_of_deals()
+
+    @app.get("/review/{_:path}")
+    def review(request: Request) -> Response:
+        with lock:
+            for one in sittings.values():
+                for number, record, file in one.finished:
+                    if review_address(one.game.name, number) == request.url.path:
+                        judged = DealReview.judged(
+                            one.adviser, "pretrained", record, record["seat"]
+                        )
+                        return HTMLResponse(judged.page(number, file), headers=web.PAGE_HEADERS)
+            return list_of_deals(missing=True)
 
     @app.get("/")
     @app.get("/{name}")

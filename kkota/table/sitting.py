@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,14 +15,17 @@ from agents.outside.checking import Misplay, choice_of
 from agents.outside.seeding import seeded_for
 from agents.player import Player
 from envs import BadInput, Batch, Decisions, IllegalMove, States, View, get_game
-from envs.core.text import Trick, tricks_of
+from envs.core.text import Trick, table_names, tricks_of
 from envs.engine.rng import streams
 from envs.records.deals import record_of
 from kkota import files, terminal
 from kkota.coach.adviser import Adviser, Opinion
-from kkota.table.suits import Card, Suits
+from kkota.coach.report import LIKELIEST, YOU, likeliest
+from kkota.table.combinations import nearest_rule
+from kkota.table.suits import Card, Suits, written
 
 HINTS = 3
+CAPTION = LIKELIEST.format("the coach")
 STAND_IN = "rule"
 
 
@@ -36,8 +40,14 @@ class ShownMove(NamedTuple):
     hand: list[Card]
 
 
+class FinishedDeal(NamedTuple):
+    number: int
+    record: dict[str, Any]
+    file: Path | None
+
+
 class Sitting:
-    """Until a deal is over, all that it gives out comes from the person's own View."""
+    """Until a deal is over, it gives out only what the person would see at a real table."""
 
     def __init__(
         self,
@@ -56,6 +66,7 @@ class Sitting:
         self.adviser.compile(self.rules)
         self.totals = [0] * self.game.seats  # from the person round the table
         self.deals = 0
+        self.finished: list[FinishedDeal] = []
         self.deal()
 
     def seat_agents(self, opponents: Sequence[str]) -> None:
@@ -76,12 +87,14 @@ class Sitting:
         self.seat = self.deals % self.game.seats
         self.deals += 1
         self.view = self.first_view = self.game.view(self._state, self.seat)
-        self._suits = Suits(self.view, int(self._random.integers(2**62)))
+        self.who = table_names(self.seat, self.game.seats)
+        self._suits = Suits(self._state, self.view, int(self._random.integers(2**62)))
         self.first_hand = list(self._suits.hand)
         self.steps: list[ShownMove] = []
         self.hands_left: list[list[Card]] = []
         self.fault: str | None = None  # why the seat on turn has not moved
         self.unsaved: str | None = None
+        self._hinted: set[int] = set()  # the places in the history where a hint was given
         self._stand_ins: dict[int, Player] = {}
         self._movers: list[dict[str, None]] = [{} for _ in range(self.game.seats)]
         self._play_on()
@@ -90,7 +103,7 @@ class Sitting:
         place = (seat - self.seat) % self.game.seats
         if seat in self._stand_ins:
             return STAND_IN
-        return self.opponents[(place - 1) % len(self.opponents)] if place else "you"
+        return self.opponents[(place - 1) % len(self.opponents)] if place else YOU
 
     def move_of(self, picked: Sequence[int]) -> str:
         """The legal move that these places in the hand make. The error says why they make none."""
@@ -99,14 +112,18 @@ class Sitting:
             raise IllegalMove("select cards from your hand")
         if min(picked) < getattr(self.view, "barred_threes", 0) and self.view.phase == "play":
             raise IllegalMove("the first play may hold neither the 3♥ nor the 3♠")
-        try:
-            move = self.game.action_id("".join(hand[place] for place in sorted(picked)))
-        except BadInput:
-            raise IllegalMove("these cards make no combination") from None
-        return self.checked(move)
+        return self.checked("".join(hand[place] for place in sorted(picked)))
 
-    def checked(self, move: str | int) -> str:
-        action = self.game.to_action(move)
+    def checked(self, move: str) -> str:
+        try:
+            action = self.game.to_action(move)
+        except IllegalMove:
+            cards = ""
+            with suppress(BadInput):
+                cards = self.game.spell(self.game.pack(self.game.read_cards(move)))
+            if not cards:
+                raise
+            raise IllegalMove(nearest_rule(cards, self.view)) from None
         if self.view.turn != self.seat:
             raise IllegalMove("the deal is over" if self.view.scores else "it is not your turn")
         if not self.view.action_mask[action]:
@@ -124,8 +141,13 @@ class Sitting:
         self._apply(self.game.action_id(self.checked(move)), picked)
         self._play_on()
 
-    def hint(self) -> Opinion | None:
-        return self.adviser.opinions([self.view])[0] if self.view.legal_moves else None
+    def hint(self) -> Opinion:
+        """With the likeliest moves alone. The deal's record will say that it was given."""
+        if not self.view.legal_moves:
+            raise BadInput("it is not your turn")
+        self._hinted.add(len(self.steps))
+        (opinion,) = self.adviser.opinions([self.view])
+        return replace(opinion, policy=dict(likeliest(opinion.policy, HINTS)))
 
     def stand_in(self) -> None:
         """`rule` plays the rest of the deal for an agent that has failed."""
@@ -143,7 +165,14 @@ class Sitting:
             raise BadInput("this deal is not over")
         movers = enumerate(self._movers)
         names = [", then ".join(names) or self.name_of(seat) for seat, names in movers]
-        return record_of(self.game, self._state) | {"players": names, "seat": self.seat}
+        record = record_of(self.game, self._state) | {"players": names, "seat": self.seat}
+        if self.game.needs_suits:  # those that the person saw
+            hands = [list(left) for left in self.hands_left]
+            hands[self.seat] += self._suits.hand
+            for step in self.steps:
+                hands[step.seat] += step.cards
+            record["hands"] = list(map(written, hands))
+        return record | ({"hinted": sorted(self._hinted)} if self._hinted else {})
 
     @property
     def kitty(self) -> list[Card]:
@@ -173,7 +202,8 @@ class Sitting:
             self.totals[(seat - self.seat) % self.game.seats] += score
             hand = "" if seat == self.seat else self.game.spell(self._state.hand[seat])
             self.hands_left.append(self._suits.left(self.view, seat, hand))
-        self._save()
+        record = self.record()
+        self.finished.append(FinishedDeal(self.deals, record, self._save(record)))
 
     def _ask_agent(self, seat: int, decision: Decisions) -> bool:
         place, name = (seat - self.seat) % self.game.seats, self.name_of(seat)
@@ -188,12 +218,13 @@ class Sitting:
         self._apply(move)
         return True
 
-    def _save(self) -> None:
+    def _save(self, record: dict[str, Any]) -> Path | None:
         if self.out is None:
-            return
+            return None
         try:
             self.out.mkdir(parents=True, exist_ok=True)
-            files.write_new(self.out, "deal", ".json", json.dumps(self.record()) + "\n")
+            return files.write_new(self.out, "deal", ".json", json.dumps(record) + "\n")
         except OSError as error:
             self.unsaved = f"The deal was not saved in {self.out}: {error.strerror or error}."
             terminal.warn(self.unsaved)
+            return None

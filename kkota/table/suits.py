@@ -1,10 +1,12 @@
-"""Suits to draw. A state keeps none, so they are made up, from one seat's View alone."""
+"""Suits to draw. A state keeps only what the rules need of them, so the rest are made up."""
 
 import random
 from collections.abc import Sequence
+from typing import Any
 
 from envs import View
-from envs.games.sasaki.moves import HAND_SIZE
+from envs.games.sasaki.moves import HAND_SIZE, LETTERS
+from envs.games.sasaki.setups import suits_of_threes
 
 # "letter" in notation; "suit", one of HDSC, or "" for a joker; and perhaps a "mark".
 Card = dict[str, str]
@@ -16,33 +18,26 @@ def _take(cards: list[Card], letter: str) -> Card | None:
 
 
 class Suits:
-    """Gives each card one suit for the whole deal, and no suit twice."""
+    """Gives each card one suit for the whole deal, and no suit twice.
 
-    def __init__(self, first: View, seed: int) -> None:
+    Sasaki's threes decide the opening, so they are dealt to fit the true state. They tell a seat
+    no more than real cards would. All the other suits come from its View.
+    """
+
+    def __init__(self, state: Any, first: View, seed: int) -> None:
         self._seat, self._random = first.seat, random.Random(seed)
-        self._free: dict[str, list[str]] = {}
-        self._leading_three: str | None = None
         self.hand: list[Card] = []
         self.kitty: list[Card] = []
         self._unplayed_kitty: list[Card] = []  # of another seat
+        self._free, self._threes = {"B": [""], "R": [""]}, list[list[str]]()
         if first.game == "sasaki":
-            self._free = {"T": list("SC"), "R": list("HD"), "3": self._threes(first)}
-        else:
-            self._free = {"B": [""], "R": [""]}
+            self._threes = suits_of_threes(state, random.Random(self._random.random()))
+            self._free = {"T": list("SC"), "R": list("HD"), "3": self._threes[first.seat]}
         self.take_up(first)
-
-    def _threes(self, first: View) -> list[str]:
-        """Own threes come first. They must agree with who opens, and with what it may play."""
-        leading, other = "SH" if first.rules["time_of_day"] == "evening" else "HS"
-        if getattr(first, "opener", None) != first.seat:
-            self._leading_three = leading
-            return [other, "D", "C"]
-        both = getattr(first, "barred_threes", 0) == 2
-        return [leading, other, "D", "C"] if both else [leading, "D", "C", other]
 
     def _draw(self, letter: str) -> Card:
         free = self._free.setdefault(letter, self._random.sample("HDSC", 4))
-        return {"letter": letter, "suit": free.pop(0) if free else self._leading_three or ""}
+        return {"letter": letter, "suit": free.pop(0)}
 
     def take_up(self, view: View) -> None:
         """Follow the hand as it gains cards, as a landlord's does, and the kitty once it shows."""
@@ -80,11 +75,14 @@ class Suits:
             shown := _take(self._unplayed_kitty, letter)
         ):
             return shown
-        if letter != "3" or self._leading_three is None:
+        if letter != "3" or not self._threes:
             return self._draw(letter)
-        opening = min(before.cards_left) == HAND_SIZE
-        if seat == getattr(before, "opener", None) and not opening:
-            suit, self._leading_three = self._leading_three, None
-            return {"letter": letter, "suit": suit}
-        free = self._free["3"]
-        return {"letter": letter, "suit": free.pop() if free else self._leading_three}
+        threes, opening = self._threes[seat], min(before.cards_left) == HAND_SIZE
+        place = -1 if opening else self._random.randrange(len(threes))  # the barred come first
+        return {"letter": letter, "suit": threes.pop(place)}
+
+
+def written(cards: Sequence[Card]) -> str:
+    """A hand of Sasaki, as a deal file has it."""
+    ordered = sorted(cards, key=lambda card: LETTERS.index(card["letter"]))
+    return " ".join(card["letter"].replace("R", "T") + card["suit"] for card in ordered)

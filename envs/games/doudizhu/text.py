@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from envs.core.game_text import Who
+from envs.core.game_text import Spell, Who
 from envs.core.text import capital, listed, signed
 
 NOTATION = (
@@ -77,13 +77,14 @@ def _stake(view: Any) -> str:
     return f"The stake is {stake(view)}: {', '.join(reasons)}."
 
 
-def facts(view: Any, who: Who) -> list[str]:
+def facts(view: Any, who: Who, spell: Spell = str) -> list[str]:
     lines = []
     if view.face_up:
-        lines.append(f"The face-up card, {view.face_up}, was dealt to {who(view.first_bidder)}.")
+        card = spell(view.face_up)
+        lines.append(f"The face-up card, {card}, was dealt to {who(view.first_bidder)}.")
     if view.landlord is not None:
         lines += [_teams(view, who), _stake(view)]
-    return lines + ([f"The kitty was {view.kitty}."] if view.kitty else [])
+    return lines + ([f"The kitty was {spell(view.kitty)}."] if view.kitty else [])
 
 
 def outcome(view: Any, who: Who) -> list[str]:
@@ -103,6 +104,11 @@ def outcome(view: Any, who: Who) -> list[str]:
     ]
 
 
-def question(view: Any, played: str, claims: str) -> str:
-    so_far = f"The highest bid is {view.bid}" if view.bid else "Nobody has bid"
-    return f"{so_far}. Bid to be the landlord, at that stake?"
+def question(view: Any, who: Who, played: str, claims: str) -> str:
+    prize = "The highest bidder is the landlord, and that bid is the stake."
+    if view.bid:
+        bidder = next(seat for seat, _, move in view.history if move == f"bid{view.bid}")
+        return f"{capital(who(bidder))} bid {view.bid}. Bid higher? {prize}"
+    if len(view.history) == len(view.cards_left) - 1:
+        prize = "You are then the landlord, unless outbid. If you pass too, nobody scores."
+    return f"Nobody has bid. Bid 1, 2 or 3? {prize}"

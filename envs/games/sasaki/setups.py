@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import combinations_with_replacement, product
+from random import Random
 from typing import Any
 
 from envs.checks.errors import BadInput, brief, whole_number
@@ -72,19 +73,28 @@ def _is_run(game: Game, move: Any) -> bool:
         return False  # the replay reports it, with the move's number
 
 
+def suits_of_threes(state: SasakiState, random: Random | None = None) -> list[list[str]]:
+    """By seat, with the opening threes first. With `random`, as a shuffle might have dealt them."""
+    opener, both = int(state.opener), state.opening_threes == 2
+    holders = [seat for seat in range(SEATS) for _ in range(count_of(state.dealt[seat], 0))]
+    holders.remove(opener)
+    plain = list("DC")
+    if random:
+        random.shuffle(holders)
+        random.shuffle(plain)
+    second = next(seat for seat in holders if (seat == opener) == both)
+    holders.remove(second)
+    dealt = list(zip([opener, second, *holders], [*opening_suits(state), *plain], strict=True))
+    return [[suit for holder, suit in dealt if holder == seat] for seat in range(SEATS)]
+
+
 def hands_with_suits(state: SasakiState) -> list[str]:
     """Suits that give this set-up. A state keeps only what they decide, so they are made up."""
-    dealt, opener = state.dealt.tolist(), state.opener
-    hands: list[list[str]] = [[] for _ in range(SEATS)]
-    for index, letter in enumerate(LETTERS):
+    dealt = state.dealt.tolist()
+    hands = [[f"3{suit}" for suit in suits] for suits in suits_of_threes(state)]
+    for index, letter in enumerate(LETTERS[1:], 1):
         holders = [seat for seat in range(SEATS) for _ in range(count_of(dealt[seat], index))]
         suits = {"T": "SC", "R": RED_SUITS}.get(letter, SUITS)
-        if letter == "3":
-            holders.remove(opener)
-            both = state.opening_threes == 2
-            second = opener if both else next(seat for seat in holders if seat != opener)
-            holders.remove(second)
-            holders, suits = [opener, second, *holders], opening_suits(state) + "DC"
         for seat, suit in zip(holders, suits, strict=True):
             hands[seat].append(letter.replace("R", "T") + suit)
     return [" ".join(hand) for hand in hands]

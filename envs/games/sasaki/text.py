@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from envs.core.game_text import Who
+from envs.core.game_text import Spell, Who
 from envs.core.text import capital, listed, signed
 
 NOTATION = (
@@ -77,7 +77,7 @@ def _places(seats: list[int], who: Who) -> str:
     return f"Places: {', '.join(f'{PLACES[n]} {who(seat)}' for n, seat in enumerate(seats))}."
 
 
-def facts(view: Any, who: Who) -> list[str]:
+def facts(view: Any, who: Who, spell: Spell = str) -> list[str]:
     barred = f"The first play may not use {view.barred_threes} of your threes."
     return [
         _teams(view, who),
@@ -107,12 +107,33 @@ def outcome(view: Any, who: Who) -> list[str]:
     return [_teams(view, who), _places(order, who), reason, *_declarations(view, who), total]
 
 
-def question(view: Any, played: str, claims: str) -> str:
+def _run(view: Any) -> str:
+    effect = "doubles the score"
+    if not view.rules["open_teams"]:
+        effect = f"shows the teams and {effect}"
+    held = "both red tens, so you are alone against three" if "RR" in view.hand else "a red ten"
+    return f"You hold {held}. Run? It {effect}."
+
+
+def _stop(view: Any, who: Who) -> str:
+    runner = next(seat for seat, _, move in view.history if move == "run")
+    partners = [f"with {who(seat)} as partner" for seat in view.red_team if seat != runner]
+    side = partners[0] if partners else "alone with both red tens"
+    return f"{capital(who(runner))} has run, {side}. Stop? It doubles the score again."
+
+
+def _after_claim(view: Any) -> str:
+    if view.legal_moves[-1] == view.hand:
+        return "go out?"
+    seen = view.hand + "".join(move for _, _, move in view.history if move.upper() == move)
+    is_safe = sum(map(seen.count, "TR" if view.to_beat[0] in "TR" else view.to_beat[0])) == 4
+    return "lead next?" if is_safe else "lead next, unless a kkota takes it?"
+
+
+def question(view: Any, who: Who, played: str, claims: str) -> str:
     if view.legal_moves == ("pass",):
         return "You can only pass."
-    return {
-        "run": "You hold a red ten. Run? It shows the teams and doubles the score.",
-        "stop": "The red side has run. Stop? It doubles the score again.",
-        "jata": f"{played} Claim it with your {claims}, a jata, and lead next?",
-        "kkota": f"{played} Take that jata with your {claims}, a kkota, and lead next?",
-    }[view.phase]
+    if view.phase in ("run", "stop"):
+        return _run(view) if view.phase == "run" else _stop(view, who)
+    verb = "Claim it" if view.phase == "jata" else "Take that jata"
+    return f"{played} {verb} with your {claims}, a {view.phase}, and {_after_claim(view)}"

@@ -45,12 +45,14 @@ export class Hand {
     });
   }
 
-  // One more card of that letter, or none once all are selected. A red ten is a ten too.
+  // One more card of that letter, or none once all are selected. A red ten is a ten too. False if there is none.
   type(letter) {
     const of = (fits) => this.cards.flatMap((card, place) => (fits(card) ? [place] : []));
     const places = [...of((card) => letter === "T" && card.letter === "R" && card.suit), ...of((card) => card.letter === letter)];
+    if (!places.length) return false;
     const next = places.findLast((place) => !this.picked.has(place));
     this.select(next === undefined ? [...this.picked].filter((place) => !places.includes(place)) : [...this.picked, next]);
+    return true;
   }
 
   moveFocus(by) {

@@ -1,7 +1,7 @@
 // The table. The server sends the whole deal as this seat saw it, and the page plays it out.
 
 import { request, whatHappened } from "./api.js";
-import { showLog, showRules } from "./dialogs.js";
+import { drawLog, showRules } from "./dialogs.js";
 import { $, button, capital, CLAIMS, make, sentence, tell } from "./dom.js";
 import { Hand } from "./hand.js";
 import { drawSeats, fan, isVisible } from "./seats.js";
@@ -12,21 +12,24 @@ const PASS_MILLISECONDS = 400;
 const SETTLE_MILLISECONDS = 550; // before new buttons show: longer than a double click
 
 const hand = new Hand(onSelection);
+const skip = button("Skip to the result", "main", () => show(state));
 const levels = {}; // by game, as last seen
 let state = null;
 let shown = 0; // how many of the deal's steps are on the table
 let busy = true;
 let generation = 0; // a newer state cancels an older one's playback
+let setups = 0; // asked for so far
+let byKeys = false; // whether the last thing pressed was a key
 
 const position = () => (shown ? state.steps[shown - 1].after : state.start);
 const choosing = () => !busy && state.legal_moves.length > 0;
 const pause = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 
 function actionsFor(now) {
-  if (busy) return now.cards_left[state.seat] || now.phase === "over" ? [] : [button("Skip to the result", "main", () => show(state))];
+  if (busy) return now.cards_left[state.seat] || now.phase === "over" ? [] : [skip];
   if (state.fault) return [button("Go on with a stand-in", "main", () => send("stand-in"))];
   if (now.phase === "over") {
-    const review = button("Review", "", () => window.open("/review", "review"));
+    const review = button("Review", "", () => window.open(state.review, "review"));
     return [button("Next deal", "main", () => send("deal")), review];
   }
   const action = (label, move, body = () => ({ move })) => {
@@ -44,9 +47,10 @@ function actionsFor(now) {
   return [...actions, button("Hint", "quiet", showHint)];
 }
 
-// The gold button is the one that Enter presses.
+// The gold button is the one that Enter presses, so it takes the focus from the buttons near it.
 function gild(move) {
   for (const action of $("actions").children) action.classList.toggle("main", action.dataset.move === move);
+  if (document.activeElement.matches("#actions *, #feedback *")) $("actions").querySelector(".main")?.focus();
 }
 
 function draw() {
@@ -61,7 +65,9 @@ function draw() {
   const reasons = state.story.slice(0, -1).map((line) => make("p", "", line));
   $("result").replaceChildren(...(over ? [...reasons, make("p", "bad", state.unsaved ?? "")] : []));
   $("prompt").textContent = over ? state.story.at(-1) : busy ? "" : (state.question ?? sentence(state.fault));
-  $("actions").replaceChildren(...actionsFor(now));
+  const actions = actionsFor(now);
+  if (actions[0] !== $("actions").firstChild) $("actions").replaceChildren(...actions); // or a click on Skip could be lost
+  drawLog(state, shown);
   hand.draw(now.hand, choosing() && now.phase === "play");
 }
 
@@ -77,18 +83,16 @@ async function onSelection() {
 // A hint only selects. Nothing is played until the person says so.
 async function showHint() {
   const asked = state;
-  const answer = await request("hint").catch(recover);
+  const answer = await request("hint", { moment: state.moment }).catch(recover);
   if (!answer || asked !== state || !choosing()) return;
-  if (answer.moment !== state.moment) return catchUp();
   const choose = (move) => {
     const isCards = hand.open && move !== "pass";
     hand.mark(isCards ? hand.placesOf(move) : []);
     gild(isCards ? "cards" : move);
   };
-  const label = (move, chance) => `${capital(answer.spoken[move])} · ${Math.round(100 * chance)}%`;
+  const hints = answer.hints.map(([move, label]) => button(capital(label), "hint", () => choose(move)));
   tell("");
-  $("feedback").append(...answer.hints.map(([move, chance]) => button(label(move, chance), "hint", () => choose(move))));
-  $("feedback").append(make("span", "outlook", answer.outlook));
+  $("feedback").append(make("span", "caption", answer.caption), ...hints, make("span", "outlook", answer.outlook));
   choose(answer.hints[0][0]);
 }
 
@@ -113,6 +117,7 @@ async function show(next, from = next.steps.length) {
   await (state.scores && from < shown ? pause(SETTLE_MILLISECONDS) : settled);
   if (own !== generation) return;
   busy = false;
+  tell("");
   draw();
 }
 
@@ -148,11 +153,13 @@ async function changeSetup(event) {
   const newGame = event.target === $("game");
   const usual = LEVELS.includes(state.level) ? state.level : "medium";
   const level = newGame ? (levels[$("game").value] ?? usual) : $("level").value;
-  event.target.blur();
+  const own = ++setups;
+  if (!byKeys) event.target.blur(); // so that Enter goes to the game
   $("notice").textContent = "Setting the table…";
   try {
     const kept = newGame ? `Your ${state.title} deal and score are kept for when you come back.` : "The new opponents play from here on.";
     const next = await request("setup", { game: $("game").value, level });
+    if (own !== setups) return;
     $("notice").textContent = kept;
     await show(next);
   } catch (error) {
@@ -161,21 +168,28 @@ async function changeSetup(event) {
   }
 }
 
-// What a key does now, if anything.
+function typeCard(letter) {
+  if (!hand.type(letter)) tell("You hold no such card.", true);
+}
+
+// What a key does now, if anything. A key of the game that can do nothing says why.
 function commandFor(key, target) {
   if (key === "?") return () => showRules(state);
-  if (key === "ENTER") return target.matches("button:not(.card), select") ? null : () => $("actions").querySelector(".main")?.click();
-  if (!choosing()) return null;
+  if (key === "ENTER") return target.matches("a, button:not(.card), select") ? null : () => $("actions").querySelector(".main")?.click();
+  if (hand.open && key === "ESCAPE") return () => hand.select([]);
+  if (hand.open && /^ARROW(LEFT|RIGHT)$/.test(key) && !target.matches("select")) return () => hand.moveFocus(key === "ARROWLEFT" ? -1 : 1);
+  if (!/^[HP0-9TJQKABR]$/.test(key)) return null;
+  if (!choosing()) return () => tell(position().phase === "over" ? "The deal is over." : "It is not your turn.", true);
   if (key === "H") return showHint;
-  const move = key === "P" ? "pass" : `bid${key}`;
-  if (state.legal_moves.includes(move)) return () => send("move", { move });
-  if (!hand.open) return null;
-  if (key === "ESCAPE") return () => hand.select([]);
-  if (key === "ARROWLEFT" || key === "ARROWRIGHT") return () => hand.moveFocus(key === "ARROWLEFT" ? -1 : 1);
-  return /^[02-9TJQKABR]$/.test(key) ? () => hand.type(key === "0" ? "T" : key) : null;
+  if (key === "P") return () => send("move", { move: "pass" });
+  if (position().phase === "bid" && "123".includes(key)) return () => send("move", { move: `bid${key}` });
+  if (!hand.open) return () => tell("No cards are needed here: Enter presses the gold button, and P passes.", true);
+  return key === "1" ? null : () => typeCard(key === "0" ? "T" : key);
 }
 
 function onKey(event) {
+  byKeys = true;
+  if (event.repeat && event.key === "Enter") return event.preventDefault(); // a held key is one press
   if (!state || document.querySelector("dialog[open]") || event.ctrlKey || event.metaKey || event.altKey) return;
   const command = commandFor(event.key.toUpperCase(), event.target);
   // In a list, a letter would pick the entry that starts with it.
@@ -186,11 +200,12 @@ function onKey(event) {
 }
 
 document.addEventListener("keydown", onKey);
+document.addEventListener("pointerdown", () => (byKeys = false));
 document.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
 window.addEventListener("focus", () => state && !busy && catchUp());
 for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", () => document.activeElement.blur());
 $("show-rules").addEventListener("click", () => showRules(state));
-$("show-log").addEventListener("click", () => showLog(state, shown));
+$("show-log").addEventListener("click", () => $("log").showModal());
 $("game").addEventListener("change", changeSetup);
 $("level").addEventListener("change", changeSetup);
 request("state").then(show, (error) => tell(sentence(error.message), true));

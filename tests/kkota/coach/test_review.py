@@ -1,4 +1,6 @@
 import json
+import re
+from html import unescape
 
 import numpy as np
 import pytest
@@ -6,8 +8,12 @@ import pytest
 import agents
 import envs
 import kkota
+from kkota.coach.adviser import Adviser, Opinion
+from kkota.coach.judging import JudgedMove, judged
+from kkota.coach.report import DealReview
 from kkota.reports.statistics import Tally
 from tests.helpers import ROOT, completed, steered_deals
+from tests.kkota.reports.test_tables import FIGURE, read
 
 
 def played(game, names, deals, **rules):
@@ -91,8 +97,9 @@ def test_costs_add_up_to_what_was_lost():
 def test_a_page_opens_only_clear_mistakes(cli, game, tmp_path):
     (deal,) = played(game, ["random", "pretrained-2"], 1)
     (tmp_path / "deal.json").write_text(json.dumps(deal))
-    for _ in range(2):  # a review may be written over
-        assert cli("review", "deal.json", "--agent", "<b>=pretrained-2", "--samples", 20)[0] == 0
+    for _ in range(2):  # a review that is named may be written over
+        flags = "--agent", "<b>=pretrained-2", "--samples", 20, "--out", "review.html"
+        assert cli("review", "deal.json", *flags)[0] == 0
     page, choices = (
         (tmp_path / "review.html").read_text("utf-8"),
         kkota.review(deal, agent="pretrained-2", samples=20)["choices"],
@@ -109,13 +116,114 @@ def test_a_page_opens_only_clear_mistakes(cli, game, tmp_path):
     )
 
 
+class Lottery(Adviser):
+    """Its own move is worth `edge` more than any other, and each result is noisy and skewed."""
+
+    def __init__(self, edge):
+        self.game, self.edge, self.random = envs.get_game("sasaki"), edge, np.random.default_rng(0)
+
+    def opinions(self, views):
+        return [Opinion("run", None, None)] * len(views)
+
+    def outcomes(self, views, moves, samples):
+        luck = self.random.choice([1, -9], (len(views), samples), p=[0.9, 0.1])
+        return np.stack([luck + self.edge, 0 * luck], 1)
+
+
+def test_level_moves_are_not_called_mistakes_and_costly_ones_are():
+    steps = [(envs.make_batch("sasaki", 1, 0).pending().views()[0], "pass")] * 4000
+    level, unconfirmed, costly = (
+        np.mean([choice.mistake for choice in judged(Lottery(edge), steps, 96, confirm)])
+        for edge, confirm in ((0, True), (0, False), (1.5, True))
+    )
+    assert level < 1 / 400 < unconfirmed and costly > 0.95
+
+
+def test_a_mistake_is_confirmed_on_other_hands(monkeypatch):
+    (deal,) = played("doudizhu", ["random", "rule"], 1, bidding=False)
+    runs, outcomes = [], Adviser.outcomes
+    monkeypatch.setattr(Adviser, "outcomes", lambda *a: runs.append(outcomes(*a)) or runs[-1])
+    choices = [c for c in kkota.review(deal, samples=30)["choices"] if c["mistake"]]
+    first, again = ((run[:, 0] - run[:, 1]).tolist() for run in runs)
+    assert all(row[:30] in first for row in again)  # so the rest are draws that it had not seen
+    fresh = [pytest.approx(np.mean(row[30:])) for row in again]
+    assert choices and all(choice["cost"] in fresh for choice in choices)
+
+
+def text_of(html):
+    return " ".join(unescape(re.sub("<[^>]*>", "", html)).split())
+
+
+def test_the_first_sentence_of_one_deal_agrees_with_its_choices(game, tmp_path, capsys):
+    for deal in played(game, ["random", "rule"], 2, **envs.get_game(game).fixed_sides):
+        kkota.review(deal, samples=20, out=tmp_path / "one.html", verbose=True)
+        page, printed = (tmp_path / "one.html").read_text("utf-8"), capsys.readouterr().out
+        lead = text_of(re.search('class="lead">(.*)</p>', page)[1])
+        rows = [text_of(row) for row in re.findall(r"<summary>(\d.*?)</summary>", page, re.DOTALL)]
+        agreed = sum("as the reviewer would" in row for row in rows)
+        assert f"at {agreed} of your {len(rows)} choices" in lead and lead in printed
+        costs = {
+            number: found[1]
+            for number, row in enumerate(rows, 1)
+            if (found := re.search(f": costs ({FIGURE}) points", row))
+        }
+        assert f"finds {len(costs) or 'no'} clear mistake" in lead
+        assert len(costs) == page.count('"choice mistake"') == printed.count(" yes")
+        assert all(read(cost).low > 0 for cost in costs.values())
+        if costs:
+            number, cost = re.search(rf"is choice (\d+): .*? costs ({FIGURE})", lead).group(1, 2)
+            assert costs[int(number)] == cost
+            assert read(cost).mean == max(read(other).mean for other in costs.values())
+
+
+def test_the_sentence_does_not_hide_a_costlier_choice_that_is_unclear():
+    def choice(step, cost, low, high):
+        return JudgedMove(step, "play", "3T", None, "T", "3", cost, low, high, low > 0, None, None)
+
+    choices = [choice(0, 1.0, 0.2, 2.19), choice(3, 3.0, -1.0, 7.0)]
+    review = DealReview(envs.get_game("doudizhu"), "it", 96, [], choices, None, [3], True)
+    assert review.verdict().endswith(
+        "You had a hint at 1 of them. It finds 1 clear mistake. That is choice 1: 10, in place of"
+        " 3, costs 1.00 [0.20, 2.19] points. More may have been lost at choice 2: 10, in place of"
+        " 3, too close to call, at a cost of 3.00 ± 4.00 points."
+    )
+
+
+def test_the_first_sentence_of_many_deals_agrees_with_its_tables(tmp_path):
+    deals = [
+        deal | {"players": ["you", "rule", "rule"], "seat": 0, "hinted": [0]}
+        for deal in played("doudizhu", ["random", "rule"], 12, bidding=False)
+    ]
+    kkota.review(deals, samples=10, out=tmp_path / "many.html")
+    page = (tmp_path / "many.html").read_text("utf-8")
+    lead = text_of(re.search('class="lead">(.*)</p>', page)[1])
+    total = re.match(f"In 12 seats of Dou Dizhu, your choices cost ({FIGURE}) points", lead)[1]
+    assert "12 of these choices followed a hint" in lead
+    by_phase, by_kind = (
+        [re.findall("<td.*?>(.*?)</td>", row) for row in table.split("<tr>")[1:]]
+        for table in re.findall("<table.*?</table>", page, re.DOTALL)
+    )
+    for rows in by_phase, by_kind:
+        assert sum(read(row[-1]).mean for row in rows) == pytest.approx(read(total).mean, abs=0.01)
+    name, *_, cost = max(by_kind, key=lambda row: read(row[-1]).mean)
+    assert (f'The costliest kind of move is "{name}"' in lead) == (read(cost).low > 0)
+
+
+def test_a_second_review_keeps_the_first(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for number, deal in enumerate(played("doudizhu", ["rule", "rule"], 2, bidding=False), 1):
+        kkota.review(deal, samples=10, out=True, verbose=True)
+        assert f"review-000{number}.html" in capsys.readouterr().out
+    assert len({page.read_bytes() for page in tmp_path.glob("*.html")}) == 2
+
+
 def test_a_folder_of_both_games_is_summed_up_by_player(cli, tmp_path):
     (tmp_path / "table").mkdir()
     for name in envs.GAMES:
         for number, deal in enumerate(played(name, ["random", "rule"], 2)):
             deal["players"][0], deal["seat"] = "<i>me", 0
             (tmp_path / "table" / f"{name}{number}.json").write_text(json.dumps(deal))
-    status, output = cli("review", "table")
+    status, output = cli("review", "table", "--out", "review.html")
     assert (status, output.count("the choices of <i>me cost"), "of rule" in output) == (0, 2, False)
     assert "<i>" not in (tmp_path / "review.html").read_text("utf-8")
 

@@ -1,5 +1,6 @@
 """The table in a real browser."""
 
+import json
 import re
 
 import pytest
@@ -9,7 +10,7 @@ from kkota.coach.adviser import Opinion
 from kkota.table.server import make_app
 from kkota.table.sitting import Sitting
 from tests.browser import CHROMIUM, chromium, page_for, served, waiting
-from tests.helpers import completed
+from tests.kkota.table.test_table import sitting_with
 
 pytestmark = [
     pytest.mark.slow,
@@ -17,6 +18,7 @@ pytestmark = [
 ]
 expect.set_options(timeout=30_000)
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+SMALL_PHONE = PHONE | {"viewport": {"width": 375, "height": 667}}
 STRIP = {"position": {"x": 6, "y": 12}}  # the part of a card that its neighbour leaves showing
 
 
@@ -24,13 +26,6 @@ STRIP = {"position": {"x": 6, "y": 12}}  # the part of a card that its neighbour
 def browser():
     with chromium() as launched:
         yield launched
-
-
-def sitting_with(game, starts, opponent="rule", **rules):
-    sitting = Sitting(game, [opponent], rules, seed=0)
-    sitting.deals = 0
-    sitting.deal({"hands": completed(game, *starts)})
-    return sitting
 
 
 def press(page, name, how="click"):
@@ -95,7 +90,7 @@ def test_doudizhu_by_touch_on_a_phone(browser):
     with page_for(browser, sitting, **PHONE) as page:
         assert waiting(page) == "bid"
         page.get_by_role("button", name="Hint").tap()
-        expect(page.locator("#feedback .hint")).to_have_count(3)
+        expect(page.locator("#feedback .hint")).to_have_count(len(sitting.hint().ranked))
         expect(page.locator("#feedback")).to_contain_text("Chance of winning")
         sizes = [one.bounding_box() for one in page.locator("button:not(.card):visible").all()]
         assert min(size["height"] for size in sizes) >= 44
@@ -108,7 +103,7 @@ def test_doudizhu_by_keyboard_then_the_other_game(browser):
     with page_for(browser, sitting) as page:
         waiting(page)
         page.keyboard.type("35")
-        expect(page.locator("#feedback")).to_have_text("These cards make no combination.")
+        expect(page.locator("#feedback")).to_contain_text("No combination: a pair is two")
         page.keyboard.press("Escape")
         page.keyboard.press("?")
         expect(page.get_by_role("heading", name="Dou Dizhu")).to_be_visible()
@@ -222,7 +217,7 @@ def test_enter_does_what_the_hint_said(browser):
     with page_for(browser, sitting) as page:
         assert waiting(page) == "jata"
         expect(page.locator("#prompt")).to_have_text(
-            "You played 9. Claim it with your 9 9, a jata, and lead next?"
+            "You played 9. Claim it with your 9 9, a jata, and lead next, unless a kkota takes it?"
         )
         page.keyboard.press("h")
         steps = len(sitting.steps)
@@ -255,13 +250,28 @@ def test_the_page_catches_up_with_another_tab_and_a_restart(browser):
             expect(page.locator(".seat")).to_have_count(4)
 
 
-def test_the_pauses_stay_and_the_rest_can_be_skipped_once_out(browser):
+def test_moves_stay_live_and_one_slow_click_skips_the_rest(browser):
     hand = "3H 4D 5D 6D 7D 8D 9D TS JD QD KD AD"
     sitting = sitting_with("sasaki", [hand], "greedy", bar_opening_threes=False)
     with page_for(browser, sitting, haste=False) as page:
+        waiting(page)
+        page.clock.install(time=0)
+        page.clock.pause_at(1)
         play(page, sitting.view.hand)
-        page.get_by_role("button", name="Skip to the result").click()
-        assert waiting(page) == "over"
+        page.get_by_role("button", name="Moves").click()
+        expect(page.locator("#log")).not_to_contain_text("Trick 2")
+        page.clock.run_for(3000)
+        expect(page.locator("#log")).to_contain_text("Trick 2")
+        page.keyboard.press("Escape")
+        page.keyboard.press("p")
+        expect(page.locator("#feedback")).to_have_text("It is not your turn.")
+        page.get_by_role("button", name="Skip to the result").hover()
+        page.mouse.down()
+        before = page.inner_text("#log-list")
+        page.clock.run_for(1000)  # the others move between the press and the release
+        assert page.inner_text("#log-list") != before and not page.inner_text("#result")
+        page.mouse.up()
+        expect(page.locator("#result")).to_contain_text("Places: 1st you")
 
 
 def test_a_failed_agent_and_a_failed_save_are_told(browser, tmp_path):
@@ -298,3 +308,112 @@ def test_dragging_selects_and_a_selected_card_hides_no_other(browser):
         assert selected(page) == sitting.view.hand[2:7]
         found = "p => [...hand.children].indexOf(document.elementFromPoint(...p).closest('.card'))"
         assert [page.evaluate(found, point) for point in points] == list(range(20))
+
+
+def finish(sitting):
+    while not sitting.view.scores:
+        sitting.play(sitting.view.legal_moves[-1])
+
+
+def test_each_review_keeps_its_address_and_earlier_deals_are_listed(browser, tmp_path):
+    sitting = sitting_with("doudizhu", ["TTTJJJQQQKKKAAA22"], show_kitty=True)
+    sitting.out = tmp_path / "<b>"
+    finish(sitting)
+    with page_for(browser, sitting) as page:
+        with page.context.expect_page() as opened:
+            page.get_by_role("button", name="Review").click()
+        review = opened.value
+        expect(review.locator("h1")).to_have_text("Dou Dizhu: a review of deal 1")
+        first = review.text_content("body")
+        assert "The face-up card, 10," in first and "West" in first and "seat" not in first
+        page.get_by_role("button", name="Next deal").click()
+        expect(page.locator("#status")).to_contain_text("Deal 2")
+        finish(sitting)
+        review.reload()
+        assert review.text_content("body") == first
+        review.goto(review.url.replace("/review/", "/review/an-earlier-run"))
+        expect(review.locator(".warning")).to_contain_text("No finished deal has that address")
+        files = [str(sitting.out / f"deal-000{number}.json") for number in (2, 1)]
+        assert review.locator("li code").all_inner_texts() == files
+        review.get_by_role("link", name="Dou Dizhu, deal 2").click()
+        expect(review.locator("h1")).to_contain_text("deal 2")
+        review.get_by_role("link", name="Back to the table").click()
+        assert waiting(review) == "over"
+
+
+def test_enter_plays_a_hint_and_the_file_says_so(browser, tmp_path):
+    sitting = sitting_with("doudizhu", ["333444555666789TR"], "<img>=rule", bidding=False)
+    sitting.out = tmp_path
+    with page_for(browser, sitting) as page:
+        waiting(page)
+        page.get_by_role("button", name="Hint").focus()
+        page.keyboard.press("Enter")
+        expect(page.locator("#feedback")).to_contain_text("How likely the coach is to choose")
+        assert not re.search(r"\b0%", page.inner_text("#feedback"))
+        page.locator(".hint").last.focus()
+        page.keyboard.down("Enter")
+        page.keyboard.down("Enter")  # held, so it plays nothing
+        page.keyboard.up("Enter")
+        hinted = selected(page)
+        assert hinted and not sitting.steps
+        play(page, "")
+        assert sitting.steps[0].move == hinted
+    finish(sitting)
+    assert json.loads(sitting.finished[-1].file.read_text())["hinted"] == [0]
+
+
+def test_a_key_that_does_nothing_says_why_and_a_list_keeps_the_focus(browser):
+    sitting = sitting_with("doudizhu", ["333444555666777TT", "", "AAAA"], "easy", bidding=False)
+    with page_for(browser, sitting) as page:
+        waiting(page)
+        for key, reason in ("p", "The leader must play cards."), ("a", "You hold no such card."):
+            page.keyboard.press(key)
+            expect(page.locator("#feedback")).to_have_text(reason)
+        page.get_by_label("Opponents").focus()
+        for key, level in ("ArrowDown", "medium"), ("ArrowRight", "hard"):
+            with page.expect_response("**/api/setup"):
+                page.keyboard.press(key)
+            expect(page.locator("#notice")).to_contain_text("new opponents")
+            waiting(page)
+            expect(page.get_by_label("Opponents")).to_be_focused()
+            assert sitting.opponents == [level]
+
+
+def expect_all_in_view(page):
+    for part in page.locator(
+        ".plate, .card, #actions > *, .hint, #prompt, #result p:not(:empty)"
+    ).all():
+        expect(part).to_be_in_viewport(ratio=0.98)
+
+
+def test_a_small_phone_has_long_hints_and_the_rules_in_view(browser):
+    sitting = sitting_with("doudizhu", ["333444555666789TR"], show_kitty=True)
+    with page_for(browser, sitting, **SMALL_PHONE) as page:
+        expect(page.locator(".south .tags")).to_have_text("showed 3")
+        press(page, "Bid 3", "tap")
+        long = dict.fromkeys((f"333444555666{rest}" for rest in ("789R", "89TR", "789T")), 0.3)
+        sitting.hint = lambda: Opinion("", long, {"points": -0.01, "win": 0.62})
+        page.get_by_role("button", name="Hint").tap()
+        expect(page.locator(".outlook")).to_contain_text("Expected points: +0.0.")
+        expect_all_in_view(page)
+        fits = """card => {
+            const mark = getComputedStyle(card, "::after");
+            return parseFloat(mark.left) + parseFloat(mark.width) <= card.offsetWidth;
+        }"""
+        assert [card.evaluate(fits) for card in page.locator("#hand .kitty").all()] == [True] * 3
+        page.get_by_role("button", name="Rules").tap()
+        page.get_by_text("The arrows and Space work too").scroll_into_view_if_needed()
+        expect(page.get_by_role("button", name="Close")).to_be_in_viewport(ratio=1)
+
+
+def test_a_small_phone_has_the_longest_result_in_view(browser):
+    sitting = sitting_with(
+        "sasaki", ["TH TD 3S 4C 5C 6C 7C", "3H"], "tests.kkota.table.test_table:Eager"
+    )
+    sitting.play("run")
+    while not sitting.view.scores:
+        sitting.play(sitting.view.legal_moves[0])
+    with page_for(browser, sitting, **SMALL_PHONE) as page:
+        expect(page.locator("#result")).to_contain_text(re.compile("alone.*stopped, so scores"))
+        waiting(page)
+        expect_all_in_view(page)

@@ -10,12 +10,26 @@ import pytest
 from fastapi.testclient import TestClient
 
 import envs
+from envs.core.text import question, table_names
+from envs.records.deals import view_at_choice
 from kkota.table.scene import scene_of
 from kkota.table.server import make_app
 from kkota.table.sitting import Sitting
 from tests.helpers import ROOT, completed, random_rules, steered_deals, steered_hands
 
 ADDRESS = "http://127.0.0.1:8123"
+
+
+class Eager:
+    def act(self, view):
+        return view.legal_moves[-1]
+
+
+def sitting_with(game, starts, opponent="rule", **rules):
+    sitting = Sitting(game, [opponent], rules, seed=0)
+    sitting.deals = 0
+    sitting.deal({"hands": completed(game, *starts)})
+    return sitting
 
 
 @pytest.fixture
@@ -57,6 +71,7 @@ def test_other_hosts_and_origins_are_refused(client, headers):
         ("move", {"move": "3" * 5000}),
         ("move", {"moment": float("nan")}),
         ("move", {"move": "\ud800"}),
+        ("hint", {"moment": "stale"}),
         ("deal", {}),
         ("stand-in", {}),
         ("setup", {"game": "sasaki", "level": "examples.my_agent:Shedder"}),
@@ -70,7 +85,7 @@ def test_a_bad_request_changes_nothing(client, path, body):
     )
     answer = client.post(f"/api/{path}", content=text, headers=headers)
     assert 400 <= answer.status_code < 500 and answer.json()["error"]
-    assert client.get("/review").status_code == 400
+    assert client.get(before["review"]).status_code == 404
     assert client.get("/api/state").json() == before
 
 
@@ -104,7 +119,11 @@ def test_every_card_keeps_one_suit_and_prompts_are_real_choices(game, tmp_path):
         first = next((step.cards for step in sitting.steps if step.cards), [])
         if sitting.rules.get("bar_opening_threes"):
             assert not [card for card in first if card["letter"] == "3" and card["suit"] in "HS"]
-    assert envs.view_from(max(tmp_path.iterdir())).scores == sitting.view.scores
+        saved = json.loads(sitting.finished[-1].file.read_text())
+        assert envs.view_from(saved) == sitting.view and "hinted" not in saved
+        if game == "sasaki":
+            seen = {card["letter"].replace("R", "T") + card["suit"] for card in sitting.first_hand}
+            assert set(saved["hands"][sitting.seat].split()) == seen
 
 
 @pytest.mark.parametrize(
@@ -120,6 +139,107 @@ def test_a_refusal_spells_the_cards_and_the_rule(top, tried, reason):
     state = game.start({"bidding": False}, {"hands": hands})
     game.play(state, game.action_id(top))
     assert game.reason(state, game.action_id(tried), game.spoken).endswith(reason)
+
+
+@pytest.mark.parametrize(
+    ("hands", "holder"),
+    [(["3S", "3H 3D 3C"], 0), (["3D", "3H 3S 3C"], 1), (["3S 3D 3C", "", "3H"], 0)],
+)
+def test_the_opening_threes_that_are_shown_fit_the_deal(hands, holder):
+    sitting = sitting_with("sasaki", hands)
+    shown = [card["suit"] for card in sitting.first_hand if card["letter"] == "3"]
+    while not sitting.view.scores:
+        sitting.play(sitting.view.legal_moves[-1])
+    assert ("S" in shown, "3S" in sitting.record()["hands"][holder]) == (holder == 0, True)
+
+
+@pytest.mark.parametrize(
+    ("game", "rules"),
+    [
+        (
+            "sasaki",
+            {
+                "89": "a sequence is 3 or more",
+                "468": "of consecutive ranks",
+                "3KA": "the ace only high",
+                "44K": "the sasaki is 4 4 A",
+                "99TR": "no double sequences",
+                "5556": "nothing attached",
+            },
+        ),
+        (
+            "doudizhu",
+            {
+                "JQKA2": "5 or more cards of consecutive ranks, with no 2",
+                "3456": "5 or more cards",
+                "4445557": "a single for each trio",
+                "AAA222": "from 3 to ace",
+                "3344": "3 or more pairs",
+                "33345": "one single, or with one pair",
+                "44445": "two singles",
+                "333BR": "jokers are no pair",
+            },
+        ),
+    ],
+)
+def test_cards_that_make_nothing_get_the_nearest_rule(game, rules):
+    sitting = sitting_with(game, [])
+    for cards, rule in rules.items():
+        with pytest.raises(envs.IllegalMove, match=f"no combination: .*{rule}"):
+            sitting.play(cards[::-1].lower())
+
+
+PASSES = ["pass"] * 4
+
+
+@pytest.mark.parametrize(
+    ("game", "hands", "moves", "asked"),
+    [
+        ("sasaki", ["TH TD"], [], "You hold both red tens, so you are alone against three. Run?"),
+        ("sasaki", ["TH", "TD"], [], "You hold a red ten. Run? It shows the teams"),
+        ("sasaki", ["TH TD"], ["run"], "West has run, alone with both red tens. Stop?"),
+        ("sasaki", ["TH", "", "TD"], ["run"], "West has run, with East as partner. Stop?"),
+        (
+            "sasaki",
+            ["3H TH TD", "TS TC"],
+            [*PASSES, "RR"],
+            "Beat the pig (two red 10s) from West, or pass.",
+        ),
+        (
+            "sasaki",
+            ["3H 4H 5H 6H 7H 8H 9H TS JH AH AD AS"],
+            [*PASSES, [0, "3456789TJ"], [0, "A"]],
+            "You played A. Claim it with your A A, a jata, and go out?",
+        ),
+        (
+            "sasaki",
+            ["3H 9H 9D 9S 9C"],
+            [*PASSES, "9"],
+            "You played 9. Claim it with your 9 9, a jata, and lead next?",
+        ),
+        ("doudizhu", [], [], "Nobody has bid. Bid 1, 2 or 3? The highest bidder is the landlord"),
+        ("doudizhu", [], ["bid1", "pass"], "West bid 1. Bid higher?"),
+        ("doudizhu", [], ["pass", "pass"], "If you pass too, nobody scores."),
+        ("doudizhu", ["BR"], ["bid3", "BR"], "the rocket (black joker and red joker) from East"),
+    ],
+)
+def test_a_question_says_what_will_happen(game, hands, moves, asked):
+    rules = {"bar_opening_threes": False} if game == "sasaki" else {}
+    deal = {"game": game, "rules": rules, "hands": completed(game, *hands), "moves": moves}
+    view = view_at_choice(deal | {"seat": 0}) if "You played" in asked else envs.view_from(deal)
+    game = envs.get_game(game)
+    assert asked in question(game, view, table_names(view.seat, game.seats), aloud=True)
+
+
+def test_cards_are_told_as_they_look():
+    sitting = sitting_with(
+        "doudizhu", ["TTTJJJQQQKKKAAA22", "33334444555566667", "77788889999TJQKA2"]
+    )
+    assert scene_of(sitting)["start"]["notes"][0] == ["showed 10"]
+    sitting.play("bid3")
+    story = " ".join(scene_of(sitting)["story"])
+    assert "card, 10, was" in story and "The kitty was 2, black joker and red joker." in story
+    assert "The kitty was 2BR." in sitting.view.describe()  # a language model reads notation
 
 
 @pytest.mark.slow
@@ -157,7 +277,9 @@ def test_a_deal_in_the_terminal(cli, game, monkeypatch, tmp_path):
         True,
         True,
     )
-    assert cli("replay", next((tmp_path / "results" / "table").iterdir()))[0] == 0
+    (saved,) = (tmp_path / "results" / "table").iterdir()
+    assert len(json.loads(saved.read_text())["hinted"]) == 1 and cli("replay", saved)[0] == 0
+    assert "West (hard)" in output and saved.name in output and "seat " not in output
 
 
 def test_the_terminal_ends_with_its_input(cli, monkeypatch):
@@ -166,7 +288,8 @@ def test_the_terminal_ends_with_its_input(cli, monkeypatch):
 
 
 @pytest.mark.slow
-def test_replay_gives_an_opinion_of_each_choice(cli, game, tmp_path):
+def test_replay_gives_an_opinion_of_each_choice(cli, game, monkeypatch, tmp_path):
+    monkeypatch.setattr("kkota.coach.advice.SAMPLES", 10)
     deals = list(steered_deals(game, 2))
     (tmp_path / "games.jsonl").write_text("\n".join(map(json.dumps, deals)))
     status, output = cli("replay", "games.jsonl", "--index", 1)
