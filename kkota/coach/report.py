@@ -15,6 +15,7 @@ from envs.core.text import Who, capital, question, seat_names, table_names, told
 from kkota.coach.adviser import NO_VALUE, Adviser, moves_in_words, value_in_words
 from kkota.coach.judging import SAMPLES, JudgedMove, judged, real_choices
 from kkota.coach.losses import ENDGAME_CARDS, PlayerLosses
+from kkota.coach.sources import known_steps
 from kkota.reports import pages
 from kkota.reports.statistics import Interval
 from kkota.reports.tables import Table, columns, print_report, shown
@@ -81,7 +82,7 @@ class DealReview:
         seat: int,
         samples: int | None = None,
     ) -> "DealReview":
-        steps = [step for step in real_choices(envs.replay(deal)) if step[0].seat == seat]
+        steps = real_choices(known_steps(deal, [seat]))
         choices, views = judged(adviser, steps, samples or SAMPLES), [view for view, _ in steps]
         last = envs.view_from({**deal, "seat": seat})
         at_the_table = bool(deal.get("players")) and deal["players"][seat] == YOU

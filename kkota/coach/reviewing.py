@@ -1,46 +1,25 @@
 """`kkota.review`: of one deal, or of many."""
 
 import os
-import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-import envs
-from envs import BadInput, Game, get_game, read_deals
+from envs import BadInput, Game, get_game
 from envs.checks.errors import brief, whole_number
-from envs.records.deal_files import PlacedDeal, checked, placed, player_name
+from envs.records.deal_files import PlacedDeal, placed, player_name
 from kkota import cores, files, terminal
 from kkota.coach import judging, losses, report
 from kkota.coach.adviser import Adviser
 from kkota.coach.judging import judged, real_choices
 from kkota.coach.losses import Losses, PlayerLosses
+from kkota.coach.sources import deals_in, known_steps
 
 FORMAT = 1
 MOST_SAMPLES = 10_000
 DEALS_TOGETHER = 32
-
-
-def deals_in(source: Any, index: int | None, rules: Mapping[str, Any]) -> Iterator[PlacedDeal]:
-    """Of a deal, a list of deals, a file, or a folder of files. `index` picks one."""
-    deals: Iterable[PlacedDeal]
-    if isinstance(source, str | os.PathLike):
-        found = sorted(Path(source).glob("*.json")) if os.path.isdir(source) else [Path(source)]
-        deals = chain.from_iterable(map(read_deals, found))
-    else:
-        is_many = isinstance(source, Iterable) and not isinstance(source, Mapping)
-        deals = map(checked, source if is_many else [source])
-    if index is not None:
-        deals = islice(deals, whole_number("index", index, 0, sys.maxsize - 1), index + 1)
-    deal = None
-    for deal in deals:
-        deal["rules"] |= rules
-        yield deal
-    if deal is None:
-        lacking = "deals" if index is None else f"deal number {index}; they count from 0"
-        raise BadInput(f"{brief(source) if isinstance(source, list) else source} has no {lacking}")
 
 
 def _players(deal: PlacedDeal, game: Game, seat: int | None, player: str | None) -> dict[int, str]:
@@ -72,12 +51,13 @@ def _losses(
         while some := list(islice(deals, DEALS_TOGETHER)):
             seats: dict[Game, list[tuple[str, int, list[judging.PlayedMove]]]] = {}
             for deal in some:
-                game, steps = get_game(deal["game"]), real_choices(envs.replay(deal))
+                game = get_game(deal["game"])
                 with placed(deal):
-                    for number, name in _players(deal, game, seat, player).items():
+                    players, hinted = _players(deal, game, seat, player), report.hinted_steps(deal)
+                    steps = real_choices(known_steps(deal, players))
+                    for number, name in players.items():
                         own = [step for step in steps if step[0].seat == number]
                         tally = tallies.setdefault((game, name), Losses(game))
-                        hinted = report.hinted_steps(deal)
                         tally.hinted += sum(len(view.history) in hinted for view, _ in own)
                         cards = repr(deal["hands"]) if None not in deal["hands"] else count
                         seats.setdefault(game, []).append((name, hash(cards), own))
@@ -140,7 +120,8 @@ def review(
     with cores.one_torch_thread():
         if second:
             every, is_file = chain([first], second, deals), isinstance(deal, str | os.PathLike)
-            total = sum(1 for _ in deals_in(deal, None, {})) if verbose and is_file else None
+            again = deals_in(deal, None, {}, tell=lambda line: None)
+            total = sum(1 for _ in again) if verbose and is_file else None
             count, games = _losses(every, agent, seat, player, samples or losses.SAMPLES, total)
             shown: report.LossesReview | report.DealReview = report.LossesReview(name, count, games)
             results = {"deals": count, "games": {g: list(map(asdict, r)) for g, r in games.items()}}

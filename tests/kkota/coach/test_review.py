@@ -228,6 +228,25 @@ def test_a_folder_of_both_games_is_summed_up_by_player(cli, tmp_path):
     assert "<i>" not in (tmp_path / "review.html").read_text("utf-8")
 
 
+def test_every_deal_file_of_a_results_folder_is_reviewed(cli, tmp_path):
+    deals = list(map(json.dumps, played("doudizhu", ["rule", "rule"], 4, bidding=False)))
+    texts = {"a.json": deals[0], "b.jsonl": "\n".join(deals[1:3]), "c.JSON": deals[3]}
+    (tmp_path / "all").mkdir()
+    for name, text in (texts | {"results.json": '{"all_rules": {}}'}).items():
+        (tmp_path / "all" / name).write_text(text)
+    status, output = cli("review", "all", "--seat", 0, "--samples", 10)
+    assert (status, "In 4 seats" in output, output.count("results.json")) == (0, True, 1)
+
+
+def test_bids_are_not_judged_on_a_guessed_kitty(capsys):
+    hands = ["3344556677889TTJQKA2", None, None]
+    deal = {"game": "doudizhu", "hands": hands, "first_bidder": 0, "moves": ["bid3", "33"]}
+    choices = kkota.review(deal, samples=10)["choices"]
+    assert [choice["move"] for choice in choices] == ["33"] and "kitty" in capsys.readouterr().err
+    with pytest.raises(envs.BadInput, match="hinted must be a list of places"):
+        kkota.review(deal | {"hinted": "all"}, samples=10)
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
