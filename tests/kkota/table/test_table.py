@@ -11,7 +11,6 @@ from fastapi.testclient import TestClient
 
 import envs
 from envs.core.text import question, table_names
-from envs.records.deals import view_at_choice
 from kkota.table.scene import scene_of
 from kkota.table.server import make_app
 from kkota.table.sitting import Sitting
@@ -208,13 +207,13 @@ PASSES = ["pass"] * 4
         (
             "sasaki",
             ["3H 4H 5H 6H 7H 8H 9H TS JH AH AD AS"],
-            [*PASSES, [0, "3456789TJ"], [0, "A"]],
+            [*PASSES, "3456789TJ", *PASSES[1:], "A", *PASSES[1:]],
             "You played A. Claim it with your A A, a jata, and go out?",
         ),
         (
             "sasaki",
             ["3H 9H 9D 9S 9C"],
-            [*PASSES, "9"],
+            [*PASSES, "9", *PASSES[1:]],
             "You played 9. Claim it with your 9 9, a jata, and lead next?",
         ),
         ("doudizhu", [], [], "Nobody has bid. Bid 1, 2 or 3? The highest bidder is the landlord"),
@@ -226,8 +225,7 @@ PASSES = ["pass"] * 4
 def test_a_question_says_what_will_happen(game, hands, moves, asked):
     rules = {"bar_opening_threes": False} if game == "sasaki" else {}
     deal = {"game": game, "rules": rules, "hands": completed(game, *hands), "moves": moves}
-    view = view_at_choice(deal | {"seat": 0}) if "You played" in asked else envs.view_from(deal)
-    game = envs.get_game(game)
+    view, game = envs.view_from(deal), envs.get_game(game)
     assert asked in question(game, view, table_names(view.seat, game.seats), aloud=True)
 
 
