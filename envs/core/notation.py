@@ -189,7 +189,7 @@ def _no_card(text: str, jokers: bool) -> BadInput:
     starts = [0, *(gap.end() for gap in re.finditer(r"[\s,，、;]+", text))]
     rest = text[max(at for at in starts if _LEGIBLE.fullmatch(_normalise(text[:at], jokers))) :]
     hint = "write each card by its rank, as in '5 5 9 J A'"
-    hint += f". Only {NUMBERS}" * bool(re.match(r"\d+(?!\w)", rest))
+    hint += f". Only {NUMBERS}" * bool(re.match(r"(1|\d\d)\b", rest))
     return BadInput(f"there is no card at {brief(rest, 24)}: {hint}")
 
 

@@ -136,7 +136,7 @@ class Doudizhu(Game):
             raise BadInput(f"every seat passed, so seat {landlord} is not the landlord")
         for key in () if state.bidding else ("first_bidder", "face_up"):
             if given.get(key) is not None:
-                raise BadInput(f'this deal has no auction, so it has no "{key}": leave that out')
+                raise BadInput(f'"{key}" needs an auction: add the bids, or leave it out')
         first = next(iter(given["moves"]), "")
         if state.bidding and given.get("first_bidder") is None and first[:1] in ([1], [2]):
             raise BadInput(f'the moves begin with seat {first[0]}: add the seat "first_bidder"')

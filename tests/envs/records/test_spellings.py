@@ -145,7 +145,7 @@ def test_reset_takes_a_landlord_any_letter_case_and_a_position():
         ({"hands": [HANDS[0], HANDS[1] + "?", None]}, "seat 1's hand.*no card"),
         ({"hands": [HANDS[0], HANDS[0], HANDS[0]]}, "with seat \\d's hand, there are"),
         ({"landlord": 0, "moves": ["pass"] * 3, "rules": {"bidding": True}}, "every seat passed"),
-        ({"landlord": 0, "first_bidder": 1}, 'no auction, so it has no "first_bidder"'),
+        ({"landlord": 0, "first_bidder": 1}, '"first_bidder" needs an auction'),
         ({"moves": [[2, "bid1"]]}, 'add the seat "first_bidder"'),
         ({"red_team": [1]}, "unknown key in a deal of Dou Dizhu 'red_team'"),
         ({"hands": [list(range(17)), None, None]}, "0 is no card, since numbers in a list are"),
