@@ -39,9 +39,12 @@ def config_defaults(config_format: int) -> dict[str, dict[str, Any]]:
 
 
 def with_agents_of_its_release(values: Mapping[str, Any], config_format: Any) -> dict[str, Any]:
-    """A run or a sweep goes on with the `pretrained` that it began with."""
+    """A run goes on with the `pretrained` that it began with. From format 4, it is numbered."""
     release = {1: 1, 2: 1, 3: 2}.get(config_format) if type(config_format) is int else None
+    return with_agents_of(release, values)
 
+
+def with_agents_of(release: int | None, values: Mapping[str, Any]) -> dict[str, Any]:
     def pinned(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(pinned, value))
@@ -54,7 +57,8 @@ def with_agents_of_its_release(values: Mapping[str, Any], config_format: Any) ->
 
 
 def sweep_plan(plan: Any, plan_format: object) -> Any:
-    return plan | {"config_format": 3} if plan_format == 2 else plan
+    """In release 2, each setting had the defaults that it would have had alone."""
+    return plan | {"release": 2, "defaults": {}} if plan_format == 2 else plan
 
 
 # Results.

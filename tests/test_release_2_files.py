@@ -100,6 +100,11 @@ def test_a_sweep_keeps_the_pretrained_that_it_named(thaw):
     runs = stamps("sweep/runs/*/*/*.safetensors")
     resumed = kkota.sweep(resume="sweep", vary={"ppo.entropy": [0.03, 0.2]}, workers=1)
     assert untouched(runs)
+    assert [setting["changes"]["ppo.entropy"] for setting in resumed["settings"]] == [
+        0.03,
+        0.1,
+        0.2,
+    ]
     assert opponents_of(Path("sweep", resumed["settings"][-1]["runs"][0])) == ["pretrained-2"]
 
 

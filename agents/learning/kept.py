@@ -11,6 +11,7 @@ from agents.network.network import Network
 
 DEEPEST = 6  # in lists, dicts and other objects
 KEPT = "kept."  # starts their names in a worker's network, and in a checkpoint
+_REGISTERED = ("_parameters", "_buffers", "_modules")  # a module names these itself
 
 
 def _found(value: Any, path: str, seen: set[int]) -> Iterator[tuple[str, Any]]:
@@ -23,9 +24,7 @@ def _found(value: Any, path: str, seen: set[int]) -> Iterator[tuple[str, Any]]:
         items = enumerate(value) if isinstance(value, list | tuple) else ()
         named = value if isinstance(value, Mapping) else getattr(value, "__dict__", {})
         for key, item in (*items, *named.items()):
-            if not (
-                isinstance(value, nn.Module) and key in ("_parameters", "_buffers", "_modules")
-            ):
+            if not (isinstance(value, nn.Module) and key in _REGISTERED):
                 yield from _found(item, f"{path}:{key}", seen)
 
 

@@ -78,8 +78,10 @@ def collect(
     reward: Part | None = None,
 ) -> Rollout:
     deal_seed, choice_seed, *pool_seeds = seed.spawn(2 + len(pool))
-    batch = Batch(network.game, deals, deal_seed, False, recipe.rule_sets)
-    random = np.random.default_rng(choice_seed)
+    random, rule_sets = np.random.default_rng(choice_seed), recipe.rule_sets
+    if len(rule_sets) > deals:  # or the last would never have a turn
+        rule_sets = [rule_sets[index] for index in random.permutation(len(rule_sets))]
+    batch = Batch(network.game, deals, deal_seed, False, rule_sets)
     if pool:
         seat_pool(batch, recipe.pool, random)
     for player, player_seed in zip(pool, pool_seeds, strict=True):

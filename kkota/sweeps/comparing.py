@@ -4,7 +4,7 @@ Each seed's agents play a round robin on deals of that seed's own. So the seeds 
 samples, and their spread holds the luck of the deals as well as that of training.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -19,7 +19,8 @@ from kkota.arena.entrants import SavedAgent, package_versions
 from kkota.arena.evaluating import evaluate
 from kkota.reports.statistics import Interval, across
 from kkota.reports.tables import Column, Rate
-from kkota.sweeps.plan import Setting
+from kkota.sweeps.plan import Run, Setting
+from kkota.training.config import Config, flattened
 from kkota.training.curves import read_curves
 from kkota.training.folder import RunFolder
 
@@ -73,6 +74,7 @@ class Comparison:
     versions: dict[str, str]
     settings: list[SettingResult]
     matches: list[SweepMatch]
+    also_differ: list[str]  # the keys that were not varied, and yet differ between the settings
 
 
 def compare(
@@ -94,8 +96,10 @@ def compare(
             show(len(rounds) / len(seeds), f"the matches of {len(rounds)} of {len(seeds)} seeds")
     settings, matches = [], []
     for row, setting in enumerate(grid):
-        curves = _curves([read_curves(folder / run.folder) for run in setting.runs])
-        final = [point.value for point in curves if point.tag == AGAINST_RULE][-1]
+        curves = _curves([_whole_curves(folder, run) for run in setting.runs])
+        final = [Interval(None), *(point.value for point in curves if point.tag == AGAINST_RULE)][
+            -1
+        ]
         runs = [run.folder.as_posix() for run in setting.runs]
         rating = across([results["ratings"][row]["mean"] for results in rounds] or [0.0])
         unseen = trained[row].unseen(game, rules)
@@ -108,7 +112,24 @@ def compare(
         points = across(by_seed)
         matches.append(SweepMatch(a.label, b.label, points, wins, points.decided, by_seed))
     all_rules, versions = dict(game.rules(rules)), package_versions(game)
-    return Comparison(game.name, all_rules, seeds, deals, versions, settings, matches)
+    also_differ = _unnamed_differences(configs, grid[0].changes)
+    return Comparison(game.name, all_rules, seeds, deals, versions, settings, matches, also_differ)
+
+
+def _unnamed_differences(configs: Sequence[Config], varied: Collection[str]) -> list[str]:
+    """Such as the sizes of two agents to start from."""
+    named = tuple(f"{key.replace('.analysis', '.encoder')}." for key in varied)
+    values = [dict(flattened(config.fixed_keys())) for config in configs]
+    keys = {key for one in values for key in one if not f"{key}.".startswith(named)}
+    return sorted(key for key in keys if any(one.get(key) != values[0].get(key) for one in values))
+
+
+def _whole_curves(folder: Path, run: Run) -> dict[str, dict[int, float]]:
+    """None of them, if their file has lost the run's end."""
+    curves = read_curves(folder / run.folder)
+    steps = weights.read(RunFolder(folder / run.folder).agent_file).facts["steps"]
+    end = min(steps, run.config.steps or steps)
+    return curves if end in curves.get(AGAINST_RULE, ()) else {}
 
 
 def _agent(folder: Path, setting: Setting, number: int) -> SavedAgent:
@@ -118,9 +139,11 @@ def _agent(folder: Path, setting: Setting, number: int) -> SavedAgent:
 
 def _curves(by_seed: Sequence[dict[str, dict[int, float]]]) -> list[Point]:
     """At the marks that every seed passed, and at their ends, which a budget of time sets apart."""
+    if not all(by_seed):
+        return []
     marks = sorted(set.intersection(*(set(curves[AGAINST_RULE]) for curves in by_seed)))
     ends = [max(curves[AGAINST_RULE]) for curves in by_seed]
-    places = [[mark] * len(ends) for mark in marks] + ([] if marks[-1] == max(ends) else [ends])
+    places = [[mark] * len(ends) for mark in marks] + ([] if max(ends) in marks else [ends])
     points = []
     for tag in sorted(by_seed[0]):
         for steps in places:

@@ -21,6 +21,20 @@ LINE_STYLES = ("-", "--", ":", "-.")
 
 
 def verdict(results: Comparison) -> str:
+    sentences = [_ranking(results)]
+    for setting in results.settings if results.matches else ():
+        if unseen := ", ".join(f"{k}={v}".lower() for k, v in setting.unseen_rules.items()):
+            sentences.append(
+                f"The matches have {unseen}, which {setting.label} never trained under."
+            )
+    if results.also_differ:
+        sentences.append(f"The settings also differ in {', '.join(results.also_differ)}.")
+    if lost := [setting.label for setting in results.settings if not setting.curves]:
+        sentences.append(f"A run has lost its curves, so there are none for {'; '.join(lost)}.")
+    return " ".join(sentences)
+
+
+def _ranking(results: Comparison) -> str:
     if not results.matches:
         return "There is one setting, so nothing to compare. Add --vary KEY=A,B."
     best = max(results.settings, key=lambda setting: setting.rating.centre).label
@@ -64,11 +78,13 @@ def tables_of(results: Comparison) -> list[Table]:
 
 def curves_plot(results: Comparison) -> Figure:
     tags = {point.tag for setting in results.settings for point in setting.curves}
-    panels = [tag for tag in PANELS if tag in tags][:MOST_PANELS]
+    panels = [tag for tag in PANELS if tag in tags][:MOST_PANELS] or [AGAINST_RULE]
     figure, plots = pages.new_plot(11, 3.5 + 0.11 * len(results.settings), len(panels))
     for tag, axes in zip(panels, plots, strict=True):
         for number, setting in enumerate(results.settings):
             points = [point for point in setting.curves if point.tag == tag]
+            if not points:
+                continue
             steps, values = [p.steps for p in points], [p.value for p in points]
             means, (below, above) = np.array(pages.means_of(values)), pages.margins(values)
             label = pages.plot_label(setting.label, 60) if tag == panels[0] else None
@@ -79,7 +95,8 @@ def curves_plot(results: Comparison) -> Figure:
         axes.xaxis.set_major_formatter(EngFormatter())
     title = f"means of {len(results.seeds)} seeds, with 95% intervals"
     title = title if len(results.seeds) > 1 else "one seed"
-    figure.legend(frameon=False, loc="outside lower center", ncols=2, title=title)
+    if tags:
+        figure.legend(frameon=False, loc="outside lower center", ncols=2, title=title)
     return figure
 
 

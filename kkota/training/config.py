@@ -1,8 +1,9 @@
 """A run's config: read from TOML, changed by flags, checked, and written back."""
 
+import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from math import inf
 from operator import attrgetter
 from pathlib import Path
@@ -11,11 +12,12 @@ from typing import Any
 import tomli_w
 from pydantic import BaseModel, Field, ValidationError
 
-from agents.learning.settings import NO_REWARD, Recipe
+from agents.learning.settings import NO_REWARD, PoolSettings, Recipe
 from agents.learning.worker import ALGORITHMS
 from agents.naming import parts
 from agents.naming.keywords import read_value
 from agents.naming.kinds import PRETRAINED
+from agents.naming.kinds import SHIPPED as SHIPPED_AGENTS
 from agents.network.settings import OUR_MODEL, OUR_TRUNK, explained
 from envs import BadInput, get_game
 from envs.checks import limits
@@ -24,6 +26,10 @@ from envs.checks.textfiles import check_format, check_nesting, fold_keys, read_t
 from kkota import migrations
 
 FORMAT = 4
+# The number of the agents that `pretrained` means.
+RELEASE = max(int(name.rpartition("-")[2]) for name in SHIPPED_AGENTS if "-" in name)
+POOL_KEYS = ("partners", "opponents")
+BETWEEN_NAMES = re.compile(r",(?!\s*\w+\s*=)")  # a piece like `depth=2` belongs to the name before
 # A run that is short, or that imitates, needs many updates more than it needs large ones.
 SMALL_UPDATES: dict[str, dict[str, Any]] = {"update": {"deals": 768, "minibatches": 10}}
 SHORT_MINUTES, SHORT_STEPS = 0.25, 1_000_000
@@ -73,6 +79,11 @@ class Config(Recipe):
         names = {role: attrgetter(key)(self) for role, (key, _) in PART_KEYS.items()}
         return {role: name for role, name in names.items() if name not in PART_KEYS[role][1]}
 
+    def with_agents_of(self, release: int) -> "Config":
+        """With a number after `pretrained`, so that an upgrade does not change its meaning."""
+        named = migrations.with_agents_of(release, self.model_dump(include={"start_from", "pool"}))
+        return self.model_copy(update=named | {"pool": PoolSettings(**named["pool"])})
+
     def to_toml(self) -> str:
         values = self.model_dump(exclude_none=True)
         first = {
@@ -104,6 +115,8 @@ def _parse_toml(text: str) -> dict[str, Any]:
         raise
     except (ValueError, RecursionError) as error:
         hint = BACKSLASH if "\\" in text else ""
+        if re.search(r"=\s*\[\s*[^\W\d]", text) and not hint:
+            hint = '. In a list, each name needs quotes, as in ["rule", "runs/a"]'
         raise BadInput(f"not valid TOML: {error}{hint}") from None
     _refuse_escapes(values)
     return values
@@ -163,7 +176,21 @@ def changed(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, 
         table[key] = _folded(value)
         if key == "encoder":  # `analysis` chooses one too
             table.pop("analysis", None)
+    pool = result["pool"] if isinstance(result.get("pool"), dict) else {}
+    for key in POOL_KEYS:
+        if isinstance(text := pool.get(key), str):
+            listed = [text] if os.path.exists(text) else BETWEEN_NAMES.split(text)
+            pool[key] = [name.strip() for name in listed if name.strip()]
     return result
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value, with its dotted key."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
 
 
 def _explain(error: ValidationError) -> BadInput:

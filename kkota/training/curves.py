@@ -16,9 +16,10 @@ FILE = "events.out.tfevents.0.kkota"
 
 
 def read_curves(folder: Path) -> dict[str, dict[int, float]]:
-    """By tag and step."""
+    """By tag and step. Empty if the file is lost, and as far as it goes if it is damaged."""
     curves: dict[str, dict[int, float]] = {}
-    for event in LegacyEventFileLoader(str(folder / FILE)).Load():
+    events = LegacyEventFileLoader(str(folder / FILE)).Load() if (folder / FILE).is_file() else ()
+    for event in events:
         for value in event.summary.value:
             curves.setdefault(value.tag, {})[event.step] = value.simple_value
     return curves

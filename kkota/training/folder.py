@@ -23,10 +23,12 @@ from agents.network.part import Part, PartFailure
 from envs import BadInput
 from envs.checks.errors import NewerFormat, brief
 from kkota import migrations, terminal
-from kkota.files import PARTIAL, write_atomically, writing
+from kkota.files import PARTIAL, owning, write_atomically, writing
 from kkota.training.config import Config, read_values, resolve
+from kkota.training.curves import FILE as CURVES_FILE
+from kkota.training.places import Places, naming_flags
 
-CONFIG_FILE = "config.toml"
+CONFIG_FILE, PINS = "config.toml", "pins.json"
 CHECKPOINTS = ("checkpoint.safetensors", "checkpoint.previous.safetensors")
 EARLIER = "agents"
 MOST_EARLIER_AGENTS = 24
@@ -79,9 +81,11 @@ class RunFolder:
     def write_config(self, config: Config) -> None:
         write_atomically(self.path / CONFIG_FILE, config.to_toml())
 
-    def resume_command(self, config: Config) -> str:
+    def resume_command(self, config: Config, places: Places) -> str:
         name = parts.joined(str(self.name), config.users_parts())
-        return f"kkota train --resume {terminal.quoted(name)}"
+        return (
+            f"kkota train --resume {terminal.quoted(name)} {naming_flags(config, places)}".strip()
+        )
 
     def earlier_agents(self) -> dict[int, Path]:
         """By steps, oldest first."""
@@ -111,6 +115,15 @@ class RunFolder:
         while len(agents) > MOST_EARLIER_AGENTS:
             roots = np.sqrt(list(agents))
             agents.pop(list(agents)[1 + int(np.argmin(roots[2:] - roots[:-2]))]).unlink()
+
+    def clear(self) -> None:
+        """Remove what a run wrote before its first update."""
+        own = CONFIG_FILE, PINS, *CHECKPOINTS, AGENT_FILE, CURVES_FILE
+        with owning(self.path), writing(self.path):
+            for file in (*(self.path / name for name in own), *self.earlier_agents().values()):
+                file.unlink(missing_ok=True)
+            with suppress(OSError):
+                (self.path / EARLIER).rmdir()
 
     def forget_after(self, steps: int) -> None:
         """Remove what a killed run wrote after its last checkpoint."""

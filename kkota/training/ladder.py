@@ -23,7 +23,7 @@ from kkota.arena.tournament import Tournament, checked_seating
 from kkota.reports import pages
 from kkota.reports.report import ResultsReport
 from kkota.training.folder import MOST_EARLIER_AGENTS, RunFolder
-from kkota.training.start import with_parts
+from kkota.training.places import with_parts
 
 BASELINES = ("greedy", "rule")
 

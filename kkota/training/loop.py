@@ -64,6 +64,7 @@ class TrainingLoop:
     dataset: Dataset | None
     signals: list[int]
     show: terminal.Update
+    resume_command: str
     losses_in_a_row: int = 0
 
     def run(
@@ -79,8 +80,7 @@ class TrainingLoop:
             except FloatingPointError as error:
                 raise FloatingPointError(f"{error}: try a lower learning rate. {kept}") from error
             except PartFailure as error:
-                command = self.folder.resume_command(self.config)
-                error.args = (f"{error}. {kept}. Once that is mended: {command}",)
+                error.args = (f"{error}. {kept}. Once that is mended: {self.resume_command}",)
                 raise
             except WorkerLost as error:
                 self.losses_in_a_row += 1

@@ -6,12 +6,14 @@ from typing import Any
 
 from agents.naming import parts
 from envs import BadInput
+from kkota.training.places import Places
 
 PLACEHOLDER = "<Python object"
 
 
 class Objects:
-    def __init__(self) -> None:
+    def __init__(self, places: Places | None = None) -> None:
+        self.places = places or Places()
         self._by_name: dict[str, Any] = {}
 
     def __len__(self) -> int:
@@ -33,10 +35,10 @@ class Objects:
         return name
 
     def resolve(self, name: str) -> Any:
-        """The object that `name` stands for, or else `name`."""
+        """The object that `name` stands for, or else the name by which to load the agent."""
         if name.startswith(PLACEHOLDER) and name not in self._by_name:
             raise BadInput(f"this run needs {name}: give it to kkota.train again, in settings")
-        return self._by_name.get(name, name)
+        return self._by_name[name] if name in self._by_name else self.places.agent(name)
 
     def get(self, name: str | None) -> Any:
         return self._by_name.get(name or "")
@@ -44,4 +46,4 @@ class Objects:
     def code_of(self, role: str, name: str) -> parts.NameOrCode:
         """As `resolve`, but a saved name may have keywords that the object came without."""
         found = self._by_name.get(name, self._by_name.get(parts.split(role, name)[0]))
-        return name if found is None else found
+        return self.places.part(role, name) if found is None else found

@@ -1,7 +1,7 @@
 """`kkota.train`: from its arguments to a run."""
 
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -14,14 +14,16 @@ from agents.network.hardware import check_bfloat16, checked_device, uses_bfloat1
 from envs import BadInput
 from envs.checks.errors import whole_number, within_memory
 from kkota import cluster, cores, files, terminal
-from kkota.training import start
+from kkota.training import pins, start
 from kkota.training.config import Config
 from kkota.training.dataset import opened_dataset, with_rules_of
-from kkota.training.folder import Counters, RunFolder
+from kkota.training.folder import PINS, Counters, RunFolder
 from kkota.training.group import Group
 from kkota.training.local_group import LocalGroup
 from kkota.training.loop import Stopped, TrainingLoop, held_signals, progress_of
 from kkota.training.objects import Objects
+from kkota.training.pins import Pins
+from kkota.training.places import with_parts
 from kkota.training.ray_group import RayGroup
 
 COPIES_OF_WEIGHTS = 8  # with the gradient, the optimiser's state and a checkpoint, at the least
@@ -63,7 +65,7 @@ def train(
     """
     objects = Objects()
     if resume is not None:
-        resume, named = start.with_parts(resume)
+        resume, named = with_parts(resume)
         keys = named | keys
     config = objects.as_text(config)
     changes = objects.as_text(start.dotted_changes({"game": game, **keys}, settings, rules))
@@ -79,7 +81,10 @@ def train(
         raise BadInput("a resumed run keeps its config and its folder: drop --config and --out")
     else:
         saved = RunFolder(Path(resume)).read_config()
-        resolved = start.resumed_config(Path(resume), saved, changes)
+        objects.places = Pins.read(Path(resume)).places(Path(resume))
+        resolved = start.resumed_config(Path(resume), saved, changes, objects)
+        for line in pins.outdated_copies(resolved, objects.places):
+            terminal.warn(line)
     return train_run(resolved, objects, resume or out, resume is not None, workers, ray, verbose)
 
 
@@ -91,7 +96,9 @@ def train_run(
     workers: int | None = None,
     ray: str | None = None,
     verbose: bool = False,
+    of_sweep: Callable[[pins.Hashes], None] | None = None,
 ) -> dict[str, Any]:
+    """A sweep keeps copies and judges behaviour for all its runs. `of_sweep` checks their files."""
     device = checked_device(config.device if ray is None else "cpu")
     workers = workers or config.threads or min(cores.available(), MOST_DEFAULT_THREADS)
     if config.device.startswith("mps"):
@@ -104,7 +111,15 @@ def train_run(
             within_memory(f"update.deals={config.update.deals} with {sizes}: lower them")
         )
         stack.enter_context(cores.one_torch_thread())
-        ingredients = start.load_ingredients(config, objects)
+        ingredients = stack.enter_context(closing(start.load_ingredients(config, objects)))
+        copies = {} if of_sweep else pins.agents_of_runs(config, objects)
+        hashes = pins.file_hashes(config, ingredients)
+        afterwards: Callable[[], pins.Hashes] = dict
+        if of_sweep:
+            of_sweep(hashes | pins.start_hashes(config, objects))
+        else:
+            hashes |= pins.behaviour_hashes(config, objects, ingredients)
+            afterwards = partial(pins.behaviour_hashes, config, objects, ingredients, True)
         setup, part, dataset = ingredients.setup, ingredients.network_part, None
         first = cache(partial(start.first_checkpoint, config, objects, part))
         if not resume:
@@ -115,7 +130,8 @@ def train_run(
             if config.precision == "bfloat16" and not ray:
                 check_bfloat16(first().network, device)
         if config.imitate is not None:
-            dataset = stack.enter_context(opened_dataset(config, verbose))
+            here = {"imitate": objects.places.original("imitate", config.imitate)}
+            dataset = stack.enter_context(opened_dataset(config.model_copy(update=here), verbose))
             config = with_rules_of(dataset, config)
         in_processes = workers > 1 and _suits_processes(config, objects, setup)
         make_group: Callable[..., Group] = partial(LocalGroup, in_processes)
@@ -123,6 +139,9 @@ def train_run(
             make_group = partial(RayGroup, stack.enter_context(cluster.connected(ray, workers)))
         signals = stack.enter_context(held_signals())
         run = _open_folder(stack, config, out, resume)
+        pinned = Pins.read(run.path) if resume else Pins(str(objects.places.home))
+        advice = f"use --start-from for a new run. If it trains the same, delete {run.name / PINS}"
+        pinned.refuse_changes(hashes, run.name, advice)
         saved = run.load(config, terminal.warn, part)
         digest = dataset.digest if dataset else None
         checkpoint = saved or first()
@@ -141,15 +160,19 @@ def train_run(
             return _summary(run, config, checkpoint.counters, {})
         else:
             run.write_config(config)  # its budget may be new
+        if copies:
+            pins.keep_copies(copies, objects.places, run.path)
+        pinned.add(hashes)
+        stack.enter_context(pinned.holding(run.path, afterwards))
         network, rule_sets = checkpoint.network, (dataset or config).rule_sets
         network.trained_rules = network.trained_rules.including(network.game, rule_sets)
         number_format = "bfloat16" if uses_bfloat16(config.precision, device) else "float32"
         say(f"Training {config.game} in {run.name} (workers: {workers}, {number_format}).")
         show = stack.enter_context(terminal.progress(verbose))
-        loop = TrainingLoop(run, config, dataset, signals, show)
+        command = run.resume_command(config, objects.places)
+        loop = TrainingLoop(run, config, dataset, signals, show, command)
         counters, latest = loop.run(checkpoint, lambda at: make_group(setup, at, workers, dataset))
     if progress_of(config, counters) < 1:
-        command = run.resume_command(config)
         raise Stopped(f"Saved at {counters.steps:,} steps. Go on with: {command}", signals[0])
     say(f"Finished after {counters.steps:,} steps. The agent is {run.name / AGENT_FILE}.")
     return _summary(run, config, counters, latest)

@@ -1,9 +1,9 @@
 """From a user's arguments to a checked config and a first checkpoint. Nothing here writes."""
 
 import copy
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,35 +25,28 @@ from agents.outside.adapter import OutsideAgent
 from agents.outside.seeding import seeded_globals
 from agents.player import Player
 from envs import BadInput, get_game
-from envs.checks.errors import brief, unknown
+from envs.checks.errors import brief
 from kkota import migrations
 from kkota.training.config import (
     FREE_ON_RESUME,
     PART_KEYS,
+    POOL_KEYS,
+    RELEASE,
     Config,
     changed,
     find,
+    flattened,
     read_values,
     resolve,
 )
 from kkota.training.folder import Checkpoint, Counters
 from kkota.training.objects import Objects
+from kkota.training.places import naming_flags, with_parts
 
 # The defaults are for a start from scratch, and would first undo what a trained agent knows.
 FINE_TUNING = {"update": {"learning_rate": 2e-4}, "ppo": {"entropy": 0.02}}
 
 ConfigSource = str | Path | Mapping[str, Any] | None
-
-
-def with_parts(name: str | Path) -> tuple[str, dict[str, Any]]:
-    """From `runs/a,trunk=mine.py:Mine`: the path, and its parts by role."""
-    if os.path.exists(name) or "," not in str(name):
-        return str(name), {}
-    spec = names.parse(str(name))
-    named = parts.grouped(spec.settings, tuple(PART_KEYS), ())
-    for key in named.keys() - PART_KEYS:
-        raise unknown(f"setting after {brief(spec.name)}", key, PART_KEYS)
-    return spec.name, named
 
 
 def dotted_changes(
@@ -72,7 +65,7 @@ def _saved(name: str, game: str | None, objects: Objects) -> weights.Saved | Net
     source = objects.resolve(name)
     if isinstance(source, NetworkAgent):
         return source.network
-    path = weights_file(with_parts(name)[0], None if game is None else get_game(game))
+    path = weights_file(with_parts(source)[0], None if game is None else get_game(game))
     if path is None:
         raise BadInput(f"start_from must be pretrained, a run or a saved agent, not {brief(name)}")
     return weights.read(path)
@@ -88,13 +81,17 @@ def _named_again(what: object, role: str, saved: str, given: str | None) -> str:
     return parts.joined(new, keywords)
 
 
-def new_config(source: ConfigSource, changes: Mapping[str, Any], objects: Objects) -> Config:
+def new_config(
+    source: ConfigSource, changes: Mapping[str, Any], objects: Objects, release: int = RELEASE
+) -> Config:
     values = read_values(find(source)) if isinstance(source, str | Path) else source or {}
     values = changed(values, changes)
     name = values.get("start_from")
     if not isinstance(name, str):
-        return resolve(values)
-    start = _saved(name, values.get("game"), objects)
+        return resolve(values).with_agents_of(release)
+    start = _saved(
+        migrations.with_agents_of(release, values)["start_from"], values.get("game"), objects
+    )
     values = changed(values, {dotted_key(role): v for role, v in with_parts(name)[1].items()})
     config = resolve({"game": start.game.name} | values)
     if config.game != start.game.name:
@@ -104,7 +101,7 @@ def new_config(source: ConfigSource, changes: Mapping[str, Any], objects: Object
         # A config of an earlier release may have the sizes of that release's `pretrained`.
         older = migrations.with_agents_of_its_release(values, values.get("format"))
         if older["start_from"] != name:
-            return new_config(older, {}, objects)
+            return new_config(older, {}, objects, release)
     if network.users_part:
         role, saved = network.users_part
         given = asked.pop(role, None)
@@ -124,25 +121,60 @@ def new_config(source: ConfigSource, changes: Mapping[str, Any], objects: Object
     for section, gentle in FINE_TUNING.items():
         set_here = getattr(config, section).model_dump(exclude_unset=True)
         sections[section] = getattr(config, section).model_copy(update=gentle | set_here)
-    return config.model_copy(update=sections)
+    return config.model_copy(update=sections).with_agents_of(release)
 
 
-def resumed_config(run: Path, saved: Config, changes: Mapping[str, Any]) -> Config:
+def resumed_config(
+    run: Path, saved: Config, changes: Mapping[str, Any], objects: Objects
+) -> Config:
     """A run's folder may be anyone's, so the user's code must be named again."""
-    given = changed({}, changes)
-    given |= given["network"] if isinstance(given.get("network"), dict) else {}
+    given, places = dict(flattened(changed({}, changes))), objects.places
     named = {
-        dotted_key(role): _named_again(f"the run {run}", role, name, given.get(role))
+        dotted_key(role): _named_again(
+            f"the run {run}", role, name, given.pop(dotted_key(role), None)
+        )
         for role, name in saved.users_parts().items()
     }
     saved = resolve(changed(saved.model_dump(exclude_none=True), named))
-    config = resolve(changed(changed(saved.model_dump(exclude_none=True), changes), named))
+    values = saved.model_dump(exclude_none=True)
+    codes = (parts.split(role, name)[0] for role, name in saved.users_parts().items())
+    places.typed |= {code: code for code in codes}
+    given, stored = places.adopted(given, values), dict(flattened(values))
+    for key in given.keys() & {"start_from", *(f"pool.{key}" for key in POOL_KEYS)}:
+        if _is_among(given[key], stored.get(key)):
+            del given[key]
+    config = resolve(changed(values, given))
     for key in differences(saved, config, FREE_ON_RESUME):
         raise BadInput(
             f"a resumed run keeps its {key}; only {', '.join(FREE_ON_RESUME)} can change."
             " Use --start-from for a new run from its agent"
         )
+    for key, name in unnamed_code(config, objects):
+        raise BadInput(
+            f"the run {run} needs {name} in its {key}, and opening a file runs no code."
+            f" If you trust it, add {naming_flags(config, objects.places)}"
+        )
     return config
+
+
+def _is_among(given: Any, stored: Any) -> bool:
+    """A pool's other agents need not be named again, and `pretrained` may be that of its day."""
+    given, stored = (one if isinstance(one, list) else [one] for one in (given, stored))
+    meanings = (migrations.with_agents_of(n + 1, {"pool": given})["pool"] for n in range(RELEASE))
+    return bool(given) and any(all(name in stored for name in meant) for meant in meanings)
+
+
+def unnamed_code(config: Config, objects: Objects) -> Iterator[tuple[str, str]]:
+    """The code that only a stored config names, with its key."""
+    for role, name in config.users_parts().items():
+        if role in parts.NETWORK_ROLES and objects.get(config.start_from):
+            continue  # that agent brings it
+        if isinstance(objects.code_of(role, name), str) and objects.places.is_unnamed(role, name):
+            yield dotted_key(role), objects.places.original(role, name)
+    for key in POOL_KEYS:
+        for name in getattr(config.pool, key):
+            if isinstance(objects.resolve(name), str) and objects.places.is_unnamed(key, name):
+                yield f"pool.{key}", objects.places.original(key, name)
 
 
 def differences(old: Config, new: Config, free: Sequence[str]) -> list[str]:
@@ -156,6 +188,15 @@ class Ingredients:
     network_part: Part | None
     setup: Setup
 
+    @property
+    def users_parts(self) -> list[Part]:
+        found = self.network_part, self.setup.algorithm, self.setup.reward
+        return [part for part in found if part and not part.built_in]
+
+    def close(self) -> None:
+        for player in self.setup.pool:
+            player.close()
+
 
 def load_ingredients(config: Config, objects: Objects) -> Ingredients:
     """This runs the user's code."""
@@ -165,7 +206,7 @@ def load_ingredients(config: Config, objects: Objects) -> Ingredients:
         if role in parts.NETWORK_ROLES and isinstance(start, NetworkAgent):
             found[role] = start.network.part
         else:
-            found[role] = parts.find(role, objects.code_of(role, name), name)
+            found[role] = replace(parts.find(role, objects.code_of(role, name), name), name=name)
     algorithm = found.get("algorithm") or Part.ours(
         "algorithm", config.algorithm, ALGORITHMS[config.algorithm]
     )
@@ -180,12 +221,14 @@ def _load_pool(recipe: Recipe, objects: Objects) -> list[Player]:
     for name in sources:
         if isinstance(name, str) and not kind_of(names.parse(name).name, game)[0].in_configs:
             raise BadInput(f"exec: and llm: are never taken from a config, so {brief(name)} is not")
-    pool = [as_player(source, game) for source in sources]
-    for player in pool:
-        if isinstance(player, OutsideAgent):
-            player.renews = False  # it may be slow to make, and an update is short
-        for rules in recipe.rule_sets:
-            player.check_rules(game.rules(rules))
+    with ExitStack() as stack:
+        pool = [stack.enter_context(closing(as_player(source, game))) for source in sources]
+        for player in pool:
+            if isinstance(player, OutsideAgent):
+                player.renews = False  # it may be slow to make, and an update is short
+            for rules in recipe.rule_sets:
+                player.check_rules(game.rules(rules))
+        stack.pop_all()
     return pool
 
 

@@ -10,6 +10,8 @@ from safetensors.torch import save_file
 import agents
 import envs
 import kkota
+from agents.learning.selfplay import collect
+from agents.learning.settings import Recipe
 from agents.naming.kinds import zoo_files
 from agents.network import weights
 from tests import release_2
@@ -84,3 +86,9 @@ def test_an_earlier_releases_file_tells_what_it_can(never_bid, tmp_path):
     assert agents.load(file).unseen_rules({}) == {"bidding": True}
     (tmp_path / "config.toml").write_text('start_from = "pretrained"\n')
     assert agents.load(file).unseen_rules({}) == {}
+
+
+def test_a_mix_longer_than_a_workers_deals_is_played_whole(never_bid):
+    recipe = Recipe(game="doudizhu", rule_mix=[{}] * 8 + [{"spring": True}] * 8)
+    network, explore = agents.load(never_bid).network, agents.PPO(recipe).explore
+    assert collect(network, recipe, 8, np.random.SeedSequence(0), explore).ends.fields.spring.any()
