@@ -5,7 +5,7 @@ samples, and their spread holds the luck of the deals as well as that of trainin
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any
@@ -74,7 +74,7 @@ class Comparison:
     versions: dict[str, str]
     settings: list[SettingResult]
     matches: list[SweepMatch]
-    also_differ: list[str]  # the keys that were not varied, and yet differ between the settings
+    also_differ: list[str] = field(default_factory=list)  # config keys that were not varied
 
 
 def compare(

@@ -40,15 +40,16 @@ def _ranking(results: Comparison) -> str:
     best = max(results.settings, key=lambda setting: setting.rating.centre).label
     if len(results.seeds) < 2:
         return f"{best} is rated highest, but one seed cannot show a difference. Add --seeds 5."
-    clear, unclear = list[str](), list[str]()
+    places = {"clearly ahead of": list[str](), "not clearly ahead of": [], "clearly behind": []}
     for match in results.matches:
         if best in (match.a, match.b):
             rival, points = (match.b, match.points) if best == match.a else (match.a, -match.points)
-            ahead = points.decided and points.centre > 0
-            (clear if ahead else unclear).append(f"{rival} ({shown(points, 'points')})")
+            place = "clearly ahead of" if points.centre > 0 else "clearly behind"
+            places[place if points.decided else "not clearly ahead of"].append(
+                f"{rival} ({shown(points, 'points')})"
+            )
     sentences = [f"Over {len(results.seeds)} seeds, {best} is rated highest."]
-    sentences += [f"In points a deal, it is clearly ahead of {'; '.join(clear)}."] * bool(clear)
-    sentences += [f"In points, it is not clearly ahead of {'; '.join(unclear)}."] * bool(unclear)
+    sentences += [f"In points a deal, it is {k} {'; '.join(v)}." for k, v in places.items() if v]
     return " ".join(sentences)
 
 

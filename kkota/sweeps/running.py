@@ -156,7 +156,7 @@ def _pin(folder: Path, pinned: Pins, grid: Sequence[Setting], tried: Sequence[Tr
             pinned.refuse_changes(hashes, folder, advice)
         else:
             pinned.hashes |= hashes
-        pinned.add(hashes)
+        pinned.hashes = hashes | pinned.hashes
     lines = (pins.outdated_copies(s.runs[0].config, s.runs[0].objects.places) for s in grid)
     for line in dict.fromkeys(chain(*lines)):
         terminal.warn(line)

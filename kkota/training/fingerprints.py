@@ -3,16 +3,19 @@
 import copy
 import dis
 import hashlib
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from functools import partial
+from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
 from torch import Tensor
 
+from agents.naming.kinds import AGENT_FILE
 from agents.outside.seeding import seeded_globals
 from agents.player import Player
 from envs import Batch, Game
@@ -20,6 +23,8 @@ from envs.checks.tracebacks import is_users
 from kkota.training.config import Config
 
 DEALS, LOOKS, MOVES_BETWEEN = 16, 8, 7
+# Code seldom writes these, as it does a log.
+DATA = (".json", ".toml", ".yaml", ".yml", ".npy", ".npz", ".pkl", ".pt", ".pth", ".safetensors")
 
 
 def hash_of_code(value: Any) -> str:
@@ -30,8 +35,17 @@ def hash_of_code(value: Any) -> str:
     digest = hashlib.sha256()
     with suppress(RecursionError):
         for content in _contents(value, {}):
-            digest.update(content)
+            digest.update(ascii(content).encode() if isinstance(content, str) else content)
     return digest.hexdigest()
+
+
+def data_files(code: Any, folders: Collection[Path]) -> set[Path]:
+    """The tables, weights and runs in these folders that its text names."""
+    files = set[Path]()
+    with suppress(RecursionError):
+        for text in {one for one in _contents(code, {}) if isinstance(one, str) and one}:
+            files |= {Path(f, text, name) for f in folders for name in ("", AGENT_FILE)}
+    return {file for file in files if file.suffix in DATA and os.path.isfile(file)}
 
 
 def _is_users(kind: type) -> bool:
@@ -90,8 +104,10 @@ def _members(value: Any) -> list[Any]:
     return [getattr(value, "__wrapped__", None)] if wraps else []
 
 
-def _contents(value: Any, seen: dict[int, Any]) -> Iterator[bytes]:
-    if value is None or isinstance(value, str | bytes | int | float):
+def _contents(value: Any, seen: dict[int, Any]) -> Iterator[str | bytes]:
+    if isinstance(value, str):
+        yield value
+    elif value is None or isinstance(value, bytes | int | float):
         yield ascii(value).encode()
     elif isinstance(value, Tensor):
         with suppress(Exception):  # a lazy one has no values yet

@@ -20,7 +20,7 @@ from envs.checks.textfiles import open_text, read_text
 from kkota import files
 from kkota.training.config import Config
 from kkota.training.dataset import source_of
-from kkota.training.fingerprints import hash_of_code, hash_of_moves
+from kkota.training.fingerprints import data_files, hash_of_code, hash_of_moves
 from kkota.training.folder import EARLIER, PINS
 from kkota.training.objects import Objects
 from kkota.training.places import Places
@@ -68,7 +68,7 @@ class Pins:
                     f" ({'; '.join(new)}). Put that back, or {advice}"
                 )
 
-    def add(self, now: Hashes) -> None:
+    def _add(self, now: Hashes) -> None:
         """Earlier hashes stay: an object that keeps a tally is itself before a run and after it."""
         for key, hashes in now.items():
             known = self.hashes.setdefault(key, {})
@@ -87,7 +87,7 @@ class Pins:
             cause = str(failure)
             raise
         finally:
-            self.add(afterwards())
+            self._add(afterwards())
             self.hashes = {
                 k: v for k, v in self.hashes.items() if k.rpartition(": ")[0] not in cause
             }
@@ -117,10 +117,16 @@ def behaviour_hashes(
     """They cover Python objects, which have no file, and what code has read from elsewhere."""
     hashes: Hashes = {}
     for part in loaded.users_parts:
-        keywords = {k: v for k, v in part.keywords.items() if not os.path.isfile(str(v))}
+        keywords = {
+            k: v for k, v in part.keywords.items() if not isinstance(v, str)
+        }  # the name has those
         hashes[f"the {part.role}: code in {sys.implementation.cache_tag}"] = {
             f"the code of {part.name}, or a value that it uses": hash_of_code([part.code, keywords])
         }
+        if not only_objects:
+            folders = {Path.cwd(), *(file.parent for file in getattr(part.origin, "sources", ()))}
+            data = sorted(data_files([part.code, dict(part.keywords)], folders))
+            hashes[f"the {part.role}: data"] = {str(file): digest_of([file]) for file in data}
     for name, player in zip(config.pool.names, loaded.setup.pool, strict=True):
         is_code = not only_objects and not is_inert(*names.parse(objects.places.agent(name))[1:])
         if is_code or objects.get(name) is not None:

@@ -162,7 +162,7 @@ def train_run(
             run.write_config(config)  # its budget may be new
         if copies:
             pins.keep_copies(copies, objects.places, run.path)
-        pinned.add(hashes)
+        pinned.hashes = hashes | pinned.hashes
         stack.enter_context(pinned.holding(run.path, afterwards))
         network, rule_sets = checkpoint.network, (dataset or config).rule_sets
         network.trained_rules = network.trained_rules.including(network.game, rule_sets)

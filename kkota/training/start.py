@@ -223,11 +223,14 @@ def _load_pool(recipe: Recipe, objects: Objects) -> list[Player]:
             raise BadInput(f"exec: and llm: are never taken from a config, so {brief(name)} is not")
     with ExitStack() as stack:
         pool = [stack.enter_context(closing(as_player(source, game))) for source in sources]
-        for player in pool:
+        for name, player in zip(recipe.pool.names, pool, strict=True):
             if isinstance(player, OutsideAgent):
                 player.renews = False  # it may be slow to make, and an update is short
-            for rules in recipe.rule_sets:
-                player.check_rules(game.rules(rules))
+            try:
+                for rules in recipe.rule_sets:
+                    player.check_rules(game.rules(rules))
+            except BadInput as error:
+                raise BadInput(f"the pool's agent {brief(name)}: {error}") from error
         stack.pop_all()
     return pool
 

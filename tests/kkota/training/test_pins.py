@@ -29,7 +29,9 @@ def fined(step, table=None):
     return np.full((len(step.moves), 3), amounts.FINE + len(open(table).read()) if table else 0.0)
 
 class Loss(agents.PPO):
-    pass
+    def __init__(self, recipe):
+        super().__init__(recipe)
+        self.table = open("table.json").read()
 
 class Trunk(agents.ResidualTrunk):
     pass
@@ -42,6 +44,7 @@ class Bot:
         return view.legal_moves[0]
 """,
     "table.txt": "1",
+    "table.json": "1",
 }
 
 
@@ -59,7 +62,7 @@ def edit(file):
     [
         ("reward=mine.py:fined", "amounts.py"),
         ("reward=mine.py:fined,table=table.txt", "table.txt"),
-        ("algorithm=mine.py:Loss", "mine.py"),
+        ("algorithm=mine.py:Loss", "table.json"),
         ("network.trunk=mine.py:Trunk", "mine.py"),
         ("pool.opponents=bot.py:Bot", "bot.py"),
     ],
