@@ -44,6 +44,10 @@ class Player(ABC):
     def check_rules(self, rules: Mapping[str, Any]) -> None:  # noqa: B027
         """Refuse rules under which it cannot play."""
 
+    def unseen_rules(self, rules: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the rules that it never trained under."""
+        return {}
+
     def close(self) -> None:  # noqa: B027
         """Stop any process that it started. It may be asked again later."""
 

@@ -45,7 +45,8 @@ class SeatEnv(gymnasium.Env[Int8Array, Any]):
         others = self.game.seats - 1
         several = isinstance(opponents, Sequence) and not isinstance(opponents, str)
         sources = opponents if several else [opponents]
-        self._opponents = seat_opponents(sources, self.game, self._table.rules)
+        # A trainer makes dozens of these, so a class gets no process of its own.
+        self._opponents = seat_opponents(sources, self.game, self._table.rules, lambda *_: False)
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, others)
         self.seat = self._fixed_seat or 0
         self._compact = compact_actions(self.game, actions)

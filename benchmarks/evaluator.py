@@ -14,7 +14,7 @@ from unittest import mock
 
 import numpy as np
 import psutil
-from common import NO_BIDDING, ROOT, cpu, kkota_command
+from common import NO_BIDDING, RELEASE_2, ROOT, answer_of, cpu, kkota_command, source_at
 
 import agents
 import envs
@@ -103,6 +103,61 @@ def program() -> None:
         rate = counted.act.call_count / (time.perf_counter() - started)
         twins = kkota.evaluate(game, [name, mine], deals=200, workers=1)["matches"][0]["points"]
         print(f"{game}: {rate:,.0f} moves a second; {twins['mean']} against its class")
+
+
+BOTS = """
+import agents
+
+class Views:
+    def act(self, view):
+        return view.legal_moves[-1]
+
+class Arrays(agents.Player):
+    def choose(self, decisions):
+        return decisions.moves[decisions.starts[1:] - 1]
+"""
+TIMED_MATCH = """
+import json, time, kkota
+kkota.evaluate({0!r}, [{1!r}, "greedy"], deals=2, workers=1)
+started = time.perf_counter()
+points = kkota.evaluate({0!r}, [{1!r}, "greedy"], deals={2}, workers=1)["matches"][0]["points"]
+print(json.dumps([time.perf_counter() - started, points["mean"]]))
+"""
+
+
+def child() -> None:
+    """A class in its process, against release 2, which kept it in the caller's.
+
+    The classes do next to no work, which is the worst case. The time includes the child's start.
+    """
+    with tempfile.TemporaryDirectory() as folder, source_at(RELEASE_2) as earlier:
+        Path(folder, "bots.py").write_text(BOTS)
+        for game, (name, deals) in product(envs.GAMES, {"Views": 5000, "Arrays": 50_000}.items()):
+            code = TIMED_MATCH.format(game, f"{folder}/bots.py:{name}", deals)
+            rounds = np.array([[answer_of(at, code) for at in (earlier, ROOT)] for _ in range(3)])
+            assert len(set(rounds[..., 1].flat)) == 1
+            shares = np.sort(rounds[:, 0, 0] / rounds[:, 1, 0])
+            print(f"{game}, {name}: {shares[1]:.0%} of release 2's rate, of", shares.round(2))
+
+
+def classroom() -> None:
+    """Thirty bots, of which ten are broken, under the default limits."""
+    from tests.bad_agents import write_bots
+
+    with tempfile.TemporaryDirectory() as folder:
+        sound, broken = write_bots(Path(folder), 20)
+        results = []
+        for files in (sorted(sound + broken), sound):
+            out, started = Path(folder, f"{len(files)}"), time.perf_counter()
+            flags = "--game", "sasaki", "--deals", 100, "--out", out, "--agents", *files
+            status = subprocess.run(
+                kkota_command("evaluate", *flags), capture_output=True
+            ).returncode
+            results.append(kkota.read_results(out))
+            ranked, failed = (len(results[-1][key]) for key in ("ratings", "failed"))
+            seconds = time.perf_counter() - started
+            print(f"status {status}, {ranked} ranked, {failed} withdrawn, {seconds:.0f} s")
+        print("the same matches:", results[0]["matches"] == results[1]["matches"])
 
 
 class Twin(agents.Player):
@@ -194,7 +249,8 @@ def stopping() -> None:
 
 if __name__ == "__main__":
     parts = {
-        part.__name__: part for part in (speed, growth, partnership, program, coverage, stopping)
+        part.__name__: part
+        for part in (speed, growth, partnership, program, child, classroom, coverage, stopping)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)

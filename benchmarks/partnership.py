@@ -14,7 +14,7 @@ import envs
 import kkota
 from envs.games.sasaki.moves import RED_LETTER
 from kkota.arena.duplicate import Conditions
-from kkota.arena.jobs import Task
+from kkota.arena.job import Task
 from kkota.arena.schedule import Schedule
 from kkota.lab import zoo
 from kkota.lab.crossplay import play_pair

@@ -12,10 +12,10 @@ from kkota.version import VERSION
 GAME_HELP = "sasaki or doudizhu"
 AGENT_HELP = (
     "random, greedy, rule, rlcard, pretrained, easy, medium, hard, zoo:NAME, a run's folder,"
-    " FILE.safetensors, search:AGENT, douzero:FOLDER, sb3:FILE, FILE.py:Class, exec:COMMAND or"
+    " FILE.safetensors, search:AGENT, douzero:FOLDER, sb3:FILE, FILE.py[:Class], exec:COMMAND or"
     " llm:MODEL,url=URL; each as [LABEL=]NAME[,KEY=VALUE...]"
 )
-BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+BAD_INPUT, FAILED, WITHDRAWN, INTERRUPTED = 2, 1, 3, 130
 
 
 class _Parser(argparse.ArgumentParser):
@@ -50,7 +50,10 @@ def _add_match_options(parser: argparse.ArgumentParser, deals: int) -> None:
 
 def _add_time_limit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--move-seconds", type=float, metavar="S", help="the limit on an outside agent's move"
+        "--move-seconds",
+        type=float,
+        metavar="S",
+        help="the limit on an outside agent's move (30; 300 for llm:)",
     )
 
 
@@ -60,6 +63,9 @@ def _add_entrants(parser: argparse.ArgumentParser, required: bool = True) -> Non
         "--agents", nargs="+", default=[], required=required, metavar="AGENT", help=AGENT_HELP
     )
     _add_time_limit(parser)
+    parser.add_argument(
+        "--strict", action="store_true", help="stop when an agent fails, and do not withdraw it"
+    )
 
 
 def _add_train(parser: argparse.ArgumentParser, what: str) -> None:
@@ -167,7 +173,7 @@ def build_parser() -> argparse.ArgumentParser:
         "review", "say what each choice of a deal cost, or where a player loses points"
     )
     for reader in (replay, advise, review):
-        reader.add_argument("file", help="a deal file")
+        reader.add_argument("file", help="a deal file, or a folder of them")
         reader.add_argument("--agent", default="pretrained", help="whose opinion (%(default)s)")
         _add_rules(reader)
     replay.add_argument("--index", type=int, default=0, help="which deal of a .jsonl file, from 0")
@@ -206,7 +212,7 @@ def _run(name: str, options: dict[str, object]) -> int:
     from kkota.terminal import warn
 
     try:
-        commands.run(name, options)
+        results = commands.run(name, options)
     except BrokenPipeError:
         raise
     except (BadInput, OSError, FloatingPointError, MemoryError) as error:
@@ -215,4 +221,4 @@ def _run(name: str, options: dict[str, object]) -> int:
         cause = str(error) or "there is not enough memory" * isinstance(error, MemoryError)
         warn(f"kkota {name}: error: {cause}")
         return BAD_INPUT if isinstance(error, BadInput) else FAILED
-    return 0
+    return WITHDRAWN if isinstance(results, dict) and results.get("failed") else 0

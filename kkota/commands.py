@@ -27,7 +27,7 @@ def _pairs(flag: str, texts: list[str]) -> list[tuple[str, str]]:
     return [(key.strip().lower(), value) for key, _, value in (t.partition("=") for t in texts)]
 
 
-def run(name: str, options: dict[str, Any]) -> None:
+def run(name: str, options: dict[str, Any]) -> Any:
     """Each flag becomes a keyword of the command's function."""
     if "vary" in options:
         from kkota.sweeps.plan import read_values
@@ -49,6 +49,5 @@ def run(name: str, options: dict[str, Any]) -> None:
     for module in ("fastapi", "uvicorn") if name == "serve" else ():
         need(module, "table", "the service")
     if name in HOMES:
-        resolve_name(f"{HOMES[name]}:{name}")(**options)
-    else:
-        getattr(kkota, name)(verbose=True, **options)
+        return resolve_name(f"{HOMES[name]}:{name}")(**options)
+    return getattr(kkota, name)(verbose=True, **options)

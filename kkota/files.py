@@ -1,7 +1,9 @@
 """Writing without losing anything: atomic files, and folders that one process owns."""
 
 import os
+import re
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -75,6 +77,12 @@ def is_unused(folder: Path) -> bool:
     if not folder.is_dir():
         return not folder.exists()
     return all(path.name == LOCK or path.name.endswith(PARTIAL) for path in folder.iterdir())
+
+
+def safe_name(label: str) -> str:
+    """For any file system. A hash keeps apart the labels that lose something."""
+    plain = re.sub(r"[^a-z0-9=._+-]+", "_", label.lower())[:80]
+    return plain if plain == label else f"{plain}-{zlib.crc32(ascii(label).encode()):08x}"
 
 
 def new_folder(parent: str | Path, name: str) -> Path:

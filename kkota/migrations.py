@@ -3,12 +3,15 @@
 It works on plain data and imports nothing of Kkota's, so all three packages may call it.
 """
 
+import hashlib
+import json
 import re
 import sys
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from importlib import import_module
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
+from itertools import product
 from pathlib import Path
 from pkgutil import resolve_name
 from types import ModuleType
@@ -81,6 +84,56 @@ def tournament(results: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Release 1 wrote none of these keys."""
     saved_deals = (folder / "games.jsonl").exists()
     return {"until_decided": False, "save_deals": saved_deals, "deal_file": None, **results}
+
+
+def chunk_files(
+    folder: Path,
+    header: Mapping[str, Any],
+    settings: Mapping[str, Any],
+    seen: Callable[[str], list[tuple[int, str | None, Any]]],
+    parse: Callable[[str], Any],
+) -> Iterator[tuple[Path, tuple[int, ...], int, int]]:
+    """Release 2's chunks and ledgers, each with its entrants of today, first deal and deals.
+
+    Their names have the entrants' places in `header`, and a hash of all that decided them. For an
+    agent's text, `seen` gives the entrants that it may be: their places, digests, and what was seen
+    of those that are objects.
+    """
+    texts = [one["agent"] if isinstance(one, dict) else one[1] for one in header["agents"]]
+    versions = [header["versions"].get(key) for key in ("kkota", "environment", "numpy", "torch")]
+    saves = [{"save_deals": save} if "save_deals" in settings else {} for save in (False, True)]
+    terms = {
+        repr((header["all_rules"], header["seed"], versions, {**settings, **s})) for s in saves
+    }
+
+    def identities(place: str) -> list[tuple[int, str]]:
+        text = texts[int(place)]
+        candidates = sorted(seen(text), key=lambda one: one[0] != int(place))
+        return [
+            (index, repr((text, (digest, of_object[:2])) if of_object else (parse(text), digest)))
+            for index, digest, of_object in candidates
+        ]
+
+    for path in sorted(folder.glob("*/*-*-*-*")):
+        found = re.fullmatch(r"((?:\d+-){2,3})(\d+)-(\w{16})(?:\.npz|-\d\.jsonl)", path.name)
+        if not found or path.is_symlink() or max(map(int, found[1][:-1].split("-"))) >= len(texts):
+            continue
+        choices = product(
+            range(500, 0, -1), terms, product(*map(identities, found[1][:-1].split("-")))
+        )
+        for deals, term, agents in choices:
+            span = f"Span(first={found[2]}, deals={deals})"
+            text = f"({term!r}, [{', '.join(identity for _, identity in agents)}], {span})"
+            if hashlib.sha256(text.encode()).hexdigest().startswith(found[3]):
+                yield path, tuple(index for index, _ in agents), int(found[2]), deals
+                break
+
+
+def chunk(arrays: dict[str, Any]) -> dict[str, Any]:
+    """Release 2 kept no sample of a chunk's games, but a match has those with the widest swings."""
+    swings = map(json.loads, arrays["widest"].tobytes().splitlines()) if "widest" in arrays else ()
+    games = [game for swing in swings for game in swing["games"]]
+    return arrays | {"sample": np.frombuffer(json.dumps(games).encode(), np.uint8)}
 
 
 # Saved agents and checkpoints.
@@ -184,6 +237,27 @@ def _search_agent(name: str) -> type:
     return type(name, (agent,), {"__setstate__": thaw})
 
 
+def program(saved: dict[str, Any]) -> dict[str, Any]:
+    if "folder" not in saved:
+        return saved
+    surroundings = resolve_name("agents.outside.surroundings:Surroundings")()
+    surroundings.folder = saved.pop("folder")
+    return saved | {
+        "surroundings": surroundings,
+        "watched": resolve_name("agents.outside.hashing:Watched")(),
+    }
+
+
+class NamedClass:
+    """Release 2's maker of a user's agent."""
+
+    found: Any
+    settings: Mapping[str, Any]
+
+    def make(self, move_seconds: object) -> Any:
+        return resolve_name("agents.outside.importing:instantiate")(self.found, self.settings)
+
+
 # From a module of release 1 or 2 to those that have its classes now.
 _MOVED = {
     "agents.baselines": "agents.scripted.baselines",
@@ -198,6 +272,9 @@ _MOVED = {
     "agents.model.search": "agents.search.agent",
     "agents.model.settings": "agents.network.settings",
     "agents.neural": "agents.network.agent",
+    "agents.outside.named_class": "kkota.migrations",
+    "agents.outside.scopes": "agents.outside.importing",
+    "agents.outside.user_classes": "agents.outside.importing",
     "agents.rule": "agents.scripted.rule",
     "agents.settings": "agents.network.settings",
     "envs.aec": "envs.adapters.aec",
@@ -227,9 +304,9 @@ def classes_of(home: str) -> Callable[[str], Any]:
             return _network()
         if name.endswith("SearchAgent"):
             return _search_agent(name)
-        if name.islower() and name != "get_game":
+        if name.islower() and name not in ("get_game", "_running"):
             raise AttributeError(name)
-        return getattr(import_module(home), name)
+        return getattr(import_module(home), name.lstrip("_") if name.islower() else name)
 
     return find
 

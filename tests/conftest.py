@@ -12,7 +12,9 @@ from hypothesis import settings
 import envs
 import kkota
 from kkota import workers
+from kkota.arena.tournament import Matches
 from kkota.training import monitor
+from tests.endpoint import serving
 from tests.helpers import TINY
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -65,3 +67,17 @@ def cli(capsys, tmp_path, monkeypatch):
         return status, output.out + output.err
 
     return run
+
+
+@pytest.fixture
+def played(monkeypatch):
+    """The chunks of matches that this process plays."""
+    tasks, real = [], Matches.play
+    monkeypatch.setattr(Matches, "play", lambda *given: tasks.append(given[1]) or real(*given))
+    return tasks
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    with serving(monkeypatch) as server:
+        yield server

@@ -2,6 +2,7 @@ import os
 import random
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -44,6 +45,14 @@ def output_of(process, status=0, seconds=400):
         process.kill()
     assert process.returncode == status, output
     return output
+
+
+def wait_until(condition):
+    for _ in range(2000):
+        if condition():
+            return
+        time.sleep(0.03)
+    raise AssertionError("it never came true")
 
 
 def random_rules(game, chance):

@@ -179,5 +179,7 @@ def test_the_standings_are_the_shipped_ones(suite):
     heads, _, *rows = (line.split("|") for line in section.splitlines() if line.startswith("|"))
     cells = [row[heads.index(f" `{suite}` ")].split("(")[0].strip() for row in rows]
     shipped = standings_table(suite, standings_of(suite)).to_markdown().replace("-", "−")
-    scores = re.findall(r"^\| (?!zoo)\S+ \| ([+−].*?) \|", shipped.replace("\\", ""), re.MULTILINE)
+    scores = re.findall(
+        r"^\| (?!zoo)\S+ \| ([+−]\d.*?) \|", shipped.replace("\\", ""), re.MULTILINE
+    )
     assert sorted(filter(None, cells)) == sorted(scores)

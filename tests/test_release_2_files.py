@@ -5,15 +5,16 @@ import json
 import os
 import pickle
 import tomllib
-from importlib import metadata
 from pathlib import Path
 
+import gymnasium
 import pytest
 
 import envs
 import kkota
 from agents.network.network import Network
 from tests import release_2
+from tests.helpers import Picks
 from tests.release_2 import FROZEN, PICKLES, RUNS, pins
 
 
@@ -109,22 +110,50 @@ def test_a_sweep_keeps_the_pretrained_that_it_named(thaw):
 
 
 @pytest.mark.parametrize("name", ["tournament", "own-deals-sasaki", "own-deals-doudizhu"])
-def test_a_tournament_extends_without_playing_its_chunks_again(thaw, monkeypatch, name):
+def test_a_tournament_extends_without_playing_its_chunks_again(thaw, played, name):
     thaw(name, "runs/default")
     saved, chunks = kkota.read_results(name), stamps(f"{name}/scores/*")
-    # Another version of these rightly plays everything again.
-    libraries, version = (
-        {key: saved["versions"][key] for key in ("numpy", "torch")},
-        metadata.version,
-    )
-    monkeypatch.setattr(metadata, "version", lambda key: libraries.get(key) or version(key))
     extended = kkota.evaluate(agents=["random"], extend=name, workers=1)
     assert extended["deal_file"] == saved["deal_file"]
     assert extended["agents"][:-1] == close_to(saved["agents"])
     old = [match for match in extended["matches"] if match["b"] != "random"]
     assert old == close_to(saved["matches"])
     assert untouched(chunks)
-    assert len(list(Path(name, "scores").iterdir())) == len(chunks) + len(saved["agents"])
+    new = len(saved["agents"])
+    assert [task.entrants for task in played] == [(earlier, new) for earlier in range(new)]
+
+
+@pytest.mark.slow
+def test_a_tournament_of_classes_extends_unless_their_moves_have_changed(thaw, played):
+    thaw("outside")
+    saved, names = kkota.read_results("outside/classes"), ["Reads", "Draws"]
+    named = [*(f"outside/bots.py:{name}" for name in names), "greedy"]
+    extended = kkota.evaluate(agents=named, extend="outside/classes", out="more", workers=1)
+    assert extended["agents"][0] == close_to(saved["agents"][0])
+    assert extended["matches"][0] == close_to(saved["matches"][0])
+    assert [task.entrants for task in played] == [(0, 2), (1, 2)]
+    Path("outside/late.txt").write_text("0")
+    with pytest.raises(envs.BadInput, match="Reads' has changed"):
+        kkota.evaluate(agents=named, extend="outside/classes", workers=1)
+
+
+def test_an_unfinished_job_keeps_its_chunks_and_its_answers(thaw, played, endpoint):
+    thaw("outside")
+    plan, asked = json.loads(Path("outside/unfinished/plan.json").read_text()), endpoint.requests
+    names = [source for _, source in plan["agents"]]
+    endpoint.take_every_url()
+    resumed = kkota.evaluate("sasaki", names, deals=2, out="outside/unfinished")
+    assert [task.entrants for task in played] == [(0, 2), (1, 2)]
+    assert len(asked) == resumed["agents"][-1]["answers"]["asked"] - 20
+
+
+def test_a_pickled_seat_keeps_its_class_though_the_files_are_gone():
+    env = pickle.loads(gzip.decompress((FROZEN / "outside/seat.pickle.gz").read_bytes()))
+    same = gymnasium.make("kkota/SasakiSeat-v0", opponents=Picks(-1))
+    for thing in (pickle.loads(pickle.dumps(env)), env):
+        for one in (thing, same):
+            one.reset(seed=3)
+        assert release_2.played_on("seat", thing) == release_2.played_on("seat", same)
 
 
 def test_a_file_of_deals_gives_the_same_match(thaw, game):

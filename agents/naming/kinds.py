@@ -12,11 +12,10 @@ from pydantic import ValidationError
 from agents.naming import parts
 from agents.naming.keywords import read_keywords
 from agents.network.settings import explained
-from agents.outside import program
-from agents.outside.chat import ChatAgent
+from agents.outside import chat, program
 from agents.outside.hashing import digest_of
-from agents.outside.time_limit import checked_seconds
-from agents.outside.user_classes import find_code, instantiate
+from agents.outside.importing import find_code, instantiate
+from agents.outside.process import MOVE_SECONDS
 from agents.player import Player
 from agents.search.parameters import SearchParameters
 from envs import BadInput, Game
@@ -57,6 +56,12 @@ def is_shipped(name: str) -> bool:
     return name.startswith("zoo:") or LEVELS.get(name.lower(), name.lower()) in SHIPPED
 
 
+def is_ours(name: str) -> bool:
+    """No file stands in for such a name: the folder `pretrained` is `./pretrained`."""
+    name = name.removeprefix("search:")
+    return is_shipped(name) or name.lower() in (*SCRIPTED, *LEVELS)
+
+
 def shipped_file(name: str, game: Game | None) -> Path:
     if game is None:
         raise BadInput(f'there is a {brief(name)} for each game: say which, as game="sasaki"')
@@ -70,13 +75,15 @@ def shipped_file(name: str, game: Game | None) -> Path:
 
 def weights_file(name: str, game: Game | None) -> Path | None:
     """The saved agent that `name` stands for, if it stands for one."""
-    if os.path.isfile(name):
+    if is_shipped(name):
+        return shipped_file(name, game)
+    if is_ours(name):
+        return None
+    if os.path.isfile(name) and not name.lower().endswith(".py"):
         return Path(name)
     if os.path.isfile(os.path.join(name, AGENT_FILE)):
         return Path(name, AGENT_FILE)
-    if is_shipped(name):
-        return shipped_file(name, game)
-    if os.path.isdir(name) and name.lower() not in (*SCRIPTED, *LEVELS):
+    if os.path.isdir(name):
         raise BadInput(f"the folder {brief(name)} holds no {AGENT_FILE}")
     return None
 
@@ -91,6 +98,12 @@ def _temperature(value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1e6:
         raise BadInput(f"temperature must be a number from 0 to 1,000,000, not {brief(value)}")
     return float(value)
+
+
+def checked_seconds(name: str, seconds: Any) -> float:
+    if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not 0 < seconds <= 1e6:
+        raise BadInput(f"{name} must be above 0 and at most 1,000,000, not {brief(seconds)}")
+    return seconds
 
 
 # The loaders import what they need, since torch and the kernels are slow to load.
@@ -136,34 +149,32 @@ def _douzero_files(name: str, game: Game | None) -> list[Path]:
 
 
 def _load_level(name: str, game: Game | None, settings: Settings) -> Any:
-    agent, *pairs = LEVELS[name.lower()].split(",")
-    return load_built_in(agent, game, {**read_keywords(name, pairs), **settings})
-
-
-def load_built_in(name: str, game: Game | None, settings: Settings) -> Player:
-    """One of ours, whatever files the working folder holds."""
-    if name in SCRIPTED:
-        return _load_scripted(name, game, settings)
-    file = shipped_file(name, game)
-    agent: Player = _load_network(str(file), game, settings)
-    agent.digest = digest_of([file])
+    level, *pairs = LEVELS[name.lower()].split(",")
+    kind, settings = kind_of(level, game)[0], {**read_keywords(name, pairs), **settings}
+    agent = kind.load(level, game, settings)
+    agent.digest = digest_of(kind.files(level, game))
     return agent
 
 
 def _load_program(name: str, game: Game | None, settings: Settings) -> Player:
-    seconds = checked_seconds("seconds", settings.get("seconds", program.MOVE_SECONDS))
-    return program.ProgramAgent(name, settings.get("copies", 1), seconds)
+    seconds = checked_seconds("seconds", settings.get("seconds", MOVE_SECONDS))
+    return program.ProgramAgent(
+        name, settings.get("copies", 1), seconds, settings.get("pass_env", "")
+    )
 
 
 def _load_chat(name: str, game: Game | None, settings: Settings) -> Player:
     _temperature(settings.get("temperature", 0))
-    return ChatAgent(name, **settings)
+    return chat.ChatAgent(name, **settings)
 
 
 def _load_sb3(name: str, game: Game | None, settings: Settings) -> Player:
     from agents.outside.sb3 import MaskableAgent
 
-    return MaskableAgent(name, _temperature(settings.get("temperature", 0)))
+    statistics = str(settings["normalize"]) if "normalize" in settings else None
+    agent = MaskableAgent(name, _temperature(settings.get("temperature", 0)), statistics)
+    agent.digest = statistics and digest_of([*_sb3_files(name, game), Path(statistics)])
+    return agent
 
 
 def _sb3_files(name: str, game: Game | None) -> list[Path]:
@@ -204,7 +215,7 @@ KINDS = {
     "program": Kind(
         ("exec:COMMAND",),
         _load_program,
-        ("copies", "seconds"),
+        ("copies", "seconds", "pass_env"),
         lambda command, game: program.files_of(command),
         "exec:",
         runs_code=True,
@@ -213,7 +224,7 @@ KINDS = {
     "chat": Kind(
         ("llm:MODEL,url=URL",),
         _load_chat,
-        ("url", "key_env", "temperature", "max_tokens", "retries", "concurrency"),
+        ("url", "key_env", "retries", "concurrency", *chat.PASSED_ON),
         prefix="llm:",
         runs_code=True,
         in_configs=False,
@@ -221,26 +232,34 @@ KINDS = {
     "sb3": Kind(
         ("sb3:FILE",),
         _load_sb3,
-        ("temperature",),
+        ("temperature", "normalize"),
         _sb3_files,
         "sb3:",
         runs_code=True,
     ),
-    "class": Kind(("FILE.py:Class", "MODULE:Class"), _load_class, is_class=True, runs_code=True),
+    "class": Kind(
+        ("FILE.py", "FILE.py:Class", "MODULE:Class"), _load_class, is_class=True, runs_code=True
+    ),
 }
 PREFIXES = tuple(kind.prefix for kind in KINDS.values() if kind.prefix)
 
 
+def is_class_name(name: str) -> bool:
+    is_code = name.lower().endswith(".py") or (":" in name and not os.path.exists(name))
+    return is_code and not name.startswith(PREFIXES)
+
+
 def kind_of(name: str, game: Game | None) -> tuple[Kind, str]:
-    """The kind, and the name without its prefix. Text that names an existing path is that path."""
-    if weights_file(name, game):
+    """The kind, and the name without its prefix. A path that exists is that path."""
+    is_folder = os.path.isdir(name) and not is_ours(name)
+    if is_folder or weights_file(name, game):
         return KINDS["network"], name
     for kind in KINDS.values():
         if kind.prefix and name.startswith(kind.prefix):
             return kind, name.removeprefix(kind.prefix)
         if name.lower() in kind.forms and ":" not in name and kind is not KINDS["network"]:
             return kind, name
-    if ":" in name:
+    if is_class_name(name):
         return KINDS["class"], name
     raise unknown("agent", name, (form for kind in KINDS.values() for form in kind.forms))
 
@@ -253,4 +272,4 @@ def is_inert(name: str, settings: Settings) -> bool:
         if kind.prefix and not kind.runs_code and name.startswith(kind.prefix):
             name = name.removeprefix(kind.prefix)
     is_agent = os.path.isfile(name) or os.path.isfile(os.path.join(name, AGENT_FILE))
-    return ":" not in name or name.startswith("zoo:") or is_agent
+    return name.startswith("zoo:") or (not is_class_name(name) and (":" not in name or is_agent))

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from agents.naming.keywords import read_keywords
-from agents.outside.user_classes import find_code
+from agents.outside.importing import find_code
 from envs import BadInput
 from envs.checks.errors import brief
 

@@ -1,14 +1,14 @@
 """Anyone's agent as a `Player`: one instance a seat, Views in, checked moves out."""
 
+import signal
+import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 
 from agents.outside.checking import Misplay
-from agents.outside.scopes import Scope
-from agents.outside.time_limit import TooSlow, within
 from agents.player import Player, Seed, way_to_ask
 from envs import BadInput, Decisions, View
 from envs.checks.errors import brief
@@ -18,14 +18,26 @@ from envs.native.arrays import Int64Array
 ALL_SEATS = -1
 
 
+class _TooSlow(BaseException):
+    pass
+
+
+def _ring(*_: object) -> None:
+    raise _TooSlow
+
+
+def too_slow(seconds: float) -> str:
+    return f"took more than {seconds:g} seconds over a move"
+
+
 class OutsideAgent(Player):
     """`make` gives the agent of a seat. A `Player` takes all its seats, and keeps its arrays."""
 
-    def __init__(
-        self, make: Callable[[], Any], move_seconds: float | None = None, scope: Scope | None = None
-    ) -> None:
-        self.make, self.move_seconds, self.scope = make, move_seconds, scope
-        self.renews = True
+    renews = True
+    singly = False  # whether each batch holds one decision
+
+    def __init__(self, make: Callable[[], Any], move_seconds: float | None = None) -> None:
+        self.make, self.move_seconds, self.singly = make, move_seconds, move_seconds is not None
         self._instances: dict[int, Any] = {}
         super().__init__()
 
@@ -44,6 +56,10 @@ class OutsideAgent(Player):
         if isinstance(agent := self.instance(0), Player):
             agent.check_rules(rules)
 
+    def unseen_rules(self, rules: Mapping[str, Any]) -> dict[str, Any]:
+        agent = self.instance(0)
+        return agent.unseen_rules(rules) if isinstance(agent, Player) else {}
+
     def instance(self, seat: int) -> Any:
         if seat not in self._instances and ALL_SEATS not in self._instances:
             agent = self.make()
@@ -52,26 +68,32 @@ class OutsideAgent(Player):
             self._instances[ALL_SEATS if isinstance(agent, Player) else seat] = agent
         return self._instances.get(ALL_SEATS, self._instances.get(seat))
 
-    def running(self) -> AbstractContextManager[None]:
-        return self.scope.entered() if self.scope else nullcontext()
-
     def choose(self, decisions: Decisions) -> Int64Array:
         seats, deals = decisions.seats, decisions.deals.tolist()
+        shared = self.instance(int(seats[0]))
+        if isinstance(shared, Player) and way_to_ask(shared) == "choose":
+            whole = not self.singly or shared.move_seconds
+            batches = [decisions] if whole else [decisions[row] for row in range(len(deals))]
+            return np.concatenate([self._on_arrays(shared, batch) for batch in batches])
         agents = {seat: self.instance(seat) for seat in np.unique(seats).tolist()}
-        shared = self._instances.get(ALL_SEATS)
-        with self.running():
-            if shared and way_to_ask(shared) == "choose" and self.move_seconds is None:
-                return np.asarray(shared.choose(decisions))
-            views, moves = decisions.views(), np.empty(len(deals), np.int64)
-            for seat, agent in agents.items():
-                rows = np.flatnonzero(seats == seat).tolist()
-                # A time limit is for each move, so under one a batch holds one view.
-                together = way_to_ask(agent) == "act_batch" and self.move_seconds is None
-                for group in [rows] if together else [[row] for row in rows]:
-                    answers = self._ask(agent, [views[r] for r in group], [deals[r] for r in group])
-                    for row, answer in zip(group, answers, strict=True):
-                        moves[row] = checked_move(decisions, row, views[row], answer)
+        views, moves = decisions.views(), np.empty(len(deals), np.int64)
+        for seat, agent in agents.items():
+            rows = np.flatnonzero(seats == seat).tolist()
+            together = way_to_ask(agent) == "act_batch" and not self.singly
+            for group in [rows] if together else [[row] for row in rows]:
+                answers = self._ask(agent, [views[r] for r in group], [deals[r] for r in group])
+                for row, answer in zip(group, answers, strict=True):
+                    moves[row] = checked_move(decisions, row, views[row], answer)
         return moves
+
+    def _on_arrays(self, player: Player, decisions: Decisions) -> Int64Array:
+        def call() -> Int64Array:
+            return np.asarray(player.choose(decisions)).reshape(len(decisions))
+
+        if player.move_seconds:  # it keeps a limit of its own
+            return call()
+        deals = decisions.deals.tolist()
+        return self._called(call, deals, lambda row: self._on_arrays(player, decisions[row]))
 
     def _ask(self, agent: Any, views: list[View], deals: list[int]) -> Sequence[Any]:
         def call() -> list[Any]:
@@ -79,25 +101,53 @@ class OutsideAgent(Player):
                 return list(agent.act_batch(list(views)))
             return [agent.act(views[0])]
 
-        try:
-            answers = within(self.move_seconds, call)
-        except TooSlow:
-            cause = f"took more than {self.move_seconds:g} seconds over a move"
-            raise Misplay(cause, deals[0]) from None
-        except (Exception, SystemExit) as error:
-            if len(views) > 1:  # find the view that it fails on
-                for view, deal in zip(views, deals, strict=True):
-                    self._ask(agent, [view], [deal])
-            raise Misplay(f"raised {describe_exception(error)}", deals[0]) from error
+        answers = self._called(
+            call, deals, lambda row: self._ask(agent, [views[row]], [deals[row]])
+        )
         if len(answers) != len(views):
             raise Misplay(f"gave {len(answers)} moves for {len(views)} views", deals[0])
         return answers
 
+    def _called(
+        self, call: Callable[[], Any], deals: list[int], alone: Callable[[int], Any]
+    ) -> Any:
+        try:
+            return self.timed(call, deals)
+        except Misplay:
+            raise
+        except (Exception, SystemExit) as error:
+            for row in range(len(deals)) if len(deals) > 1 else ():  # find the one that it fails on
+                alone(row)
+            raise Misplay(f"raised {describe_exception(error)}", deals[0]) from error
+
+    def timed(self, call: Callable[[], Any], deals: list[int]) -> Any:
+        """Where no alarm can end the call, it fails once it has ended."""
+        if (seconds := self.move_seconds) is None:
+            return call()
+        rings = (
+            hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
+        )
+        earlier, started = rings and signal.signal(signal.SIGALRM, _ring), time.monotonic()
+        try:
+            if rings:
+                signal.setitimer(signal.ITIMER_REAL, seconds)
+            answer = call()
+            if time.monotonic() - started <= seconds:
+                return answer
+        except _TooSlow:
+            pass
+        finally:
+            if rings:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+                signal.signal(signal.SIGALRM, earlier)
+        raise Misplay(too_slow(seconds), deals[0])
+
 
 def checked_move(decisions: Decisions, row: int, view: View, answer: Any) -> int:
-    game = decisions.game
+    game, is_list = decisions.game, isinstance(answer, list | tuple) and len(answer) > 0
+    is_cards = is_list and all(isinstance(card, str) for card in answer)
     try:
-        move = game.to_action(answer)
+        move = game.to_action(" ".join(answer) if is_cards else answer)
         if not view.action_mask[move]:
             raise game.illegal(game.state_class(decisions[row].information_states[0]), move)
     except BadInput as error:

@@ -1,19 +1,25 @@
 """Checking any player's moves, and naming it when it fails."""
 
+from typing import Any
+
 import numpy as np
 
 from agents.player import Player
 from envs import BadInput, Decisions
+from envs.checks.errors import brief
 from envs.checks.tracebacks import describe_exception
 from envs.native.arrays import Int64Array
 
 
 class Misplay(BadInput):
-    """An agent gave no legal move in the batch's deal `deal`."""
+    """An agent gave no legal move in the batch's deal `deal`, or failed in no one deal."""
 
-    def __init__(self, cause: str, deal: int) -> None:
+    def __init__(self, cause: str, deal: int | None) -> None:
         super().__init__(cause)
         self.deal = deal
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Misplay, (str(self), self.deal)
 
 
 def checked_choice(player: Player, decisions: Decisions) -> Int64Array:
@@ -28,7 +34,9 @@ def checked_choice(player: Player, decisions: Decisions) -> Int64Array:
         raise Misplay(cause, int(decisions.deals[0])) from error
     if not legal.all():
         row = legal.argmin()
-        raise Misplay(f"chose the illegal action {moves[row]}", int(decisions.deals[row]))
+        raise Misplay(
+            f"chose the illegal action {brief(moves.tolist()[row])}", int(decisions.deals[row])
+        )
     return moves.astype(np.int64)
 
 

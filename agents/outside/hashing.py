@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,3 +24,17 @@ def digest_of(contents: Sequence[Path | bytes]) -> str | None:
         with io.BytesIO(content) if isinstance(content, bytes) else open(content, "rb") as file:
             hashlib.file_digest(file, lambda: digest)
     return digest.hexdigest() if contents else None
+
+
+class Watched:
+    """Files that an agent reads again as it plays, and that must therefore stay as they are."""
+
+    def __init__(self, files: Iterable[Path] = ()) -> None:
+        self.files = {file.absolute(): (stamp_of(file), digest_of([file])) for file in files}
+
+    def change(self) -> str | None:
+        """In words that follow the agent's name."""
+        for file, (stamp, digest) in self.files.items():
+            if stamp_of(file) != stamp and not (file.is_file() and digest_of([file]) == digest):
+                return f"changed while it played: {file} has changed"
+        return None

@@ -11,6 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from envs import BadInput
+from envs.checks.errors import brief
+
+NO_MOVE = ""  # of an answer that named none
+IN_VAIN, FORGOTTEN = 1, 2  # marks that stand in place of a move
+_WRITING = threading.Lock()
+
 
 @dataclass
 class Answers:
@@ -18,30 +25,93 @@ class Answers:
     illegal: int = 0
     fallbacks: int = 0
 
+    def add(self, other: "Answers") -> None:
+        vars(self).update({key: count + getattr(other, key) for key, count in vars(self).items()})
+
+    @property
+    def legal(self) -> int:
+        return self.asked - self.illegal
+
 
 class Ledger:
-    """Its file has a line for each answer: a hash of the prompt, and the move that was named."""
+    """Its file has a line for each answer: a hash of the prompt, and the move that was named.
 
-    def __init__(self, file: Path | None = None) -> None:
-        self.file, self.answers, self._lock = file, Answers(), threading.Lock()
-        self._earlier: dict[str, deque[str | None]] = defaultdict(deque)
-        for line in file.read_bytes().splitlines() if file and file.is_file() else ():
-            with suppress(ValueError, TypeError):  # a kill may have cut it
-                key, move = json.loads(line)
-                self._earlier[key].append(move)
+    `model_file` has the name of the model that gave all of the agent's answers.
+    """
 
-    def recalled(self, prompt: str, ask: Callable[[str], str | None]) -> str | None:
+    def __init__(self, file: Path | None = None, model_file: Path | None = None) -> None:
+        self.file, self.model_file, self.answers = file, model_file, Answers()
+        self._earlier: dict[str, deque[str]] | None = None
+        self._taken = Answers()
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Ledger, (self.file, self.model_file)
+
+    def take_answers(self) -> Answers:
+        """The counts since the last call."""
+        before, self._taken = vars(self._taken), Answers(**vars(self.answers))
+        return Answers(*(count - before[key] for key, count in vars(self.answers).items()))
+
+    def recalled(self, prompt: str, ask: Callable[[str], str]) -> str:
         """The move that an earlier run was given for this prompt, or else the one from `ask`."""
-        key = hashlib.sha256(prompt.encode()).hexdigest()[:32]
-        with self._lock:
+        key = _key_of(prompt)
+        with _WRITING:
+            if self._earlier is None:
+                self._earlier = self._read()
             if self._earlier.get(key):
                 return self._earlier[key].popleft()
         move = ask(prompt)
+        self._write(key, move)
+        return move
+
+    def note_fallback(self, prompts: Sequence[str]) -> None:
+        """The answers to these prompts led to no move."""
+        for prompt in prompts:
+            self._write(_key_of(prompt), IN_VAIN)
+
+    def forget_fallbacks(self) -> None:
+        """So that an agent that failed is asked again, once it has been mended."""
+        for key, _ in [line for line in self._lines() if line[1] == IN_VAIN]:
+            self._write(key, FORGOTTEN)
+
+    def require_model(self, model: str) -> None:
+        if self.model_file and self.model_file.parent.is_dir():
+            with _WRITING, self.model_file.open("a+", encoding="utf-8") as file:
+                file.seek(0)
+                if not (first := file.readline().strip()):
+                    print(model, file=file)
+            if first not in ("", model):
+                raise BadInput(
+                    f"the model {brief(model)} answers now, and {brief(first)} gave the earlier"
+                    " answers. To measure the new model, choose another --out"
+                )
+
+    def _lines(self) -> Iterator[tuple[str, Any]]:
+        for line in (
+            self.file.read_bytes().splitlines() if self.file and self.file.is_file() else ()
+        ):
+            with suppress(ValueError, TypeError):  # a kill may have cut it
+                key, move = json.loads(line)
+                yield str(key), move
+
+    def _read(self) -> dict[str, deque[str]]:
+        earlier = defaultdict[str, deque[str]](deque)
+        for key, move in self._lines():
+            if isinstance(move, str):
+                earlier[key].append(move)
+            elif move == FORGOTTEN:
+                earlier[key].clear()
+        return earlier
+
+    def _write(self, key: str, move: str | int) -> None:
         if self.file:
             # A Ray node may not have the folder.
-            with self._lock, suppress(FileNotFoundError), self.file.open("a") as lines:
+            with _WRITING, suppress(FileNotFoundError), self.file.open("a") as lines:
                 lines.write("\n" + json.dumps([key, move]))
-        return move
+
+
+def _key_of(prompt: str) -> str:
+    return hashlib.sha256(prompt.encode()).hexdigest()[:32]
 
 
 _BY_CONTROLLER: ContextVar[Sequence[Ledger]] = ContextVar("ledgers", default=())
@@ -66,6 +136,11 @@ def answering_for(controller: int) -> Any:
     return _holding(_CONTROLLER, controller)
 
 
-def current() -> Ledger:
+def use(ledger: Ledger | None) -> None:
+    """From now on, in a process that has one agent."""
+    _BY_CONTROLLER.set([ledger] if ledger else ())
+
+
+def current() -> Ledger | None:
     ledgers = _BY_CONTROLLER.get()
-    return ledgers[_CONTROLLER.get()] if ledgers else Ledger()
+    return ledgers[_CONTROLLER.get()] if ledgers else None

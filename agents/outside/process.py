@@ -1,5 +1,6 @@
-"""A program's process, which answers each line with a line, and never outlives us."""
+"""An agent's process, which keeps to a deadline and never outlives us."""
 
+import math
 import os
 import select
 import signal
@@ -7,100 +8,116 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
+from typing import Any
 
 import psutil
 
-LONGEST_ANSWER = 1 << 16  # bytes
-KEPT_OF_ERRORS = 400  # bytes
+from agents.outside.surroundings import Surroundings
+
+MOVE_SECONDS = 30.0
 SECONDS_TO_START = 10  # on top of the first move's
 SECONDS_TO_END = 1
+BLOCK = 1 << 16  # bytes
+KEPT_OF_ERRORS = 400  # characters
 POSIX = sys.platform != "win32"
 
 
-class ProgramFault(Exception):
-    """It broke the protocol, and has been stopped."""
+class ProcessFault(Exception):
+    """It ended, was late or broke the protocol, and has been stopped."""
 
 
 class Process:
-    def __init__(self, command: Sequence[str], folder: Path) -> None:
-        pipe = subprocess.PIPE
+    """It is killed once `time.monotonic()` passes `deadline[0]`, which may be shared memory."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        surroundings: Surroundings,
+        deadline: Any = None,
+    ) -> None:
+        pipe, self._surroundings = subprocess.PIPE, surroundings
         # However we end, this shell then loses its input, and kills the group that they share.
         guard = ["/bin/sh", "-c", "read _; kill -9 0"]
-        self._guard = subprocess.Popen(guard, stdin=pipe, process_group=0) if POSIX else None
-        group = self._guard.pid if self._guard else None
+        self._guard = (
+            subprocess.Popen(guard, stdin=pipe, env={}, process_group=0) if POSIX else None
+        )
         try:
             self._child = subprocess.Popen(
-                command, 0, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder, process_group=group
+                command,
+                0,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                cwd=surroundings.folder if surroundings.folder.is_dir() else None,
+                env=environment,
+                process_group=self._guard.pid if self._guard else None,
             )
         except OSError as error:
             if self._guard:
                 self._guard.communicate()
-            raise ProgramFault(f"could not start: {error.strerror}") from None
+            raise ProcessFault(f"could not start: {error.strerror}") from None
         assert self._child.stdin and self._child.stdout
         self._input, self._output = self._child.stdin, self._child.stdout
-        self._deadline: float | None = None
-        self._grace, self._late, self._errors = SECONDS_TO_START, False, b""
+        if POSIX:
+            os.set_blocking(self._input.fileno(), False)
+        self.deadline = [math.inf] if deadline is None else deadline
+        self.late, self._errors = False, ""
         self._draining = threading.Thread(target=self._drain_errors, daemon=True)
         self._draining.start()
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def ask(self, line: bytes, seconds: float) -> bytes:
-        if POSIX and select.select([self._output], [], [], 0)[0]:
-            self._refuse_surplus(self._output.read(LONGEST_ANSWER))
-        self._deadline, self._grace = time.monotonic() + seconds + self._grace, 0
-        answer, unsent = b"", memoryview(line + b"\n")
+    def write(self, *parts: Any) -> None:
         with suppress(OSError):  # it has ended, which the reading shows
-            while unsent:
-                unsent = unsent[self._input.write(unsent) :]
-        while b"\n" not in answer.lstrip():
-            if not (part := self._output.read(LONGEST_ANSWER)):
-                raise self._fault(
-                    f"took more than {seconds:g} seconds over a move (does it flush its output?)"
-                    if self._late
-                    else None
-                )
-            if len(answer := answer + part) > LONGEST_ANSWER:
-                raise self._fault(f"wrote over {LONGEST_ANSWER:,} bytes for one move")
-        self._deadline = None
-        answer, _, surplus = answer.lstrip().partition(b"\n")
-        self._refuse_surplus(surplus, answer + b"\n")
-        return answer
+            for part in parts:
+                unsent = memoryview(part).cast("B")
+                while unsent and self._waited([], [self._input]):
+                    unsent = unsent[self._input.write(unsent) or 0 :]
+
+    def read(self, most: int = BLOCK) -> bytes:
+        """Nothing, once it has ended."""
+        return self._output.read(most) if self._waited([self._output], []) else b""
+
+    def has_output(self) -> bool:
+        return POSIX and bool(select.select([self._output], [], [], 0)[0])
+
+    def _waited(self, to_read: list[Any], to_write: list[Any]) -> bool:
+        """False if it ends first. A process that it started may hold its pipes open for ever."""
+        ended = False
+        while POSIX and not any(select.select(to_read, to_write, [], 0.05)):
+            if ended:
+                return False
+            ended = self._child.poll() is not None
+        return True
+
+    def fault(self, cause: str | None = None) -> ProcessFault:
+        """By default, that it has ended."""
+        self.close(0 if cause else SECONDS_TO_END)
+        status = self._child.returncode
+        if cause is None:
+            ending = f"with status {status}" if status >= 0 else f"by {signal.strsignal(-status)!r}"
+            cause = f"ended {ending} before it answered"
+        errors = self._errors.strip()[-KEPT_OF_ERRORS:]
+        return ProcessFault(cause + (f"; its errors end with {errors!r}" if errors else ""))
 
     def close(self, seconds: float = SECONDS_TO_END) -> None:
         self._input.close()
         family = self._family()
         with suppress(subprocess.TimeoutExpired):
             self._child.wait(seconds)
-        self._kill(family)
+        self.kill(family)
         self._child.wait()
         self._output.close()
-        self._draining.join(SECONDS_TO_END)
+        self._draining.join(0.2)
         if guard := self._guard:
             self._guard = None
             guard.communicate()
 
-    def _refuse_surplus(self, surplus: bytes, answer: bytes = b"") -> None:
-        """Or each later answer would go to the wrong position."""
-        if surplus.strip():
-            text = (answer + surplus)[:80].decode(errors="replace")
-            raise self._fault(f"wrote more than one line for a move: {text!r}")
-
-    def _fault(self, cause: str | None) -> ProgramFault:
-        self.close(0 if cause else SECONDS_TO_END)
-        cause = cause or f"ended with status {self._child.returncode} before it answered"
-        errors = self._errors.decode(errors="replace").strip()
-        return ProgramFault(cause + (f"; its errors end with {errors!r}" if errors else ""))
-
-    def _family(self) -> list[psutil.Process]:
-        if self._child.poll() is None:
-            with suppress(psutil.Error):
-                return psutil.Process(self._child.pid).children(recursive=True)
-        return []
-
-    def _kill(self, family: Sequence[psutil.Process]) -> None:
+    def kill(self, family: Sequence[psutil.Process] = ()) -> None:
+        """Any thread may call it, and it ends a read or a write that waits."""
+        family = [*family, *self._family()]
         self._child.kill()
         for process in family:  # those too that left the group
             with suppress(psutil.Error):
@@ -109,16 +126,22 @@ class Process:
             with suppress(OSError):
                 os.killpg(guard.pid, signal.SIGKILL)
 
+    def _family(self) -> list[psutil.Process]:
+        if self._child.poll() is None:
+            with suppress(psutil.Error):
+                return psutil.Process(self._child.pid).children(recursive=True)
+        return []
+
     def _watch(self) -> None:
-        """Killing it is what ends a read or a write that would wait for ever."""
-        while self._child.poll() is None and not self._late:
-            time.sleep(0.02)
-            deadline = self._deadline
-            self._late = deadline is not None and time.monotonic() > deadline
-        self._kill(self._family())
+        while self._child.poll() is None and not self.late:
+            time.sleep(0.1)
+            self.late = time.monotonic() > self.deadline[0]
+        self.kill()
 
     def _drain_errors(self) -> None:
         assert self._child.stderr
         with self._child.stderr as errors:
-            while part := errors.read(LONGEST_ANSWER):
-                self._errors = (self._errors + part)[-KEPT_OF_ERRORS:]
+            while part := errors.read(BLOCK):
+                text = self._surroundings.redacted(part.decode(errors="replace"))
+                self._errors = self._surroundings.redacted(self._errors[-BLOCK:] + text)
+                self._surroundings.show(text)

@@ -1,9 +1,11 @@
 """`exec:`, a program in any language. docs/agents.md has the protocol."""
 
 import json
+import math
 import os
 import shlex
 import shutil
+import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,15 +15,20 @@ import numpy as np
 
 from agents.outside.adapter import checked_move
 from agents.outside.checking import Misplay
-from agents.outside.process import POSIX, Process, ProgramFault
+from agents.outside.hashing import Watched
+from agents.outside.process import MOVE_SECONDS, POSIX, SECONDS_TO_START, Process, ProcessFault
+from agents.outside.surroundings import Surroundings
 from agents.player import Player
 from envs import BadInput, Decisions
 from envs.checks.errors import brief, whole_number
 from envs.checks.textfiles import parse_json
 from envs.native.arrays import Int64Array
+from kkota import migrations
 
-MOVE_SECONDS = 30.0
 MOST_COPIES = 256
+LONGEST_ANSWER = 1 << 16  # bytes
+# A program may write to such a file itself, so only its moves can show that it has changed.
+TEXT_SUFFIXES = (".txt", ".json", ".jsonl", ".csv", ".tsv", ".out")
 
 
 def words_of(command: str) -> list[str]:
@@ -39,23 +46,27 @@ def words_of(command: str) -> list[str]:
 
 
 def files_of(command: str) -> list[Path]:
-    return [Path(word) for word in words_of(command) if os.path.isfile(word)]
+    named = (Path(word) for word in words_of(command) if os.path.isfile(word))
+    return [file for file in named if file.suffix != ".log"]
 
 
 class ProgramAgent(Player):
     """Its copies start at their first move, and again after `close`."""
 
-    def __init__(self, command: str, copies: int = 1, seconds: float = MOVE_SECONDS) -> None:
+    def __init__(
+        self, command: str, copies: int = 1, seconds: float = MOVE_SECONDS, pass_env: object = ""
+    ) -> None:
         super().__init__()
-        self.command, self.folder = words_of(command), Path.cwd()
+        self.command, self.surroundings = words_of(command), Surroundings(pass_env)
         self.copies, self.move_seconds = whole_number("copies", copies, 1, MOST_COPIES), seconds
+        self.watched = Watched(f for f in files_of(command) if f.suffix not in TEXT_SUFFIXES)
         self.__setstate__({})
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_running": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update(migrations.program(state))
         self._running: dict[int, Process] = {}
         weakref.finalize(self, _close_all, self._running)
 
@@ -67,37 +78,73 @@ class ProgramAgent(Player):
         failures: list[BaseException] = []
 
         def play_share(copy: int) -> None:
-            for row in range(copy, len(views), self.copies):
-                if failures:
-                    return
-                try:
-                    answer = self._ask(copy, views[row].to_dict())
+            try:
+                for row in range(copy, len(views), self.copies):
+                    if failures:
+                        return
+                    answer = self._ask(copy, views[row].to_dict(), int(decisions.deals[row]))
                     moves[row] = checked_move(decisions, row, views[row], answer)
-                except ProgramFault as fault:
-                    failures.append(Misplay(str(fault), int(decisions.deals[row])))
-                except BaseException as error:
-                    failures.append(error)
+            except BaseException as error:
+                fail(error)
+
+        def fail(error: BaseException) -> None:
+            failures.append(error)
+            for process in list(self._running.values()):  # or the other copies are waited for
+                process.kill()
 
         with ThreadPoolExecutor(self.copies) as pool:
-            pool.map(play_share, range(1, self.copies))
-            play_share(0)
+            try:
+                others = pool.map(play_share, range(1, self.copies))
+                play_share(0)
+                list(others)
+            except KeyboardInterrupt as error:
+                fail(error)
+        if change := self.watched.change():
+            failures.insert(0, Misplay(change, None))
         if failures:
             self.close()
             raise failures[0]
         return moves
 
-    def _ask(self, copy: int, view: dict[str, Any]) -> Any:
-        if copy not in self._running:
-            self._running[copy] = Process(self.command, self.folder)
-        assert self.move_seconds
-        line = self._running[copy].ask(json.dumps(view).encode(), self.move_seconds)
-        text = line.decode("utf-8-sig", "replace")
+    def _ask(self, copy: int, view: dict[str, Any], deal: int) -> Any:
+        try:
+            line = self._exchange(copy, json.dumps(view).encode() + b"\n")
+        except ProcessFault as fault:
+            raise Misplay(str(fault), deal) from None
+        text = self.surroundings.redacted(line.decode("utf-8-sig", "replace"))
         try:
             return parse_json(text)["move"]
         except (BadInput, KeyError, TypeError):
-            raise ProgramFault(
-                f'answered {brief(text)}, not a line like {{"move": "pass"}}'
-            ) from None
+            cause = f'answered {brief(text)}, not a line like {{"move": "pass"}}'
+            raise Misplay(cause, deal) from None
+
+    def _exchange(self, copy: int, line: bytes) -> bytes:
+        assert self.move_seconds
+        grace = 0 if copy in self._running else SECONDS_TO_START
+        if grace:
+            around = self.surroundings
+            self._running[copy] = Process(self.command, around.for_program(), around)
+        process, answer = self._running[copy], b""
+        if process.has_output():
+            self._refuse_surplus(process, process.read())
+        process.deadline[0] = time.monotonic() + self.move_seconds + grace
+        process.write(line)
+        while b"\n" not in answer.lstrip():
+            if not (part := process.read()):
+                late = f"took more than {self.move_seconds:g} seconds over a move"
+                raise process.fault(f"{late} (does it flush its output?)" if process.late else None)
+            if len(answer := answer + part) > LONGEST_ANSWER:
+                raise process.fault(f"wrote over {LONGEST_ANSWER:,} bytes for one move")
+        process.deadline[0] = math.inf
+        answer, _, surplus = answer.lstrip().partition(b"\n")
+        self._refuse_surplus(process, surplus, answer + b"\n")
+        return answer
+
+    def _refuse_surplus(self, process: Process, surplus: bytes, answer: bytes = b"") -> None:
+        """Or each later answer would go to the wrong position."""
+        if surplus.strip():
+            text = self.surroundings.redacted((answer + surplus).decode(errors="replace"))
+            raise process.fault(f"wrote more than one line for a move: {text[:80]!r}")
 
 
 def _close_all(running: dict[int, Process]) -> None:

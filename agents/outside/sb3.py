@@ -1,6 +1,7 @@
 """`sb3:`, a MaskablePPO model that was trained in a seat environment."""
 
 import os
+import pickle
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +37,36 @@ def _seat_of(model: Any) -> tuple[Game, bool] | None:
     return None
 
 
+def _normalizer(model: Any, file: Path, statistics: str | None) -> Any:
+    """A saved model keeps its last observation, both as it saw it and before `VecNormalize`."""
+    seen, original = vars(model).get("_last_obs"), vars(model).get("_last_original_obs")
+    raw = seen if original is None else original
+    if model.observation_space.dtype != np.int8 or (raw is not None and np.any(raw % 1 != 0)):
+        raise BadInput(f"{file} was trained on observations that a wrapper changed")
+    if statistics is None:
+        if original is not None and not np.array_equal(seen, original):
+            raise BadInput(
+                f"{file} was trained under VecNormalize. Save its statistics with"
+                " env.save('stats.pkl'), and add ,normalize=stats.pkl after the model's name"
+            )
+        return None
+    try:
+        normalizer = pickle.loads(Path(statistics).read_bytes())
+        normalizer.normalize_obs(np.zeros((1, *model.observation_space.shape), np.int8))
+    except Exception as error:
+        cause = describe_exception(error)
+        raise BadInput(f"cannot load {statistics} as VecNormalize's statistics: {cause}") from error
+    if original is None and seen is not None:
+        raise BadInput(f"{file} was not trained under VecNormalize: drop normalize=")
+    # Without these, it cannot be pickled again.
+    vars(normalizer).update(class_attributes=None, returns=None)
+    return normalizer
+
+
 class MaskableAgent(Player):
-    def __init__(self, name: str, temperature: float) -> None:
+    _normalizer: Any = None
+
+    def __init__(self, name: str, temperature: float, normalize: str | None = None) -> None:
         super().__init__()
         trainer, file = need("sb3_contrib", "sb3", "sb3:").MaskablePPO, model_file(name)
         try:
@@ -50,6 +79,7 @@ class MaskableAgent(Player):
             raise BadInput(f"{file} was not trained on the observations of a seat environment")
         self.game, self._compact = seat
         self._policy, self.temperature = model.policy.eval(), temperature
+        self._normalizer = _normalizer(model, file, normalize)
 
     def choose(self, decisions: Decisions) -> Int64Array:
         masks = np.zeros((len(decisions), decisions.game.num_actions), np.int8)
@@ -70,7 +100,8 @@ class MaskableAgent(Player):
 
     @torch.no_grad()
     def _pick(self, observations: Int8Array, masks: Int8Array) -> Int64Array:
-        distribution = self._policy.get_distribution(self._policy.obs_to_tensor(observations)[0])
+        seen = self._normalizer.normalize_obs(observations) if self._normalizer else observations
+        distribution = self._policy.get_distribution(self._policy.obs_to_tensor(seen)[0])
         rows, actions = masks.nonzero()
         scores = distribution.distribution.logits.numpy()[rows, actions].astype(np.float64)
         scores += self.temperature * self.random.gumbel(size=len(scores))

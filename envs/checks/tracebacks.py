@@ -31,6 +31,7 @@ def _frames(error: BaseException) -> tuple[list[traceback.FrameSummary], list[in
 def describe_exception(error: BaseException) -> str:
     """What went wrong and where, in one line."""
     frames, info = _frames(error)
+    info = [] if isinstance(error, SyntaxError) else info  # its own words have the place
     places = [f" ({Path(frames[n].filename).name}, line {frames[n].lineno})" for n in info[-1:]]
     return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}{''.join(places)}"
 

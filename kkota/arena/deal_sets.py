@@ -1,6 +1,7 @@
 """A user's own deals, for a tournament."""
 
 import hashlib
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,9 +18,13 @@ from envs.records.deal_files import placed, require_game
 
 @dataclass(frozen=True)
 class DealSet:
+    name: str  # as it was typed
     path: str
     setups: Int64Array  # each distinct deal's, in the file's order
-    sha256: str
+    fingerprints: Int64Array  # the same, in a form that no release changes
+
+    def digest(self, first: int = 0, end: int | None = None) -> str:
+        return hashlib.sha256(self.fingerprints[first:end].tobytes()).hexdigest()
 
     def batch(self, game: Game, first: int, end: int) -> Batch:
         setups = self.setups[first:end]
@@ -35,7 +40,7 @@ def read_deal_set(
     path: str | Path, game: Game, given: Mapping[str, Any], most: int
 ) -> tuple[DealSet, dict[str, Any]]:
     """With the rules: the `given` options, and the file's for the others."""
-    setups, digest, shared = dict[bytes, None](), hashlib.sha256(), None
+    setups, shared = dict[bytes, Int64Array](), None
     for deal in read_deals(path):
         with placed(deal):
             require_game(deal, game)
@@ -44,10 +49,10 @@ def read_deal_set(
             for key, _ in shared.items() - rules.items():
                 raise BadInput(f"its {key} differs from the first deal's: choose one with --rule")
             state = game.start(rules, deal)
-        if (setup := state.row[: state.setup_size].tobytes()) not in setups:
-            setups[setup] = None
-            digest.update(game.fingerprint(state)[:SETUP_WORDS].tobytes())
+        setup = state.row[: state.setup_size].tobytes()
+        setups.setdefault(setup, game.fingerprint(state)[:SETUP_WORDS].copy())
         if len(setups) == most:
             break
     array = np.frombuffer(b"".join(setups), np.int64).reshape(len(setups), -1)
-    return DealSet(str(path), array, digest.hexdigest()), game.changed_rules(rules) | dict(given)
+    deal_set = DealSet(str(path), os.path.abspath(path), array, np.array(list(setups.values())))
+    return deal_set, game.changed_rules(rules) | dict(given)

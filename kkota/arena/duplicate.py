@@ -10,7 +10,7 @@ import numpy.typing as npt
 
 from agents.outside.checking import Misplay, checked_choice
 from agents.outside.ledger import answering_for
-from agents.outside.seeding import seeded_globals
+from agents.outside.seeding import seeded
 from agents.player import Player
 from envs import BadInput, Batch, Decisions, Game
 from envs.engine.state import PASS
@@ -23,6 +23,7 @@ from envs.native.arrays import (
     NumberArray,
 )
 from kkota.arena.deal_sets import DealSet
+from kkota.arena.replaying import Sample
 from kkota.arena.schedule import CHUNK, Span
 
 TOURNAMENT_STREAM = 2  # keeps a tournament's deals apart from a run's with the same seed
@@ -36,7 +37,7 @@ Watcher = Callable[[Batch, int, Decisions, Int64Array], None]  # the controller,
 class AgentFailure(BadInput):
     """An agent raised, ran out of time or moved illegally. `record` is the deal up to there."""
 
-    def __init__(self, message: str, controller: int, record: dict[str, Any]) -> None:
+    def __init__(self, message: str, controller: int, record: dict[str, Any] | None) -> None:
         super().__init__(message)
         self.controller, self.record = controller, record
 
@@ -89,10 +90,7 @@ def play_out(
     batch: Batch, players: Sequence[Player], seeds: np.random.SeedSequence, watch: Watcher
 ) -> None:
     """All controllers choose before any moves, so that swapping two leaves each batch as it was."""
-    shared, *own = seeds.spawn(1 + len(players))
-    with seeded_globals(shared):
-        for player, seed in zip(players, own, strict=True):
-            player.reseed(seed)
+    with seeded(players, seeds):
         while len(batch.waiting()):
             deals, moves = [], []
             for controller, player in enumerate(players):
@@ -104,6 +102,8 @@ def play_out(
 
 
 def failure_of(batch: Batch, controller: int, error: Misplay) -> AgentFailure:
+    if error.deal is None:
+        return AgentFailure(str(error), controller, None)
     record = batch.record(error.deal) | {"seat": batch.view(error.deal).seat}
     return AgentFailure(str(error), controller, record)
 
@@ -155,6 +155,7 @@ def play_chunk(
     players: Sequence[Player],
     span: Span,
     save_deals: bool = False,
+    sample: Sample | None = None,
 ) -> MatchChunk:
     game, deals = conditions.game, span.deals
     sides = game.sides(conditions.deal(span).states)
@@ -174,6 +175,9 @@ def play_chunk(
         batches.append(batch)
         results.append((batch.scores * weights).sum(1))
         counts.append(choices)
+
+    if sample:
+        sample.take(batches)
 
     def records(deal: int) -> list[dict[str, Any]]:
         return [

@@ -1,53 +1,31 @@
-"""Who takes part, and under what conditions. All of it is checked before any play."""
+"""Who takes part, and under what conditions."""
 
-import hashlib
-import inspect
 import os
 import platform
-from collections import Counter
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import metadata
-from itertools import count
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from agents import SearchParameters
 from agents.naming import names, parts
-from agents.naming.kinds import load_built_in
-from agents.naming.loading import as_player, load
+from agents.naming.kinds import LEVELS, PREFIXES, is_class_name, is_ours
 from agents.naming.parts import NETWORK_ROLES
+from agents.outside.adapter import OutsideAgent
 from agents.outside.ledger import Answers
+from agents.outside.program import ProgramAgent
 from agents.outside.text import TextAgent
-from agents.outside.time_limit import checked_seconds
 from agents.player import Player
-from envs import BadInput, Game, get_game
-from envs.checks.errors import brief, whole_number
+from envs import Game, get_game
+from envs.checks.errors import whole_number
 from envs.engine.rng import checked_seed
 from kkota.arena.duplicate import Conditions
 from kkota.version import VERSION
 
-MOST_AGENTS = 64
 MOST_DEALS = 10_000_000
+INDIFFERENT = ("copies", "seconds", "pass_env", "concurrency", "key_env", "service_tier")
 PACKAGES = ("numpy", "numba", "torch", "scipy", "douzero", "rlcard")
-
-Sources = Sequence[Any] | Mapping[str, Any]  # names or objects; or either, by label
-Labelled = tuple[str, str, Any]  # a label, the text that results record, and the source
-
-
-class SavedAgent(NamedTuple):
-    """A source whose label and path are never parsed, with its user's parts by role."""
-
-    label: str
-    path: Path
-    parts: Mapping[str, Any]
-
-
-class BuiltIn(NamedTuple):
-    """A source that no file in the working folder can stand in for."""
-
-    name: str
 
 
 class Entrant(NamedTuple):
@@ -55,25 +33,49 @@ class Entrant(NamedTuple):
     name: str  # the label, numbered if it is shared
     source: str
     player: Player
-    fingerprint: object  # changes when the agent does, as far as can be seen
-
-    @property
-    def is_named(self) -> bool:
-        return not isinstance(self.fingerprint, tuple)
+    seen: object = None  # of an object, what can be seen of it. A named agent has its digest
+    fault: str | None = None  # why it could not be loaded
+    path: str | None = None  # where its weights were found
+    unseen_rules: Mapping[str, Any] = {}
+    former_digest: str | None = None  # as release 2 had it, where that differs
+    token: str = ""  # what the store knows it by
 
     @property
     def identity(self) -> object:
-        """Only a name can be parsed, and so lose its label."""
-        return names.parse(self.source)[1:] if self.is_named else self.source, self.fingerprint
+        if self.seen is None:
+            return identity_of(self.source, self.player.digest)
+        return self.label, self.source, self.player.digest, self.seen
+
+    @property
+    def is_ours(self) -> bool:
+        return self.seen is None and not isinstance(self.player, OutsideAgent | ProgramAgent)
 
     def is_same_as(self, other: "Entrant") -> bool:
         """Whether both were named alike, and so are one agent."""
-        return self.is_named and self.identity == other.identity
+        named = self.seen is None and self.identity == other.identity
+        return named and names.parse(self.source)[1:] == names.parse(other.source)[1:]
 
-    def describe(self, answers: Answers | None = None) -> "Entry":
+    def describe(self, answers: Answers) -> "Entry":
         entry = self.name, self.label, self.source, self.player.digest
-        is_text = isinstance(self.player, TextAgent) or (answers and answers.asked)
-        return TextEntry(*entry, answers or Answers()) if is_text else Entry(*entry)
+        unseen = dict(self.unseen_rules)
+        if isinstance(self.player, TextAgent) or answers.asked:
+            return TextEntry(*entry, answers, unseen_rules=unseen)
+        return Entry(*entry, unseen_rules=unseen)
+
+
+def identity_of(source: str, digest: str | None) -> object:
+    """Of a named agent: all that decides its moves, and not where its files lie."""
+    _, name, settings = names.parse(source)
+    prefix = next((prefix for prefix in PREFIXES if name.startswith(prefix)), "")
+    if prefix == "exec:":
+        words = re.sub(r"""[^\s"']*[/\\]""", "", name)
+    elif digest and not is_ours(name):
+        words = prefix + (name.rpartition(":")[2] if is_class_name(name) else "")
+    else:
+        words = prefix + LEVELS.get(name.lower(), "" if digest else name.removeprefix(prefix))
+    parts_of_names = {k: os.path.basename(v) for k, v in settings.items() if k in NETWORK_ROLES}
+    decisive = {k: v for k, v in (settings | parts_of_names).items() if k not in INDIFFERENT}
+    return words, sorted(decisive.items()), digest
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,7 @@ class Entry:
     label: str
     agent: str
     sha256: str | None
+    unseen_rules: dict[str, Any] = field(default_factory=dict, kw_only=True)
 
     @property
     def is_object(self) -> bool:
@@ -106,6 +109,14 @@ class TextEntry(Entry):
 
 
 @dataclass(frozen=True)
+class Failure(Entry):
+    """An entrant that was withdrawn."""
+
+    reason: str
+    deal: dict[str, Any] | None  # up to the move that it failed on
+
+
+@dataclass(frozen=True)
 class Provenance:
     """What someone needs in order to repeat a result."""
 
@@ -116,6 +127,7 @@ class Provenance:
     deals: int
     agents: list[Entry]
     versions: dict[str, str]
+    failed: list[Failure] = field(default_factory=list, kw_only=True)
 
     @property
     def names(self) -> list[str]:
@@ -132,83 +144,6 @@ def checked_deals(deals: int) -> int:
     return whole_number("deals", deals, 2, MOST_DEALS)
 
 
-def labelled_sources(sources: Sources) -> list[Labelled]:
-    if isinstance(sources, str) or not isinstance(sources, Sequence | Mapping):
-        raise BadInput(f"agents must be a list, or a dict by label, not {brief(sources)}")
-    pairs = sources.items() if isinstance(sources, Mapping) else ((None, s) for s in sources)
-    labelled = []
-    for label, source in pairs:
-        if isinstance(source, SavedAgent):
-            named = {role: part for role, part in source.parts.items() if role in NETWORK_ROLES}
-            agent = load(source.path, **named)
-            text = parts.joined(f"{source.label}={source.path}", _as_text(named))
-            labelled.append((source.label, text, agent))
-        elif isinstance(source, BuiltIn):
-            labelled.append((source.name, source.name, source))
-        elif isinstance(source, str | os.PathLike):
-            text = os.fspath(source)
-            labelled.append((str(label or names.parse(text).label), text, source))
-        else:
-            labelled.append((str(label or type(source).__name__), type(source).__name__, source))
-    return labelled
-
-
-def _as_text(named: Mapping[str, Any]) -> dict[str, str]:
-    return {
-        role: code if isinstance(code, str) else parts.name_of(code) for role, code in named.items()
-    }
-
-
-def enter(
-    sources: Sources, conditions: Conditions, fewest: int, move_seconds: float | None = None
-) -> list[Entrant]:
-    return enter_labelled(labelled_sources(sources), conditions, fewest, move_seconds)
-
-
-def enter_labelled(
-    labelled: Sequence[Labelled], conditions: Conditions, fewest: int, move_seconds: float | None
-) -> list[Entrant]:
-    if not fewest <= len(labelled) <= MOST_AGENTS:
-        raise BadInput(f"name from {fewest} to {MOST_AGENTS} agents, not {len(labelled)}")
-    if move_seconds is not None:
-        checked_seconds("move_seconds", move_seconds)
-    uses, entrants = Counter(label for label, *_ in labelled), list[Entrant]()
-    taken = {label for label in uses if uses[label] == 1}
-    for label, text, source in labelled:
-        if isinstance(source, BuiltIn):
-            player = load_built_in(source.name, conditions.game, {})
-            player.portable = True
-        else:
-            player = as_player(source, conditions.game, move_seconds)
-        player.check_rules(conditions.game.rules(conditions.rules))
-        numbered = (f"{label} #{number}" for number in count(1))
-        name = label if uses[label] == 1 else next(one for one in numbered if one not in taken)
-        taken.add(name)
-        named = isinstance(source, str | os.PathLike | BuiltIn)
-        fingerprint = player.digest if named else (player.digest, _seen_of(source))
-        entrants.append(Entrant(label, name, text, player, fingerprint))
-    return entrants
-
-
-def _seen_of(agent: object) -> object:
-    """An object's code, and the settings and weights of ours. Its other state may be a tally."""
-    holders = (getattr(holder, "__dict__", {}) for holder in (agent, *type(agent).__mro__))
-    methods = [v for holder in holders for v in holder.values() if inspect.isfunction(v)]
-    digest = hashlib.sha256()
-    for method in methods:
-        constants = [c for c in method.__code__.co_consts if isinstance(c, str | int | float)]
-        digest.update(
-            method.__code__.co_code + ascii((constants, method.__code__.co_names)).encode()
-        )
-    network: Any = getattr(agent, "network", None)
-    for tensor in network.state_dict().values() if hasattr(network, "state_dict") else ():
-        digest.update(tensor.detach().cpu().double().numpy().tobytes())
-    settings = [getattr(agent, key, None) for key in ("temperature", "samples")]
-    if isinstance(search := getattr(agent, "parameters", None), SearchParameters):
-        settings += vars(search).values()
-    return digest.hexdigest(), [value for value in settings if isinstance(value, int | float)]
-
-
 def package_versions(game: Game) -> dict[str, str]:
     versions = {"kkota": VERSION, "environment": f"{game.name}-v{game.version}"}
     versions["python"] = platform.python_version()
@@ -218,7 +153,9 @@ def package_versions(game: Game) -> dict[str, str]:
     return versions
 
 
-def provenance(conditions: Conditions, deals: int, agents: Sequence[Entry]) -> Provenance:
+def provenance(
+    conditions: Conditions, deals: int, agents: Sequence[Entry], failed: Sequence[Failure]
+) -> Provenance:
     game = conditions.game
     return Provenance(
         game=game.name,
@@ -228,4 +165,5 @@ def provenance(conditions: Conditions, deals: int, agents: Sequence[Entry]) -> P
         deals=deals,
         agents=list(agents),
         versions=package_versions(game),
+        failed=list(failed),
     )

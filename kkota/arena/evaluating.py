@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,8 @@ from envs import BadInput
 from envs.checks.errors import whole_number
 from kkota.arena import jobs, store
 from kkota.arena.deal_sets import read_deal_set
-from kkota.arena.entrants import (
-    MOST_DEALS,
-    Sources,
-    checked_conditions,
-    checked_deals,
-    enter_labelled,
-    labelled_sources,
-)
+from kkota.arena.entering import Sources, enter_labelled, labelled_sources
+from kkota.arena.entrants import MOST_DEALS, checked_conditions, checked_deals
 from kkota.arena.extending import EarlierTournament
 from kkota.arena.schedule import Schedule
 from kkota.arena.store import Results
@@ -39,6 +34,7 @@ def evaluate(
     deal_file: str | Path | None = None,
     extend: str | Path | None = None,
     move_seconds: float | None = None,
+    strict: bool = False,
     workers: int | None = None,
     ray: str | None = None,
     verbose: bool = False,
@@ -58,22 +54,27 @@ def evaluate(
         until_decided: Whether a match stops once it is decided. ``deals`` is then the most.
         deal_file: A file of deals to play from their start, in place of random ones.
         extend: The folder of a finished tournament that is to gain these agents or deals.
-        move_seconds: The time limit on an outside agent's move.
+        move_seconds: The time limit on an outside agent's move. The default is 30 for a named class
+            or a program, 300 for a language model, and none for an object.
+        strict: Whether to stop at the first agent that fails. By default it is withdrawn.
         workers: How many processes play. By default, a long job takes all the cores.
         ray: ``"local"`` or a cluster's address, to run the workers on Ray.
         verbose: Whether to print the progress and the main tables.
 
     Returns:
-        What ``results.json`` holds, with the ``"matches"`` and the ``"ratings"``.
+        What ``results.json`` holds, with the ``"ratings"``, the ``"matches"`` and the agents that
+        ``"failed"``.
     """
-    labelled = labelled_sources(agents)
+    labelled, found = labelled_sources(agents), None
     earlier = None if extend is None else EarlierTournament.read(Path(os.path.abspath(extend)))
     if earlier:
         earlier.refuse_changes(game, rules, seed, seating, deals, deal_file)
         labelled, out, old = earlier.joined_by(labelled), out or earlier.folder, earlier.results
         game, rules, seed, seating = old.game, old.rules, old.seed, old.seating
         save_deals, until_decided = save_deals or old.save_deals, until_decided or old.until_decided
-        deals, deal_file = deals or old.deals, deal_file or getattr(old.deal_file, "path", None)
+        deals = deals or old.deals
+        if old.deal_file and deal_file is None:
+            deal_file, found = old.deal_file.path, earlier.found(old.deal_file.path)
     if game is None:
         raise BadInput("name the game, with --game, or a tournament to --extend")
     out = store.anchored(out)
@@ -82,7 +83,8 @@ def evaluate(
         deals = checked_deals(DEALS if deals is None else deals)
     else:
         most = whole_number("deals", MOST_DEALS if deals is None else deals, 1, MOST_DEALS)
-        deal_set, rules = read_deal_set(deal_file, conditions.game, conditions.rules, most)
+        deal_set, rules = read_deal_set(found or deal_file, conditions.game, conditions.rules, most)
+        deal_set = replace(deal_set, name=str(deal_file))
         conditions = conditions._replace(rules=rules, deal_set=deal_set)
         deals = len(deal_set.setups)
     seating = checked_seating(conditions, seating)
@@ -91,6 +93,6 @@ def evaluate(
     entrants = enter_labelled(labelled, conditions, 2, move_seconds)
     schedule = Schedule(deals, bool(until_decided))
     tournament = Tournament(conditions, entrants, schedule, seating, bool(save_deals))
-    if earlier:
-        earlier.give_notice(tournament)
-    return jobs.run(tournament, out, workers, ray, verbose, earlier.folder if earlier else None)
+    return jobs.run(
+        tournament, out, workers, ray, verbose, strict, earlier.folder if earlier else None
+    )

@@ -1,20 +1,22 @@
 """A finished tournament that is to gain agents or deals. Its folder may be anyone's."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from agents.naming import names
-from agents.naming.kinds import is_inert
+from agents.naming import names, parts
+from agents.naming.kinds import is_class_name, is_inert
+from agents.outside.importing import split_name
 from envs import BadInput, get_game
 from kkota import migrations, terminal
-from kkota.arena.entrants import Entry, Labelled, Provenance
+from kkota.arena.entering import Labelled
+from kkota.arena.entrants import INDIFFERENT, Entry, Provenance
 from kkota.arena.results import DealFile
-from kkota.arena.store import SCORES, read_results
-from kkota.arena.tournament import Tournament
+from kkota.arena.store import Index, read_results
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,6 @@ class EarlierSettings(Provenance):
     until_decided: bool
     save_deals: bool
     deal_file: DealFile | None
-
-
-def _can_load(entry: Entry) -> bool:
-    return is_inert(*names.parse(entry.agent)[1:]) and not entry.is_object
 
 
 @dataclass(frozen=True)
@@ -67,58 +65,53 @@ class EarlierTournament:
         for what in filter(changed.get, changed):
             raise BadInput(f"an extended tournament keeps its {what}")
 
+    def found(self, path: str) -> str | None:
+        """A relative path is from the folder where the command ran, which may not be this one."""
+        recorded = Index.read(self.folder).places.get(path)
+        places = [self.folder / recorded] if recorded else []
+        places += [home / path for home in (Path.cwd(), *self.folder.parents)]
+        return next((os.path.normpath(place) for place in places if os.path.exists(place)), None)
+
+    def _source(self, entry: Entry) -> str | None:
+        """The name under which it can be loaded now, if that runs no code and sends no key."""
+        _, name, settings = names.parse(migrations.entrant(entry.agent, entry.sha256))
+        if (path := names.path_in(name)) is not None:
+            if (found := self.found(path)) is None:
+                return None
+            name = name.removesuffix(path) + found
+        return parts.joined(name, settings) if is_inert(name, settings) else None
+
     def joined_by(self, named: Sequence[Labelled]) -> list[Labelled]:
         """The earlier agents in their order, then the new. One that is named again enters once."""
         new, entered, lacking = list(named), [], []
         for entry in self.results.agents:
-            spec = names.parse(entry.agent)
-            again = [one for one in new if names.parse(one[1])[1:] == spec[1:]]
+            source, wanted = self._source(entry), _meaning(entry.agent, self.found)
             # Under another label it is a new entrant.
-            again = [one for one in again if one[0] in (entry.label, one[1])]
-            if not again and not _can_load(entry):  # its file may have moved
+            unlabelled = [one for one in new if one[0] in (entry.label, one[1])]
+            again = [one for one in unlabelled if _meaning(one[1], lambda path: path) == wanted]
+            if not again and source is None:  # its file may have moved
                 again = [one for one in new if one[0] == entry.label]
             if again:
                 new.remove(again[0])
-            source = migrations.entrant(entry.agent, entry.sha256)
-            if again and source == entry.agent:
+            if again and migrations.entrant(entry.agent, entry.sha256) == entry.agent:
                 entered.append((entry.label, *again[0][1:]))
-            elif _can_load(entry):
+            elif source is not None:
                 entered.append((entry.label, entry.agent, source))
             else:
                 lacking.append(terminal.quoted(entry.argument))
         if lacking:
             raise BadInput(
-                "reading results runs no code and sends no key. If you trust these earlier agents,"
-                f" name them again after --agents: {' '.join(lacking)}"
+                "these earlier agents have moved, or would run code or send a key, which reading"
+                " results never does. If you trust them, name them again after --agents:"
+                f" {' '.join(lacking)}"
             )
         return entered + new
 
-    def give_notice(self, tournament: Tournament) -> None:
-        """Say why a match that the folder has is to be played again."""
-        old, scores = self.results, self.folder / SCORES
-        again = [
-            task.entrants
-            for task in next(tournament.tasks())
-            if max(task.entrants) < len(old.agents)
-            and task.span.end <= old.deals
-            and not (scores / f"{tournament.key(task)}.npz").exists()
-        ]
-        changed = [
-            index
-            for index, entry in enumerate(old.agents)
-            if tournament.entrants[index].player.digest != entry.sha256
-        ]
-        if not scores.is_dir():
-            notices = [f"{self.folder} keeps no scores by deal, so its matches are played again."]
-        else:
-            notices = [
-                f"{old.agents[index].name} has changed, so its matches are played again."
-                for index in changed
-            ]
-            if others := [pair for pair in again if not set(pair) & set(changed)]:
-                notices.append(
-                    f"{len(others):,} of the earlier matches are played again: their scores are"
-                    " missing, or an agent, the deals, a flag or a version has changed."
-                )
-        for notice in notices:
-            terminal.warn(notice)
+
+def _meaning(text: str, found: Callable[[str], str | None]) -> object:
+    """The same for two spellings of one agent."""
+    _, name, settings = names.parse(text)
+    place = names.path_in(name) or (split_name(name)[0] if is_class_name(name) else "")
+    if place and (path := found(place)) and os.path.exists(path):
+        name = name.replace(place, os.path.realpath(path), 1)
+    return name, {key: value for key, value in settings.items() if key not in INDIFFERENT}

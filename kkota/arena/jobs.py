@@ -1,98 +1,31 @@
-"""The one driver of every job that plays deals: it plans, plays, keeps, resumes and reports."""
+"""The one driver of every job that plays deals: it checks, plays, keeps and reports."""
 
-import hashlib
-import json
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict, astuple, dataclass
-from functools import cached_property, partial
-from itertools import chain
+from dataclasses import asdict, astuple, fields, replace
+from itertools import chain, count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any
 
 import numpy as np
 
-from agents.outside import ledger
-from agents.outside.ledger import Answers, Ledger
+from agents.outside.ledger import Answers
+from envs import BadInput, Decisions
 from envs.native.arrays import Int64Array
-from kkota import cores, files, terminal
+from kkota import files, terminal
 from kkota.arena import store
-from kkota.arena.duplicate import AgentFailure, Conditions
-from kkota.arena.entrants import Entrant, Provenance, package_versions, provenance
-from kkota.arena.schedule import Schedule, Span
-from kkota.arena.store import ANSWERS, FAILURE, Chunk, Results, Store
+from kkota.arena.duplicate import AgentFailure
+from kkota.arena.entrants import Entrant, provenance
+from kkota.arena.job import Job, Task, short_hash
+from kkota.arena.keeping import Folder
+from kkota.arena.playing import Awake, Playing
+from kkota.arena.replaying import Sample, has_changed
+from kkota.arena.store import ANSWERS, LOGS, Results
+from kkota.arena.withdrawing import Roster, with_failures
 from kkota.workers import WorkerPool, worker_pool
 
-if TYPE_CHECKING:  # Matplotlib is slow to load
-    from kkota.reports.report import ResultsReport
-
-Outcome = TypeVar("Outcome", bound=Provenance)
-DECISIVE_VERSIONS = ("kkota", "environment", "numpy", "torch")
-
-
-class Task(NamedTuple):
-    entrants: tuple[int, ...]  # by controller
-    span: Span
-
-
-Played = Callable[[Task], Chunk]
-
-
-@dataclass(frozen=True)
-class Job(ABC, Generic[Chunk, Outcome]):
-    """Each line-up plays the same deals, a chunk at a time. A chunk is a dataclass of arrays."""
-
-    conditions: Conditions
-    entrants: Sequence[Entrant]
-    schedule: Schedule
-
-    chunk_class: ClassVar[type[Any]]
-    keeps_chunks: ClassVar[bool] = False
-
-    @abstractmethod
-    def lineups(self) -> list[tuple[int, ...]]:
-        """Each has the index of an entrant for each controller."""
-
-    @abstractmethod
-    def play(self, task: Task) -> Chunk: ...
-
-    @abstractmethod
-    def results(self, played: Played[Chunk], facts: Provenance) -> Outcome:
-        """A dataclass of what `results.json` holds."""
-
-    @abstractmethod
-    def report(self, results: Outcome, played: Played[Chunk]) -> "ResultsReport": ...
-
-    @abstractmethod
-    def settings(self) -> dict[str, Any]:
-        """Its own settings that must be the same for an unfinished job to go on."""
-
-    def tasks(self, first: int = 0, end: int | None = None) -> Iterator[list[Task]]:
-        """By chunk, then line-up. The largest plan has millions, so they are made as needed."""
-        lineups = self.lineups()
-        for span in self.schedule.spans(first, end):
-            yield [Task(lineup, span) for lineup in lineups]
-
-    def rounds(self, played: Played[Chunk]) -> Iterator[tuple[Iterable[Task], int]]:
-        """Tasks, and how many. Each round is played before the next is asked for."""
-        yield chain.from_iterable(self.tasks()), len(self.lineups()) * len(self.schedule.spans())
-
-    def key(self, task: Task) -> str:
-        """It hashes all that decides a chunk, so one of an agent that has changed is not reused."""
-        agents = [self._identities[index] for index in task.entrants]
-        digest = hashlib.sha256(repr((self._terms, agents, task.span)).encode()).hexdigest()
-        return "-".join(map(str, (*task.entrants, task.span.first, digest[:16])))
-
-    @cached_property
-    def _identities(self) -> list[object]:
-        return [entrant.identity for entrant in self.entrants]
-
-    @cached_property
-    def _terms(self) -> str:
-        game, rules, seed, *_ = self.conditions
-        versions = [package_versions(game).get(name) for name in DECISIVE_VERSIONS]
-        return repr((game.rules(rules), seed, versions, self.settings()))
+CHECKED_AT_THE_END = 4  # of each outside agent's new chunks, from its first to its last
 
 
 def run(
@@ -101,97 +34,181 @@ def run(
     workers: int | None,
     ray: str | None,
     verbose: bool,
+    strict: bool = True,
     earlier: Path | None = None,
 ) -> Results:
     """`earlier` is a finished folder whose chunks may serve again."""
-    game, rules, seed, *_ = job.conditions
-    plan = {"game": game.name, "all_rules": game.rules(rules), "seed": seed}
-    plan |= {"deals": job.schedule.deals, "versions": package_versions(game), **job.settings()}
-    plan |= {"agents": [[one.name, one.source] for one in job.entrants]}
-    with worker_pool(workers, ray) as pool, store.opened(out, plan, earlier) as kept:
-
-        def played(task: Task) -> Any:
-            return kept.get(job.key(task), job.chunk_class)
-
-        _complete(job, kept, played, pool, verbose)
-        answers = np.zeros((len(job.entrants), len(astuple(Answers()))), np.int64)
-        for task in chain.from_iterable(job.tasks()):
-            np.add.at(answers, list(task.entrants), kept.answers(job.key(task)))
-        counts = (Answers(*row) for row in answers.tolist())
-        entries = list(map(Entrant.describe, job.entrants, counts))
-        outcome = job.results(played, provenance(job.conditions, job.schedule.deals, entries))
+    with ExitStack() as stack:
+        for entrant in job.entrants:
+            stack.callback(entrant.player.close)
+        roster = Roster(job, strict)
+        pool = stack.enter_context(worker_pool(workers, ray))
+        kept = stack.enter_context(store.opened(out, job.conditions.game.name))
+        folder = Folder(kept, job, earlier)
+        try:
+            driver = _Driver(roster, folder)
+            driver.complete(pool, verbose)
+        except KeyboardInterrupt:
+            hint = f" To go on, repeat the command{folder.out_flag()}" * kept.has_results
+            raise KeyboardInterrupt("Interrupted." + hint) from None
+        outcome = driver.outcome()
         results = {"format": store.FORMAT, **asdict(outcome)}
-        if not kept.kept and not verbose:
+        if not kept.has_results and not verbose:
             return results
-        report = job.report(outcome, played)
-        if kept.kept:
-            keys = map(job.key, chain.from_iterable(job.tasks())) if job.keeps_chunks else ()
-            kept.finish(results, report.files(), keys)
+        report = with_failures(roster.job.report(outcome, driver.played), outcome)
+        if kept.has_results:
+            folder.finish(roster.job, results, report.files())
     if verbose:
-        report.print(kept.folder if kept.kept else None)
+        report.print(kept.folder if kept.has_results else None)
     return results
 
 
-def _play(
-    job: Job[Chunk, Any], folder: Path, task: Task
-) -> tuple[Chunk, Int64Array] | AgentFailure:
-    """A failure is returned, not raised, so that it comes through any executor as it is."""
-    ledgers = [Ledger(folder / f"{job.key(task)}-{c}.jsonl") for c in range(len(task.entrants))]
-    try:
-        with cores.one_torch_thread(), ledger.keeping(ledgers), ExitStack() as stack:
-            for index in task.entrants:  # or a program's state would depend on the workers
-                stack.callback(job.entrants[index].player.close)
-            return job.play(task), np.array([astuple(own.answers) for own in ledgers])
-    except AgentFailure as failure:
-        name = job.entrants[task.entrants[failure.controller]].name
-        named = AgentFailure(f"the agent {name!r} {failure}", failure.controller, failure.record)
-        named.__cause__ = failure.__cause__
-        return named
+class _Driver:
+    def __init__(self, roster: Roster, folder: Folder) -> None:
+        self.roster, self.folder, self.store, self.awake = roster, folder, folder.store, Awake()
+        roster.settle()
+        twins = Counter[str]()  # two entrants of one name are two samples of it
+        for entrant in (entrants := list(self.job.entrants)):
+            if self.store.has_results and hasattr(entrant.player, "surroundings"):
+                log = f"{files.safe_name(entrant.name)}.log"
+                entrant.player.surroundings.log = self.store.folder / LOGS / log
+        for index, entrant in enumerate(entrants):
+            twins[identity := short_hash(entrant.identity)] += 1
+            entrants[index] = entrant._replace(token=short_hash(identity, twins[identity]))
+        roster.job = replace(self.job, entrants=entrants)
+        if folder.old is None:  # or an interrupt would leave a folder that is not known for ours
+            folder.begin(self.job)
+        folder.gather(self.job)
+        self._recognise(entrants)
+        folder.begin(self.job)
+        roster.folder = folder
+        (self.store.folder / ANSWERS).mkdir(exist_ok=True)
 
+    @property
+    def job(self) -> Job[Any, Any]:
+        return self.roster.job
 
-def _complete(
-    job: Job[Any, Any], kept: Store, played: Played[Any], pool: WorkerPool, verbose: bool
-) -> None:
-    """Play each task that the store lacks."""
-    total, done = len(job.lineups()) * len(job.schedule.spans()), 0
+    def _recognise(self, entrants: list[Entrant]) -> None:
+        """An agent whose moves differ from those under its token takes the next token."""
+        stored, replaced = self.store.keys_by_token(), []
+        for index, entrant in enumerate(entrants):
+            token = entrant.token
+            while token in stored and self._has_changed(index, stored[token]):
+                token = short_hash(token)
+            replaced += [entrant] * (token != entrant.token and token not in stored)
+            entrants[index] = entrant._replace(token=token)
+        self.roster.job = replace(self.job, entrants=entrants)
+        self.folder.note_changes(self.job, replaced)
+        self.roster.settle()
 
-    def missing(tasks: Iterable[Task]) -> Iterator[Task]:
-        nonlocal done
-        for task in tasks:
-            if kept.has(job.key(task), job.chunk_class):
-                done += 1
-            else:
-                yield task
+    def _has_changed(self, index: int, chunks: Sequence[tuple[str, int]]) -> bool:
+        player = self.job.entrants[index].player
+        try:
+            with self.awake.using(player):
+                return has_changed(player, self._samples(chunks))
+        except BadInput as error:
+            self.roster.withdraw({index: str(error)})
+            return False
 
-    if verbose and kept.count():
-        terminal.say(f"Going on from {kept.count():,} finished chunks, of {total:,}.")
-    portable = all(entrant.player.portable for entrant in job.entrants)
-    play = partial(_play, job, kept.folder / ANSWERS)
-    hint = f" To go on, repeat the command{kept.out_flag()}" * kept.kept
-    try:
+    def _samples(self, chunks: Sequence[tuple[str, int]]) -> Iterator[tuple[Decisions, Int64Array]]:
+        for key, controller in chunks:
+            arrays = self.store.get(key)
+            try:
+                if not arrays or arrays["answers"][controller].any():  # they would cost again
+                    continue
+                sample = Sample.from_array(self.job.conditions.game, arrays["sample"])
+                choices = sample.choices_of(controller)
+            except (ValueError, LookupError, TypeError):
+                raise OSError(
+                    f"the chunk {key} in {self.store.folder} is damaged: delete it"
+                ) from None
+            if choices:
+                replies = arrays.get(f"replies_{controller}", choices[1][None])
+                yield (
+                    choices[0],
+                    replies if replies.shape[1:] == choices[1].shape else choices[1][None],
+                )
+
+    def played(self, task: Task) -> Any:
+        """Nothing, if the store lacks it."""
+        arrays, kind = self.store.get(self.job.key(task)) or {}, self.job.chunk_class
+        names = [field.name for field in fields(kind)]
+        if not arrays.keys() >= {*names, "answers", "sample"}:
+            return None
+        chunk = kind(**{name: arrays[name] for name in names})
+        return chunk if self.job.is_whole(chunk) else None
+
+    def complete(self, pool: WorkerPool, verbose: bool) -> None:
+        """Each time that agents leave, the job of the others goes on from the same store."""
+        fresh: dict[str, list[tuple[str, int]]] = {}
         with terminal.progress(verbose) as show:
-            for tasks, count in job.rounds(played):
-                left = max(1, min(count, total - kept.count()))
-                with closing(pool.spread(play, missing(tasks), left, portable)) as finishing:
-                    for task, result in finishing:
-                        if isinstance(result, AgentFailure):
-                            raise _with_deal_saved(result, kept) from result.__cause__
-                        kept.put(job.key(task), *result)
-                        done += 1
-                        show(done / total, f"{done:,} of {total:,} chunks of deals")
-    except KeyboardInterrupt:
-        raise KeyboardInterrupt("Interrupted." + hint) from None
+            while True:
+                self._play_missing(pool, show, fresh)
+                for index, entrant in (
+                    enumerate(self.job.entrants) if not self.roster.leaving else ()
+                ):
+                    if (
+                        (chunks := fresh.pop(entrant.token, []))
+                        and not entrant.is_ours
+                        and entrant.seen is None
+                    ):
+                        places = np.unique(
+                            np.linspace(0, len(chunks) - 1, CHECKED_AT_THE_END, dtype=int)
+                        )
+                        if self._has_changed(index, [chunks[place] for place in places]):
+                            reason = "changed while it played: it no longer makes its earlier moves"
+                            self.roster.withdraw({index: reason})
+                if not self.roster.settle():
+                    return
 
+    def _play_missing(
+        self, pool: WorkerPool, show: terminal.Update, fresh: dict[str, list[tuple[str, int]]]
+    ) -> None:
+        job, roster, done = self.job, self.roster, count(1)
+        total = len(job.lineups()) * len(job.schedule.spans())
 
-def _with_deal_saved(failure: AgentFailure, store: Store) -> AgentFailure:
-    if not store.kept:
-        return failure
-    path = store.folder / FAILURE
-    files.write_atomically(
-        path, json.dumps(failure.record | {"note": str(failure)}, indent=1) + "\n"
-    )
-    message = (
-        f"{failure}. To go on from what is finished, repeat the command{store.out_flag()}."
-        f" See the deal with: kkota replay {terminal.quoted(path)}"
-    )
-    return AgentFailure(message, failure.controller, failure.record)
+        def missing(tasks: Iterable[Task]) -> Iterator[Task]:
+            for task in tasks:
+                if roster.leaving.intersection(task.entrants) or self.played(task):
+                    next(done)
+                else:
+                    yield task
+
+        portable = all(entrant.player.portable for entrant in job.entrants)
+        play = Playing(job, self.store, self.awake)
+        for tasks, length in job.rounds(self.played):
+            stored = sum(self.store.has(job.key(task)) for task in chain.from_iterable(job.tasks()))
+            left = max(1, min(length, total - stored))
+            with closing(pool.spread(play, missing(tasks), left, portable)) as finishing:
+                for task, result in finishing:
+                    if isinstance(result, AgentFailure):
+                        index = task.entrants[result.controller]
+                        try:
+                            roster.withdraw({index: str(result)}, result.record)
+                        except BadInput as stop:
+                            raise stop from result.__cause__
+                    elif result:
+                        self.store.put(job.key(task), result)
+                        for controller, index in enumerate(task.entrants):
+                            chunks = fresh.setdefault(job.entrants[index].token, [])
+                            chunks.append((job.key(task), controller))
+                    number = next(done)
+                    show(number / total, f"{number:,} of {total:,} chunks of deals")
+            if roster.leaving:
+                return
+
+    def outcome(self) -> Any:
+        job = self.job
+        answers = np.zeros((len(job.entrants), len(astuple(Answers()))), np.int64)
+        for task in chain.from_iterable(job.tasks()):
+            np.add.at(
+                answers,
+                list(task.entrants),
+                (self.store.get(job.key(task), "answers") or {})["answers"],
+            )
+        counts = (Answers(*row) for row in answers.tolist())
+        entries = [one.describe(own) for one, own in zip(job.entrants, counts, strict=True)]
+        failed = self.roster.failures(self.folder.earlier.get("failed"))
+        return job.results(
+            self.played, provenance(job.conditions, job.schedule.deals, entries, failed)
+        )

@@ -66,7 +66,16 @@ def answers_table(entries: Sequence[Entry]) -> Table:
 
 def tables_of(results: Standings) -> list[Table]:
     names, early = results.names, results.until_decided
+    ranked = sorted(results.ratings, key=lambda rating: -rating.centre)
     return [
+        Table(
+            "ratings",
+            "Ranking (95% intervals)",
+            "The ratings are in points a deal, with the average at 0. A difference of two predicts"
+            " their match.",
+            columns("agent", rating="points", rank="count"),
+            [[r.agent, r, 1 + sum(o.centre > r.centre for o in ranked)] for r in ranked],
+        ),
         Table(
             "matches",
             f"Matches: the points a deal that a wins from b, on {'up to ' * early}"
@@ -84,13 +93,6 @@ def tables_of(results: Standings) -> list[Table]:
             ],
         ),
         answers_table(results.agents),
-        Table(
-            "ratings",
-            "Ratings",
-            "In points a deal, with the average at 0. A difference of two predicts their match.",
-            columns("agent", rating="points"),
-            [[r.agent, r] for r in sorted(results.ratings, key=lambda r: -r.centre)],
-        ),
         Table(
             "groups",
             "Agents that share a label",

@@ -1,31 +1,33 @@
-"""A results folder, which keeps each finished chunk so that an interrupted job can go on."""
+"""The store of finished work in a results folder. Nothing in it is ever deleted.
+
+A chunk's file is named by all that decides it: the tokens of its agents, and then the rest.
+"""
 
 import io
 import json
 import os
-import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import fields
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from envs import BadInput
 from envs.checks.textfiles import check_format, parse_json, read_text
-from envs.native.arrays import Int64Array
-from kkota import files, terminal
+from kkota import files
 
 FORMAT = 1
-RESULTS, UNFINISHED, PLAN, FAILURE = "results.json", "unfinished", "plan.json", "failure.json"
-SCORES = "scores"  # a finished tournament's chunks
-ANSWERS = "answers"  # text agents' ledgers, until the job ends
+RESULTS, PLAN, FAILURE = "results.json", "plan.json", "failure.json"
+SCORES, ANSWERS, LOGS, INDEX = "scores", "answers", "logs", "index.json"
 LARGEST_RESULTS = 64 << 20
 
-Chunk = TypeVar("Chunk")
+Arrays = dict[str, Any]
 Results = dict[str, Any]  # as in results.json
 
 
@@ -33,7 +35,14 @@ class NewFolder(NamedTuple):
     parent: Path
 
 
-Out = str | Path | NewFolder | bool | None  # True for a new one in results/; None to keep nothing
+class Within(NamedTuple):
+    """The store of a folder that the caller owns. The job writes no results there."""
+
+    folder: Path
+
+
+# True is a new folder in results/, and None keeps nothing.
+Out = str | Path | NewFolder | Within | bool | None
 
 
 def anchored(out: Out) -> Out:
@@ -43,108 +52,104 @@ def anchored(out: Out) -> Out:
     return NewFolder(Path("results").absolute()) if out is True else out
 
 
+@dataclass(frozen=True)
+class Index:
+    """What a folder's results leave out, since it would differ between two equal results."""
+
+    tokens: list[tuple[str, str]] = field(default_factory=list)  # after each agent's label
+    places: dict[str, str] = field(default_factory=dict)  # each path as typed, from the folder
+
+    @classmethod
+    def read(cls, folder: Path) -> "Index":
+        with suppress(ValueError):
+            return TypeAdapter(cls).validate_json(read_text(folder / INDEX))
+        return cls()
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1) + "\n"
+
+
+def arrays_in(path: Path, *names: str) -> Arrays | None:
+    """A damaged chunk counts as missing, and is played again."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > LARGEST_RESULTS:
+                return None
+        with np.load(path, allow_pickle=False) as arrays:
+            return {name: arrays[name] for name in names or arrays}
+    except Exception:  # a damaged archive can raise nearly anything
+        return None
+
+
 class Store:
-    def __init__(self, folder: Path, kept: bool, earlier: Path | None = None) -> None:
-        self.folder, self.kept, self.earlier = folder, kept, earlier
-        for name in (UNFINISHED, ANSWERS):
-            (folder / name).mkdir(exist_ok=True)
-        self._places = [folder / UNFINISHED, *(f / SCORES for f in (folder, earlier) if f)]
+    def __init__(self, folder: Path, lasts: bool = True, has_results: bool = True) -> None:
+        self.folder, self.lasts, self.has_results = folder, lasts, has_results
 
-    def _path(self, key: str) -> Path:
-        paths = [place / f"{key}.npz" for place in self._places]
-        return next(filter(Path.exists, paths), paths[0])
+    def has(self, key: str) -> bool:
+        return (self.folder / SCORES / f"{key}.npz").exists()
 
-    def has(self, key: str, chunk_class: type[Any]) -> bool:
-        """A damaged or outdated chunk counts as missing, and is played again."""
-        try:
-            with zipfile.ZipFile(self._path(key)) as dataset:
-                names = {f"{name}.npy" for name in (ANSWERS, *_names_of(chunk_class))}
-                return set(dataset.namelist()) == names and dataset.testzip() is None
-        except Exception:  # a damaged dataset can raise nearly anything
-            return False
+    def get(self, key: str, *names: str) -> Arrays | None:
+        """Those of its arrays, or else all."""
+        return arrays_in(self.folder / SCORES / f"{key}.npz", *names)
 
-    def count(self) -> int:
-        return sum(1 for _ in os.scandir(self.folder / UNFINISHED))
-
-    def put(self, key: str, chunk: Any, answers: Int64Array) -> None:
+    def put(self, key: str, arrays: Arrays) -> None:
         content = io.BytesIO()
-        np.savez_compressed(content, **(vars(chunk) | {ANSWERS: answers}))
-        files.write_atomically(self.folder / UNFINISHED / f"{key}.npz", content.getvalue())
+        (np.savez_compressed if self.lasts else np.savez)(content, **arrays)
+        self._write(self.folder / SCORES / f"{key}.npz", content.getvalue())
 
-    def get(self, key: str, chunk_class: type[Chunk]) -> Chunk:
-        with np.load(self._path(key), allow_pickle=False) as arrays:
-            return chunk_class(**{name: arrays[name] for name in _names_of(chunk_class)})
+    def keys_by_token(self) -> dict[str, list[tuple[str, int]]]:
+        """Each with the controller that the agent was."""
+        found = defaultdict(list)
+        for path in sorted((self.folder / SCORES).glob("*_*.npz")):
+            tokens = path.stem.partition("_")[0].split("-")
+            for token in dict.fromkeys(tokens):
+                found[token].append((path.stem, tokens.index(token)))
+        return found
 
-    def answers(self, key: str) -> Int64Array:
-        with np.load(self._path(key), allow_pickle=False) as arrays:
-            return np.asarray(arrays[ANSWERS])
+    def answers(self, name: str) -> Path:
+        return self.folder / ANSWERS / name
 
-    def finish(
-        self, results: Mapping[str, Any], others: Mapping[str, Any], keys: Iterable[str]
-    ) -> None:
-        """The chunks of `keys` stay. Until the new results are whole, nothing is deleted."""
-        scores, wanted = self.folder / SCORES, set()
-        with files.writing(scores):
-            for path in map(self._path, keys):
-                scores.mkdir(exist_ok=True)
-                wanted.add(path.name)
-                if path.parent != scores:
-                    own = path.parent == self.folder / UNFINISHED
-                    (os.replace if own else shutil.copyfile)(path, scores / path.name)
-        write_results(self.folder, results, others)
-        for path in scores.glob("*.npz"):
-            if path.name not in wanted:
-                path.unlink()
-        for name in (UNFINISHED, ANSWERS):
-            shutil.rmtree(self.folder / name)
-        (self.folder / FAILURE).unlink(missing_ok=True)
+    def add_answers(self, name: str, source: Path) -> None:
+        if not self.answers(name).exists():
+            self._write(self.answers(name), source.read_bytes())
 
-    def out_flag(self) -> str:
-        return "" if self.folder == self.earlier else f" with --out {terminal.quoted(self.folder)}"
+    def add_all(self, other: Path) -> None:
+        """Another folder's finished work. A link in it could lead to any file of the user's."""
+        for path in (*other.glob(f"{SCORES}/*_*.npz"), *other.glob(f"{ANSWERS}/*_*")):
+            own = self.folder / path.parent.name / path.name
+            if not (own.exists() or path.is_symlink() or path.parent.is_symlink()):
+                self._write(own, path.read_bytes())
 
-
-def _names_of(chunk_class: type[Any]) -> list[str]:
-    return [field.name for field in fields(chunk_class)]
-
-
-def _check_usable(folder: Path, plan: Mapping[str, Any], earlier: Path | None) -> None:
-    if folder == earlier:
-        return
-    if (folder / RESULTS).exists():
-        raise BadInput(f"{folder} already holds results: choose another --out")
-    if (folder / PLAN).is_file():
-        saved = parse_json(read_text(folder / PLAN))
-        check_format(str(folder / PLAN), isinstance(saved, dict) and saved.get("format"), FORMAT)
-        for key, value in plan.items():
-            if saved.get(key) != value:
-                raise BadInput(
-                    f"{folder} holds an unfinished job with other {key}: choose another --out"
-                )
-    elif not files.is_unused(folder):
-        raise BadInput(f"{folder} already exists: choose another --out")
+    def _write(self, path: Path, content: bytes) -> None:
+        with files.writing(path):
+            path.parent.mkdir(exist_ok=True)
+        files.write_atomically(path, content)
 
 
 @contextmanager
-def opened(out: Out, plan: Mapping[str, Any], earlier: Path | None) -> Iterator[Store]:
-    """`plan` is what must be the same for a job to go on in an unfinished folder."""
+def opened(out: Out, game: str) -> Iterator[Store]:
     if out is None or out is False:
         with tempfile.TemporaryDirectory(prefix="kkota-") as temporary:
-            yield Store(Path(temporary), False, earlier)
-        return
-    assert not isinstance(out, str | bool), "the caller anchors it"
-    folder = files.new_folder(out.parent, plan["game"]) if isinstance(out, NewFolder) else out
-    _check_usable(folder, plan, earlier)
-    with files.owning(folder):
-        _check_usable(folder, plan, earlier)  # another process may have come and gone in between
-        files.write_atomically(folder / PLAN, json.dumps({"format": FORMAT, **plan}))
-        yield Store(folder, True, earlier)
-        (folder / PLAN).unlink()
+            yield Store(Path(temporary), lasts=False, has_results=False)
+    elif isinstance(out, Within):
+        yield Store(out.folder, has_results=False)
+    else:
+        assert not isinstance(out, str | bool), "the caller anchors it"
+        folder = files.new_folder(out.parent, game) if isinstance(out, NewFolder) else out
+        is_ours = any((folder / name).is_file() for name in (RESULTS, PLAN))
+        if not is_ours and not files.is_unused(folder):
+            raise BadInput(f"{folder} already exists: choose another --out")
+        with files.owning(folder):
+            yield Store(folder)
 
 
 def write_results(folder: Path, results: Mapping[str, Any], others: Mapping[str, Any]) -> None:
     """`results.json` goes last, since it marks the folder as finished."""
     for name, content in others.items():
-        files.write_atomically(folder / name, content)
+        if content is None:
+            (folder / name).unlink(missing_ok=True)
+        else:
+            files.write_atomically(folder / name, content)
     files.write_atomically(folder / RESULTS, json.dumps(results, indent=1, allow_nan=False) + "\n")
 
 

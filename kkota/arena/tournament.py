@@ -1,17 +1,18 @@
 """A round robin on duplicate deals."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from itertools import chain, combinations, pairwise
 from math import inf
 from typing import TYPE_CHECKING, Any
 
 from envs import BadInput
 from envs.checks.errors import unknown
-from kkota.arena import duplicate, jobs
+from kkota.arena import duplicate
 from kkota.arena.duplicate import SEATINGS, Conditions, MatchChunk, default_seating, play_chunk
 from kkota.arena.entrants import Provenance
-from kkota.arena.jobs import Outcome, Played, Task
+from kkota.arena.job import Job, Outcome, Played, Task
+from kkota.arena.replaying import Sample
 from kkota.arena.results import DealFile, Standings
 from kkota.arena.summary import MatchTally, Summary
 
@@ -20,23 +21,30 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Matches(jobs.Job[MatchChunk, Outcome]):
+class Matches(Job[MatchChunk, Outcome]):
     """A job whose line-ups are duplicate matches."""
 
     seating: str
     save_deals: bool = False
 
     chunk_class = MatchChunk
-    keeps_chunks = True
 
     def settings(self) -> dict[str, Any]:
         deal_set = self.conditions.deal_set
         own = {"seating": self.seating, "save_deals": self.save_deals}
-        return own | {"deal_file": deal_set and deal_set.sha256}
+        return own | {"deal_file": deal_set and deal_set.digest()}
 
-    def play(self, task: Task) -> MatchChunk:
+    def measures(self, task: Task) -> object:
+        return self.seating
+
+    def is_whole(self, chunk: MatchChunk) -> bool:
+        return len(chunk.games) > 0 or not self.save_deals
+
+    def play(self, task: Task, sample: Sample) -> MatchChunk:
         players = [self.entrants[index].player for index in task.entrants]
-        return play_chunk(self.conditions, self.seating, players, task.span, self.save_deals)
+        return play_chunk(
+            self.conditions, self.seating, players, task.span, self.save_deals, sample
+        )
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,10 @@ class Tournament(Matches[Standings]):
     def lineups(self) -> list[tuple[int, ...]]:
         return list(combinations(range(len(self.entrants)), 2))
 
+    def without(self, failed: Collection[int]) -> "Tournament | None":
+        left = self.entrants_but(failed)
+        return replace(self, entrants=left) if len(left) > 1 else None
+
     def tasks(self, first: int = 0, end: int | None = None) -> Iterator[list[Task]]:
         for tasks in super().tasks(first, end):
             if playing := [t for t in tasks if t.span.first < self._stops.get(t.entrants, inf)]:
@@ -54,8 +66,7 @@ class Tournament(Matches[Standings]):
     def rounds(self, played: Played[MatchChunk]) -> Iterator[tuple[Iterable[Task], int]]:
         tallies = {pair: MatchTally(self.schedule) for pair in self.lineups()}
         for first, look in pairwise([0, *self.schedule.looks]):
-            count = len(tallies) * len(self.schedule.spans(first, look))
-            yield chain.from_iterable(self.tasks(first, look)), count
+            yield self.round(tallies, first, look)
             if look < self.schedule.deals:
                 for task in chain.from_iterable(self.tasks(first, look)):
                     tallies[task.entrants].add(played(task).results)
@@ -72,7 +83,7 @@ class Tournament(Matches[Standings]):
             seating=self.seating,
             until_decided=self.schedule.until_decided,
             save_deals=self.save_deals,
-            deal_file=DealFile(deal_set.path, deal_set.sha256) if deal_set else None,
+            deal_file=DealFile(deal_set.name, deal_set.digest()) if deal_set else None,
             **summary.standings(),
         )
 

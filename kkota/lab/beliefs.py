@@ -7,6 +7,7 @@ import numpy as np
 
 from agents.outside.adapter import OutsideAgent
 from agents.outside.checking import Misplay
+from agents.outside.child import ChildAgent
 from agents.player import Player, latest_defined
 from envs import Batch, Decisions, Game
 from envs.checks.errors import brief
@@ -31,8 +32,9 @@ def has_belief(player: Player, game: Game) -> bool:
 
 
 def _ask(player: Any, decisions: Decisions) -> Float64Array:
-    if latest_defined(player, "beliefs", "belief") == "beliefs":
-        return np.asarray(player.beliefs(decisions))
+    whole = player.instance(0) if isinstance(player, ChildAgent) else player
+    if latest_defined(whole, "beliefs", "belief") == "beliefs":
+        return np.asarray(whole.beliefs(decisions))
     seats, answers = decisions.game.seats, []
     for view, deal in zip(decisions.views(), decisions.deals.tolist(), strict=True):
         agent = player.instance(view.seat) if isinstance(player, OutsideAgent) else player

@@ -13,7 +13,8 @@ from envs import Batch, Decisions
 from envs.batch import PAUSED
 from envs.native.arrays import BoolArray, Float32Array, Float64Array, Int16Array, Int64Array
 from kkota.arena.duplicate import Conditions, failure_of, play_out
-from kkota.arena.jobs import Task
+from kkota.arena.job import Task
+from kkota.arena.replaying import Sample
 from kkota.lab import beliefs, cooperation, signals
 
 PARTNERS = 2  # the first controllers
@@ -44,6 +45,7 @@ def play_pair(
     task: Task,
     believers: Sequence[bool] | None,
     with_signals: bool,
+    sample: Sample,
 ) -> PairChunk:
     """The pair takes each side that has two seats or more, in both orders.
 
@@ -66,7 +68,7 @@ def play_pair(
 
     # An agent and its own copy have only one order.
     orders = (0,) if task.entrants[0] == task.entrants[1] else (0, 1)
-    scores, squares, games = np.zeros((3, deals))
+    (scores, squares, games), batches = np.zeros((3, deals)), []
     for number, team in enumerate((sides, ~sides)):
         playable = team.sum(1) == 2 if believers is None else team.sum(1) >= 2
         for order in orders if playable.any() else ():
@@ -82,8 +84,9 @@ def play_pair(
             scores += (batch.scores * team).sum(1)
             squares += (batch.scores * team).sum(1) ** 2
             games += playable
-    studied = with_signals and len(orders) == 1
-    told, heard = signals.study(conditions, players[0], span) if studied else signals.blank(0)
+            batches.append(batch)
+    sample.take(batches)
+    told, heard = signals.study(conditions, players[0], span) if with_signals else signals.blank(0)
     return PairChunk(
         points=scores / np.maximum(games, 1),
         typical=np.sqrt(squares.sum() / max(1, games.sum())),

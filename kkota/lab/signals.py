@@ -1,11 +1,13 @@
 """Which choices tell a secret side, and whether the others act on them (Lowe et al., 2019)."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 from scipy.special import rel_entr
 
 from agents.network.agent import NetworkAgent
+from agents.outside.child import ChildAgent
 from agents.player import Player, segment_argmax
 from envs import Batch, Decisions, Game, States
 from envs.batch import PAUSED
@@ -55,7 +57,9 @@ def _is_secret(states: States, seats: Int64Array) -> BoolArray:
 
 def _move_ranks(player: Player, decisions: Decisions, moves: Int64Array) -> Float64Array:
     """The move that it made comes first. Then a network's next best, or else the lowest."""
-    ranked = player.logits(decisions) if isinstance(player, NetworkAgent) else -decisions.moves
+    network: Any = player.instance(0) if isinstance(player, ChildAgent) else player
+    has_logits = isinstance(player, NetworkAgent | ChildAgent) and hasattr(network, "logits")
+    ranked = network.logits(decisions) if has_logits else -decisions.moves
     return np.where(decisions.moves == moves[decisions.rows], np.inf, ranked)
 
 

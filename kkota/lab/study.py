@@ -1,14 +1,16 @@
 """A partnership study: every pair of agents as partners, on the same deals."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement, product
 from typing import Any
 
 from envs import BadInput, get_game
 from kkota.arena import jobs, store
-from kkota.arena.entrants import Provenance, Sources, checked_conditions, checked_deals, enter
-from kkota.arena.jobs import Played, Task
+from kkota.arena.entering import Sources, enter
+from kkota.arena.entrants import Entrant, Provenance, checked_conditions, checked_deals
+from kkota.arena.job import Job, Played, Task
+from kkota.arena.replaying import Sample
 from kkota.arena.schedule import Schedule
 from kkota.lab import report, zoo
 from kkota.lab.beliefs import has_belief
@@ -20,7 +22,7 @@ from kkota.reports.report import ResultsReport
 
 
 @dataclass(frozen=True)
-class Study(jobs.Job[PairChunk, StudyResults]):
+class Study(Job[PairChunk, StudyResults]):
     """The agents come first, one for each of `believers`; then the strangers, and the opponent."""
 
     believers: Sequence[bool]
@@ -38,10 +40,33 @@ class Study(jobs.Job[PairChunk, StudyResults]):
     def settings(self) -> dict[str, Any]:
         return {"command": "partnership", "signals": self.signals, "studied": len(self.believers)}
 
-    def play(self, task: Task) -> PairChunk:
-        players, pair = [self.entrants[index].player for index in task.entrants], task.entrants[:2]
-        believers = [self.believers[i] for i in pair] if max(pair) < len(self.believers) else None
-        return play_pair(self.conditions, players, task, believers, self.signals)
+    def cast(self) -> dict[str, Sequence[Entrant]]:
+        count, everyone = len(self.believers), self.entrants
+        return {
+            "agents": everyone[:count],
+            "partners": everyone[count:-1],
+            "opponent": everyone[-1:],
+        }
+
+    def without(self, failed: Collection[int]) -> "Study | None":
+        believers = [one for index, one in enumerate(self.believers) if index not in failed]
+        if not believers or len(self.entrants) - 1 in failed:
+            return None
+        return replace(self, entrants=self.entrants_but(failed), believers=believers)
+
+    def measures(self, task: Task) -> tuple[list[bool] | None, bool]:
+        """The pair's beliefs, unless one is a stranger, and whether signals are studied."""
+        first, second, _ = task.entrants
+        believers = (
+            [self.believers[first], self.believers[second]]
+            if second < len(self.believers)
+            else None
+        )
+        return believers, self.signals and first == second
+
+    def play(self, task: Task, sample: Sample) -> PairChunk:
+        players = [self.entrants[index].player for index in task.entrants]
+        return play_pair(self.conditions, players, task, *self.measures(task), sample)
 
     def results(self, played: Played[PairChunk], facts: Provenance) -> StudyResults:
         count, conditions = len(self.believers), self.conditions
@@ -69,14 +94,15 @@ def partnership(
     rules: Mapping[str, Any] | None = None,
     out: store.Out = None,
     move_seconds: float | None = None,
+    strict: bool = False,
     workers: int | None = None,
     ray: str | None = None,
     verbose: bool = False,
 ) -> dict[str, Any]:
     """Measure how agents play as partners, with each other and with strangers.
 
-    ``game``, ``agents``, ``seed``, ``rules``, ``out``, ``move_seconds``, ``workers``, ``ray`` and
-    ``verbose`` are as in :func:`evaluate`.
+    ``game``, ``agents``, ``seed``, ``rules``, ``out``, ``move_seconds``, ``strict``, ``workers``,
+    ``ray`` and ``verbose`` are as in :func:`evaluate`.
 
     Args:
         opponent: The agent that every pair plays against.
@@ -102,4 +128,4 @@ def partnership(
     believers = [has_belief(entrant.player, conditions.game) for entrant in entrants]
     everyone = [*entrants, *strangers, rival]
     study = Study(conditions, everyone, Schedule(deals), believers, bool(signals))
-    return jobs.run(study, out, workers, ray, verbose)
+    return jobs.run(study, out, workers, ray, verbose, strict)

@@ -4,11 +4,12 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from agents.naming.kinds import ZOO, load_built_in
+from agents.naming.kinds import ZOO
+from agents.naming.loading import load
 from agents.player import Player
 from envs import Game
 from kkota.arena.duplicate import Conditions
-from kkota.arena.entrants import BuiltIn, Entrant
+from kkota.arena.entrants import Entrant
 from kkota.reports.statistics import Interval
 
 CARD = ZOO / "zoo.json"  # benchmarks/zoo.py writes it
@@ -29,10 +30,7 @@ def expanded(sources: Any, game: Game) -> Any:
     if not isinstance(sources, str | Sequence):
         return sources
     listed = [sources] if isinstance(sources, str) else sources
-    groups = (
-        map(BuiltIn, members(one.lower(), game)) if str(one).lower() in SETS else [one]
-        for one in listed
-    )
+    groups = (members(one.lower(), game) if str(one).lower() in SETS else [one] for one in listed)
     return [source for group in groups for source in group]
 
 
@@ -44,7 +42,7 @@ def reference_for(conditions: Conditions, partner: Entrant, opponent: Entrant) -
         return None
     usual = game.rules(conditions.rules) == game.rules(game.fixed_sides)
     for name, score in facts.get("references", {}).items() if usual else ():
-        known = load_built_in(name, game, {})
+        known = load(name, game.name)
         if _identity(known) == _identity(opponent.player):
             return Interval(**score)
     return None

@@ -31,8 +31,11 @@ class ResultsReport(NamedTuple):
             say(f"The full report is {folder / 'report.html'}")
 
     def files(self) -> dict[str, Any]:
+        """By name. One that these results lack is None, so that an earlier one does not stay."""
         tables = {table.name: table for table in self.tables}
-        files: dict[str, Any] = {f"{t.name}.csv": t.to_csv() for t in self.tables if t.rows}
+        files: dict[str, Any] = {
+            f"{t.name}.csv": t.to_csv() if t.rows else None for t in self.tables
+        }
         files[f"{self.for_papers}.md"] = tables[self.for_papers].to_markdown()
         files[f"{self.for_papers}.tex"] = tables[self.for_papers].to_latex()
         values = {**self._asdict(), **self.values, "tables": tables}

@@ -5,7 +5,7 @@ import io
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 from operator import attrgetter
 from typing import Annotated, Any, NamedTuple, get_type_hints
 
@@ -77,7 +77,7 @@ class Table(NamedTuple):
     def print(self) -> None:
         if not self.rows:
             return
-        names = next((i for i, column in enumerate(self.columns) if column.style != "text"), 0)
+        names = len(list(takewhile(lambda column: column.style == "text", self.columns)))
         head, *rows = self._escaped(str)
         table = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
         for index, heading in enumerate(map(Text, head)):  # as Text, nothing is read as markup

@@ -9,8 +9,9 @@ from envs.checks.errors import whole_number
 from envs.core.text import listed
 from kkota.arena import jobs, store
 from kkota.arena.duplicate import MatchChunk, points_of
-from kkota.arena.entrants import BuiltIn, Provenance, checked_conditions, enter
-from kkota.arena.jobs import Played
+from kkota.arena.entering import enter
+from kkota.arena.entrants import Provenance, checked_conditions
+from kkota.arena.job import Played
 from kkota.arena.report import SEATINGS, answers_table
 from kkota.arena.results import Match
 from kkota.arena.schedule import Schedule
@@ -70,6 +71,8 @@ class Benchmark(Matches[Score]):
     """The agent is the first entrant."""
 
     suite: str = ""
+
+    on_failure = "It therefore has no score on this suite"
 
     def lineups(self) -> list[tuple[int, ...]]:
         return [(0, opponent) for opponent in range(1, len(self.entrants))]
@@ -137,6 +140,6 @@ def benchmark(
     deals = whole_number("deals", fixed.deals if deals is None else deals, 2, fixed.deals)
     conditions = checked_conditions(fixed.game, fixed.rules, fixed.seed)
     entrants = enter([agent], conditions, 1, move_seconds)
-    entrants += enter(list(map(BuiltIn, fixed.opponents)), conditions, 1)
+    entrants += enter(fixed.opponents, conditions, 1)
     job = Benchmark(conditions, entrants, Schedule(deals), fixed.seating, suite=name)
     return jobs.run(job, out, workers, ray, verbose)

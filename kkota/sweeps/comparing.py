@@ -15,7 +15,8 @@ import numpy as np
 from agents.network import weights
 from envs import get_game
 from kkota import terminal
-from kkota.arena.entrants import SavedAgent, package_versions
+from kkota.arena.entering import SavedAgent
+from kkota.arena.entrants import package_versions
 from kkota.arena.evaluating import evaluate
 from kkota.reports.statistics import Interval, across
 from kkota.reports.tables import Column, Rate

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.naming.kinds import load_built_in
-from agents.naming.loading import seat_opponents
+from agents.naming.loading import load, seat_opponents
 from agents.outside.checking import Misplay, choice_of
 from agents.outside.seeding import seeded_for
 from agents.player import Player
@@ -62,7 +61,7 @@ class Sitting:
         self._generator = streams(seed, 1)
         self._random, self._global_seeds = np.random.default_rng(seed), np.random.SeedSequence(seed)
         self.seat_agents(opponents)
-        self.adviser = Adviser(load_built_in("pretrained", self.game, {}), self.game)
+        self.adviser = Adviser("pretrained", self.game)
         self.adviser.compile(self.rules)
         self.totals = [0] * self.game.seats  # from the person round the table
         self.deals = 0
@@ -153,7 +152,7 @@ class Sitting:
         """`rule` plays the rest of the deal for an agent that has failed."""
         if self.fault is None or self.view.turn is None:
             raise BadInput("no agent has failed")
-        self._stand_ins[self.view.turn], self.fault = load_built_in(STAND_IN, self.game, {}), None
+        self._stand_ins[self.view.turn], self.fault = load(STAND_IN, self.game.name), None
         self._play_on()
 
     def tricks(self) -> list[Trick]:

@@ -14,8 +14,9 @@ from envs import BadInput
 from envs.checks.errors import whole_number
 from kkota.arena import jobs, store
 from kkota.arena.duplicate import MatchChunk
-from kkota.arena.entrants import Provenance, SavedAgent, checked_conditions, checked_deals, enter
-from kkota.arena.jobs import Played
+from kkota.arena.entering import SavedAgent, enter
+from kkota.arena.entrants import Provenance, checked_conditions, checked_deals
+from kkota.arena.job import Played
 from kkota.arena.results import AgentInterval, Standings
 from kkota.arena.schedule import Schedule
 from kkota.arena.store import Results

@@ -111,7 +111,7 @@ def late_positions(records, most_unseen, most_own):
     chance = random.Random(0)
     for record in records:
         rules, is_sasaki = record["rules"], record["game"] == "sasaki"
-        given = () if is_sasaki else (record["first_bidder"], record["face_up"])
+        given = () if is_sasaki else (record.get("first_bidder"), record.get("face_up"))
         referee = (sasaki if is_sasaki else doudizhu).Referee(rules, record["hands"], *given)
         for view, move in envs.replay(record):
             own = len(view.hand)

@@ -3,7 +3,6 @@ import shlex
 import shutil
 import signal
 import sys
-import time
 from pathlib import Path
 
 import psutil
@@ -12,7 +11,7 @@ import pytest
 import agents
 import envs
 import kkota
-from tests.helpers import ROOT, python
+from tests.helpers import ROOT, contents, output_of, python, wait_until
 
 BOT = Path(__file__).with_name("bot.py")
 
@@ -24,14 +23,6 @@ def bot(fault, mark):
 def alive(mark):
     listed = psutil.process_iter(["cmdline"])
     return [p for p in listed if f"mark-{mark.name}" in (p.info["cmdline"] or ())]
-
-
-def wait_until(condition):
-    for _ in range(2000):
-        if condition():
-            return
-        time.sleep(0.03)
-    pytest.fail("it never came true")
 
 
 @pytest.mark.slow
@@ -50,6 +41,7 @@ def test_the_example_program_is_exactly_its_python_class(game, monkeypatch):
     ("fault", "cause"),
     [
         ("crashes", "ended with status 1 before it answered; its errors end with 'my own error'"),
+        ("vanishes", "ended with status 4 before it answered"),
         ("hangs", "took more than 1 seconds"),
         ("floods", "wrote over 65,536 bytes"),
         ("babbles", "answered 'hello', not a line like"),
@@ -106,3 +98,60 @@ def test_a_users_file_may_be_named_like_a_prefix(tmp_path, monkeypatch, prefix):
     assert agents.load(f"{prefix}.py:Bot", "sasaki").act(None) == "mine"
     with pytest.raises(envs.BadInput):
         agents.load(f"{prefix}:Bot", "sasaki")
+
+
+def test_a_list_of_cards_is_read(tmp_path):
+    results = kkota.evaluate("sasaki", [bot("lists", tmp_path), bot("none", tmp_path)], deals=4)
+    assert results["matches"][0]["points"]["mean"] == 0
+
+
+@pytest.mark.slow
+def test_an_interrupt_does_not_wait_for_a_program(tmp_path):
+    entrants = f"{bot('hangs', tmp_path)},copies=2,seconds=9999", "greedy"
+    command = python(
+        "-m",
+        "kkota",
+        "evaluate",
+        "--game",
+        "sasaki",
+        "--out",
+        tmp_path / "out",
+        "--agents",
+        *entrants,
+    )
+    wait_until(lambda: len(alive(tmp_path)) > 3)
+    command.send_signal(signal.SIGINT)
+    assert "Interrupted" in output_of(command, 130, seconds=100)
+    wait_until(lambda: not alive(tmp_path))
+
+
+TELLER = """
+import os, sys
+class Teller:
+    def act(self, view):
+        open("seen", "w").write(" ".join(os.environ.values()))
+        raise RuntimeError(os.environ["MY_KEY"])
+if __name__ == "__main__":
+    print(dict(os.environ), file=sys.stderr)
+    Teller().act(None)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [f"exec:{shlex.quote(sys.executable)} teller.py", "teller.py"])
+def test_a_process_gets_only_the_credentials_that_were_named(cli, tmp_path, monkeypatch, name):
+    (tmp_path / "teller.py").write_text(TELLER)
+    for variable in ("OPENAI_API_KEY", "HF_TOKEN", "AWS_SESSION", "PGPASSWORD", "KKOTA_TOKEN"):
+        monkeypatch.setenv(variable, "not-for-it")
+    monkeypatch.setenv("DATABASE_URL", "postgres://me:not-for-it@db/x")
+    monkeypatch.setenv("MY_KEY", "named-for-it")
+    monkeypatch.setenv("DEPTH", "a-setting")
+    flags = "--game", "sasaki", "--deals", 2, "--out", "out"
+    status, output = cli(
+        "evaluate", *flags, "--agents", f"{name},pass_env=MY_KEY", "rule", "greedy"
+    )
+    seen = (tmp_path / "seen").read_text()
+    assert ("not-for-it" in seen, "named-for-it" in seen) == (False, True)
+    assert ("a-setting" in seen) == (name == "teller.py")
+    assert (status, "RuntimeError: [the key]" in output) == (3, True)
+    assert "for-it" not in output + str(contents(tmp_path / "out"))

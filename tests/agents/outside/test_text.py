@@ -1,65 +1,22 @@
-import json
+import signal
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 import agents
 import envs
 import kkota
-from agents.outside.text import move_named
-from tests.helpers import Picks, contents
+from agents.outside.answers import move_named
+from agents.outside.text import INSTRUCTION
+from tests.endpoint import KEY, last_legal
+from tests.helpers import Picks, contents, output_of, python, wait_until
 
-KEY = "sk-never-to-be-saved"
 MATCH = {"game": "sasaki", "deals": 3}
-
-
-def last_legal(prompt):
-    listed = next(line for line in prompt.splitlines() if line.startswith("Legal moves: "))
-    return "I could pass.\nMove: " + listed.split()[-1]
 
 
 def points(agent, **options):
     results = kkota.evaluate(agents=[agent, "greedy"], **MATCH | options)
     return results["matches"][0]["points"]["mean"], results["agents"][0].get("answers")
-
-
-@pytest.fixture
-def endpoint(monkeypatch):
-    """A chat server on loopback. `status` gives the HTTP status for a request's number."""
-
-    class Chat(BaseHTTPRequestHandler):
-        def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            with lock:
-                server.requests.append(request)
-                status = server.status(len(server.requests))
-                server.answered += status == 200
-            server.keys.add(self.headers["Authorization"])
-            message = {
-                "role": "assistant",
-                "content": last_legal(request["messages"][0]["content"]),
-            }
-            error = {"error": {"message": f"no, {self.headers['Authorization']}"}}
-            body = json.dumps({"choices": [{"message": message}]} if status == 200 else error)
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("Retry-After-Ms", "1")
-            self.end_headers()
-            self.wfile.write(body.encode())
-
-        def log_message(self, *_):
-            pass
-
-    server, lock = ThreadingHTTPServer(("127.0.0.1", 0), Chat), threading.Lock()
-    server.requests, server.keys, server.answered, server.status = [], set(), 0, lambda _: 200
-    server.name = f"llm:tiny,url=http://127.0.0.1:{server.server_port}/v1"
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    yield server
-    server.shutdown()
-    server.server_close()
 
 
 @pytest.mark.parametrize(
@@ -71,6 +28,22 @@ def endpoint(monkeypatch):
         ("My move is: 3 4 5 6 7\nGood luck", "34567"),
         ('{"move": "BR"}', "BR"),
         ("I'll play 99.", "99"),
+        ("Move: 33\n\nThis move is safe.", "33"),
+        ("Move: 5\n\n(Their likely answer: 2)", "5"),
+        ("Move: 5\nTheir next move: 6", "5"),
+        ("Move: 3\nNo, that loses.\nFinal move: 5", "5"),
+        ("Move: 33 (pair of threes)", "33"),
+        ("Move: 33 - it keeps the aces.", "33"),
+        ("Move: pass because my partner leads", "pass"),
+        ("Move：33", "33"),
+        ("Move：３３（对三）", "33"),
+        (r"Move: \boxed{33}", "33"),
+        (r"$\boxed{\text{pass}}$", "pass"),
+        ("**Move:**\n```\n3, 4, 5, 6, 7\n```", "34567"),
+        ("I think that the best move is 99", "99"),
+        ("Move: 5\n" + "It is safe. " * 400, "5"),
+        ("Move: 555 (with the six)", None),
+        ("Move: 5, or perhaps 6", None),
         ("A good question", None),
         ("", None),
     ],
@@ -91,10 +64,136 @@ def test_illegal_answers_are_asked_again_and_then_replaced(tmp_path):
     score, answers = points(late)
     assert score == points(Picks(-1))[0]
     assert (answers["asked"], answers["fallbacks"]) == (2 * answers["illegal"], 0)
-    score, answers = points(agents.TextAgent(lambda _: "no idea", retries=1), out=tmp_path)
-    assert score == points(Picks(0))[0]
-    assert answers["asked"] == answers["illegal"] == 2 * answers["fallbacks"] > 0
+
+    def shy(prompt):
+        return last_legal(prompt) if len(prompt.partition(INSTRUCTION)[0]) % 5 else "no idea"
+
+    answers = points(agents.TextAgent(shy), out=tmp_path)[1]
+    assert answers["illegal"] == 3 * answers["fallbacks"] > 0
     assert "fallbacks" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_mostly_fallbacks_get_no_score_and_are_asked_again_once_mended(endpoint, tmp_path):
+    endpoint.reply = lambda prompt: {"message": {"content": "no idea"}}
+    with pytest.raises(envs.BadInput, match=r"named no legal move.*no score on this suite"):
+        kkota.benchmark(endpoint.name, "sasaki-v1", deals=50, out=tmp_path)
+    assert len(endpoint.requests) < 70
+    del endpoint.reply
+    results = kkota.benchmark(endpoint.name, "sasaki-v1", deals=2, out=tmp_path)
+    assert results["agents"][0]["answers"]["fallbacks"] == 0
+
+
+@pytest.mark.parametrize(
+    ("choice", "cause"),
+    [
+        ({"message": {"content": ""}}, "was empty"),
+        (
+            {"message": {"content": None, "refusal": "I do not gamble"}},
+            "refused: 'I do not gamble'",
+        ),
+        ({"message": {"content": "pass"}, "finish_reason": "content_filter"}, "content filter"),
+        ({"message": {"content": "Move: pass"}, "finish_reason": "length"}, "raise max_tokens"),
+        ({"message": {"content": "<think>Move: pass"}}, "cut off while it thought"),
+    ],
+)
+def test_replies_without_an_answer_stop_it_at_once(endpoint, tmp_path, choice, cause):
+    endpoint.reply = lambda prompt: choice
+    with pytest.raises(envs.BadInput, match=cause):
+        points(endpoint.name, deals=50, out=tmp_path)
+    assert len(endpoint.requests) <= 8 + 2
+    del endpoint.reply
+    assert points(endpoint.name, deals=2, out=tmp_path)[1]["illegal"] == 0
+
+
+def test_settings_are_passed_on_and_parts_are_read(endpoint):
+    def in_parts(prompt):
+        parts = [
+            {"type": "thinking", "thinking": "Move: 3"},
+            {"type": "text", "text": last_legal(prompt)},
+        ]
+        return {"message": {"content": parts}}
+
+    endpoint.reply = in_parts
+    agent = agents.load(f"{endpoint.name},max_completion_tokens=900,reasoning_effort=low")
+    assert agent.act(envs.make_batch("doudizhu", 1, seed=0).view(0)) == "bid3"
+    assert endpoint.requests[0].items() >= {
+        ("max_completion_tokens", 900),
+        ("reasoning_effort", "low"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("setting", "for_this_url", "sent"),
+    [("", False, None), (",key_env=MINE", False, "Bearer mine"), ("", True, f"Bearer {KEY}")],
+)
+def test_an_endpoint_gets_only_what_was_named_for_it(
+    endpoint, monkeypatch, setting, for_this_url, sent
+):
+    others = "ORG_ID", "PROJECT_ID", "ADMIN_KEY", "WEBHOOK_SECRET"
+    for name in others:
+        monkeypatch.setenv(f"OPENAI_{name}", "private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: private")
+    monkeypatch.setenv("MINE", "mine")
+    monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url if for_this_url else "")
+    agents.load(f"llm:tiny,url={endpoint.url}{setting}").act(
+        envs.make_batch("sasaki", 1, seed=0).view(0)
+    )
+    (headers,) = endpoint.headers
+    assert (headers["Authorization"], "private" in str(headers)) == (sent, False)
+
+
+def test_more_deals_pay_only_for_what_is_missing(endpoint, tmp_path):
+    for deals, settings in ((2, ""), (3, ",concurrency=1")):
+        results = kkota.benchmark(endpoint.name + settings, "sasaki-v1", deals=deals, out=tmp_path)
+        assert len(endpoint.requests) == results["agents"][0]["answers"]["asked"]
+    assert results["score"] == kkota.benchmark(Picks(-1), "sasaki-v1", deals=3)["score"]
+
+
+def test_another_model_under_the_same_name_is_refused(endpoint, tmp_path):
+    points(endpoint.name, out=tmp_path)
+    endpoint.model = "tiny-2"
+    with pytest.raises(envs.BadInput, match="'tiny-2' answers now, and 'tiny-1' gave"):
+        points(endpoint.name, deals=4, out=tmp_path)
+    assert kkota.read_results(tmp_path)["deals"] == 3
+
+
+def test_a_function_for_another_model_is_another_agent(tmp_path):
+    def asking(model):
+        return agents.TextAgent(lambda prompt: last_legal(prompt) if model else "")
+
+    points(asking("small"), out=tmp_path)
+    points(asking("small"), deals=4, out=tmp_path)
+    with pytest.raises(envs.BadInput, match="has changed"):
+        points(asking("large"), deals=5, out=tmp_path)
+
+
+def test_the_limit_is_on_the_move_and_not_on_each_try(endpoint):
+    endpoint.status, endpoint.retry_after_ms = lambda _: 429, 400
+    with pytest.raises(envs.BadInput, match="status 429"):
+        points(f"{endpoint.name},concurrency=1", move_seconds=1)
+    assert len(endpoint.requests) <= 3
+
+
+@pytest.mark.slow
+def test_an_interrupt_does_not_wait_for_the_endpoint(endpoint, tmp_path):
+    endpoint.status = lambda _: endpoint.closing.wait() and 500
+    flags = "--game", "sasaki", "--out", tmp_path, "--agents", endpoint.name, "greedy"
+    command = python("-m", "kkota", "evaluate", *flags)
+    wait_until(lambda: endpoint.requests)
+    command.send_signal(signal.SIGINT)
+    assert "To go on, repeat the command" in output_of(command, 130, seconds=100)
+
+
+@pytest.mark.slow
+def test_a_text_agent_inside_a_named_class_is_counted_and_pays_once(tmp_path):
+    (tmp_path / "bot.py").write_text(
+        "import agents\nfrom tests.endpoint import last_legal\n"
+        "def ask(prompt):\n print('paid\\n', end='')\n return last_legal(prompt)\n"
+        "class Bot(agents.TextAgent):\n def __init__(self): super().__init__(ask)"
+    )
+    for deals in (2, 3):
+        answers = points(f"bot={tmp_path / 'bot.py'}", deals=deals, out=tmp_path / "out")[1]
+    assert (tmp_path / "out/logs/bot.log").read_text().count("paid") == answers["asked"] > 0
 
 
 def test_calls_run_together():
@@ -109,7 +208,10 @@ def test_an_endpoint_is_asked_again_after_a_rate_limit(endpoint, tmp_path):
     endpoint.status = lambda number: {2: 429, 5: 500}.get(number, 200)
     score, answers = points(endpoint.name, out=tmp_path)
     assert (score, answers["asked"]) == (points(Picks(-1))[0], len(endpoint.requests) - 2)
-    assert (endpoint.keys, endpoint.requests[0]["model"]) == ({f"Bearer {KEY}"}, "tiny")
+    assert (endpoint.headers[0]["Authorization"], endpoint.requests[0]["model"]) == (
+        f"Bearer {KEY}",
+        "tiny",
+    )
     assert not any(KEY.encode() in content for content in contents(tmp_path).values())
 
 

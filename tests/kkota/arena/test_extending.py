@@ -12,21 +12,14 @@ import agents
 import envs
 import kkota
 from agents.naming.kinds import SHIPPED
-from kkota.arena.entrants import checked_conditions, enter
+from kkota.arena.entering import enter
+from kkota.arena.entrants import checked_conditions
 from kkota.arena.schedule import Schedule
 from kkota.arena.summary import MatchTally
-from kkota.arena.tournament import Tournament
 from tests.helpers import ROOT, contents, steered_deals
 
 FIRST = ["greedy", "random"]
 MINE = f"mine={ROOT / 'examples' / 'my_agent.py'}:Shedder"
-
-
-@pytest.fixture
-def played(monkeypatch):
-    tasks, real = [], Tournament.play
-    monkeypatch.setattr(Tournament, "play", lambda *given: tasks.append(given[1]) or real(*given))
-    return tasks
 
 
 @pytest.mark.slow
@@ -57,7 +50,9 @@ def test_a_changed_agent_and_an_older_folder_are_played_again(cli, tmp_path, run
     kkota.evaluate("sasaki", ["net.safetensors", *FIRST], deals=10, out="t")
     shutil.copy(ROOT / "agents/pretrained/release-2/sasaki.safetensors", "net.safetensors")
     played.clear()
-    assert "net.safetensors has changed" in cli("evaluate", "--extend", "t")[1]
+    before, (status, output) = contents(tmp_path), cli("evaluate", "--extend", "t")
+    assert (status, "has changed. To keep them" in output, contents(tmp_path)) == (2, True, before)
+    assert "net.safetensors has changed" in cli("evaluate", "--extend", "t", "--out", "new")[1]
     assert [task.entrants for task in played] == [(0, 1), (0, 2)]
     (tmp_path / "old").mkdir()
     shutil.copy(ROOT / "tests/frozen/format-1/evaluate.json", "old/results.json")
@@ -71,6 +66,7 @@ def test_a_changed_agent_and_an_older_folder_are_played_again(cli, tmp_path, run
         "exec:touch ran",
         "llm:m,url=http://127.0.0.1:1",
         "evil.py:Bot",
+        "evil.py",
         "evil:Bot",
         "sb3:evil.py",
         "pretrained,trunk=evil.py:Bot",

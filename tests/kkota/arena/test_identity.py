@@ -2,6 +2,9 @@
 
 import hashlib
 import os
+import shutil
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,8 +12,11 @@ import pytest
 import agents
 import envs
 import kkota
-from agents.outside import time_limit
+from agents.naming import names
+from agents.outside import child, importing
 from agents.scripted.baselines import GreedyAgent
+from kkota.arena.entering import by_folders, labelled_sources
+from kkota.arena.entrants import Entry
 from kkota.arena.tournament import Tournament
 from tests.helpers import Picks
 
@@ -27,6 +33,9 @@ MATCH = {"game": "doudizhu", "rules": {"bidding": False}, "deals": 12}
 
 
 class Uniform(agents.Player):
+    def _act_on_arrays(self, views):
+        raise AssertionError("it should get the arrays themselves")
+
     def choose(self, decisions):
         return decisions.moves[
             decisions.starts[:-1] + self.random.integers(np.diff(decisions.starts))
@@ -59,24 +68,45 @@ def points(*entrants, **options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("way", WAYS)
-def test_each_agent_has_its_own_modules(tmp_path, monkeypatch, way):
+def test_each_agent_has_its_own_modules(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
-    write(tmp_path, way, "'the working folder has a helper too'")
-    names = write(tmp_path / "v1", way, 0), write(tmp_path / "v2", way, -1)
-    assert points(*names, "greedy") == points(Picks(0), Picks(-1), "greedy")
+    write(tmp_path, "at the top", "'the working folder has a helper too'")
+    names = [write(tmp_path / str(n), way, -(n % 2)) for n, way in enumerate(WAYS)]
+    assert points(*names) == points(*(Picks(-(n % 2)) for n in range(len(WAYS))))
 
 
-def test_agents_that_are_loaded_alone_keep_their_modules_too(tmp_path):
-    loaded = [agents.load(write(tmp_path / str(n), "while it plays", -n)) for n in (0, 1)]
+@pytest.fixture
+def no_sources(monkeypatch):
+    monkeypatch.setattr(importing, "_SOURCES", {})
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.setattr(sys, "meta_path", sys.meta_path.copy())
+    yield
+    for name in ("helper", "inner", "lib", "lib.helper"):
+        sys.modules.pop(name, None)
+
+
+@pytest.mark.parametrize("way", ["at the top", "from a folder", "by its path", "as data"])
+def test_agents_that_are_loaded_here_keep_their_modules_too(tmp_path, no_sources, way):
+    loaded = [agents.load(write(tmp_path / str(n), way, -n)) for n in (0, 1)]
     view = envs.make_batch("doudizhu", 1, seed=0).view(0)
     assert [agent.act(view) for agent in loaded * 2] == ["pass", "bid3"] * 2
 
 
+def test_two_modules_that_this_process_cannot_keep_apart_are_refused(tmp_path, no_sources):
+    agents.load(write(tmp_path / "a", "while it plays", 0))
+    with pytest.raises(envs.BadInput, match=r"helper\.py have one name"):
+        agents.load(write(tmp_path / "b", "at the top", -1))
+
+
+def test_a_file_that_was_edited_is_loaded_anew(tmp_path, no_sources):
+    view = envs.make_batch("doudizhu", 1, seed=0).view(0)
+    moves = [agents.load(write(tmp_path, "at the top", index)).act(view) for index in (0, 1)]
+    assert moves == ["pass", "bid1"]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("way", ["at the top", "while it plays"])
-def test_the_code_that_was_hashed_plays_to_the_end(tmp_path, monkeypatch, way):
-    name, real = write(tmp_path, way, -1), Tournament.tasks
+def test_the_code_that_was_hashed_plays_to_the_end(tmp_path, monkeypatch):
+    name, real = write(tmp_path, "while it plays", -1), Tournament.tasks
     hashed = (tmp_path / "agent.py").read_bytes() + (tmp_path / "helper.py").read_bytes()
     expected = points(Picks(-1), "greedy", deals=502)
 
@@ -92,16 +122,6 @@ def test_the_code_that_was_hashed_plays_to_the_end(tmp_path, monkeypatch, way):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("way", sorted(WAYS.keys() - {"by name"}))
-def test_chunks_are_played_again_after_a_change(tmp_path, monkeypatch, way):
-    name, options = write(tmp_path / "agent", way, 0), {"out": tmp_path / "out"}
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(Tournament, "results", lambda *_: 1 / 0)
-        points(name, "greedy", **options)
-    write(tmp_path / "agent", way, -1)
-    assert points(name, "greedy", **options) == points(Picks(-1), "greedy")
-
-
 def test_data_that_changes_in_mid_tournament_stops_it(tmp_path, monkeypatch):
     name, real = write(tmp_path, "as data", 0), Tournament.tasks
     monkeypatch.setattr(
@@ -111,6 +131,7 @@ def test_data_that_changes_in_mid_tournament_stops_it(tmp_path, monkeypatch):
         points(name, "greedy")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [Last, LastOfBatch])
 def test_an_override_plays(kind):
     assert (
@@ -122,8 +143,8 @@ def test_an_override_plays(kind):
     assert [kind().act(view)] == kind().act_batch([view]) == ["bid3"]
 
 
-def test_a_named_player_is_seeded_and_keeps_its_arrays(monkeypatch):
-    monkeypatch.setattr(envs.Decisions, "views", None)
+@pytest.mark.slow
+def test_a_named_player_is_seeded_and_keeps_its_arrays():
     assert (
         points(f"{__file__}:Uniform", "greedy")
         == points(Uniform(), "greedy")
@@ -131,6 +152,7 @@ def test_a_named_player_is_seeded_and_keeps_its_arrays(monkeypatch):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("named", [False, True])
 def test_an_agent_that_changes_folder_moves_no_results(tmp_path, monkeypatch, named):
     monkeypatch.chdir(tmp_path)
@@ -140,8 +162,9 @@ def test_an_agent_that_changes_folder_moves_no_results(tmp_path, monkeypatch, na
     assert (tmp_path / "results" / "results.json").is_file() and not os.listdir(tmp_path / "away")
 
 
+@pytest.mark.slow
 def test_a_constructor_that_hangs_is_stopped_and_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(time_limit, "LEAST_SECONDS_TO_MAKE", 0.2)
+    monkeypatch.setattr(child, "LEAST_SECONDS_TO_MAKE", 0.2)
     (tmp_path / "agent.py").write_text(
         "class A:\n act = print\n def __init__(self):\n  while True: pass"
     )
@@ -152,3 +175,55 @@ def test_a_constructor_that_hangs_is_stopped_and_named(tmp_path, monkeypatch):
 def test_names_are_distinct():
     results = kkota.evaluate(agents=["a=random", "a=greedy", "a #1=random"], **MATCH)
     assert [agent["name"] for agent in results["agents"]] == ["a #2", "a #3", "a #1"]
+
+
+def test_our_names_mean_our_agents(tmp_path, monkeypatch, runs, capsys):
+    monkeypatch.chdir(tmp_path)
+    ours = [agents.load(name, "sasaki").digest for name in ("pretrained", "easy", "rule")]
+    for name in ("pretrained", "pretrained-1", "rule"):
+        shutil.copytree(runs["sasaki"], name)
+    assert [agents.load(name, "sasaki").digest for name in ("pretrained", "easy", "rule")] == ours
+    assert agents.load("search:pretrained", "sasaki").digest == ours[0]
+    results = kkota.evaluate("sasaki", ["pretrained", "./pretrained", Path("rule")], deals=2)
+    theirs = agents.load(runs["sasaki"]).digest
+    assert [agent["sha256"] for agent in results["agents"]] == [ours[0], theirs, theirs]
+    assert "write ./pretrained" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("label", ["lr=0.1", "lr=0.1, decay=2", "a:b", "rule"])
+@pytest.mark.parametrize("name", ["greedy", "easy,temperature=2", "exec:bot --level=2,copies=2"])
+def test_any_label_can_be_typed(label, name):
+    typed = Entry(label, label, name, None).argument
+    assert names.parse(typed) == (label, *names.parse(name)[1:])
+
+
+def test_a_file_needs_its_class_named_only_if_it_has_several(tmp_path):
+    (tmp_path / "one.py").write_text("from agents import Player\nclass A:\n def act(s, v): ...")
+    assert type(agents.load(tmp_path / "one.py")).__name__ == "A"
+    (tmp_path / "two.py").write_text("class A:\n def act(s, v): ...\nclass B(A): ...")
+    with pytest.raises(envs.BadInput, match=r"write .*two\.py:A or .*two\.py:B"):
+        agents.load(tmp_path / "two.py")
+
+
+@pytest.mark.parametrize(
+    ("typed", "labels"),
+    [
+        ("s/ann/bot.py s/bo/bot.py:B rule", "ann bo rule"),
+        ("a/src/bot.py b/src/bot.py c/bot.py", "a/src b/src c"),
+        ("x=ann/bot.py bo/bot.py cy/other.py", "x bo cy/other.py"),
+        ("rule/bot.py bo/bot.py rule", "rule/bot.py bo rule"),
+        ("a/bot.py:X a/bot.py:Y b/bot.py", "a/bot.py:X a/bot.py:Y b"),
+        ("bot.py:X bot.py:Y", "bot.py:X bot.py:Y"),
+        ("a/agent.safetensors b/agent.safetensors", "a b"),
+    ],
+)
+def test_files_of_one_name_are_labelled_by_their_folders(typed, labels):
+    assert [one[0] for one in by_folders(labelled_sources(typed.split()))] == labels.split()
+
+
+def test_rules_that_a_network_never_trained_with_open_the_first_sentence(cli):
+    flags = "--game", "doudizhu", "--rule", "spring=true", "--deals", 2, "--out", "out"
+    output = cli("evaluate", *flags, "--agents", "pretrained-2", "rule")[1]
+    assert "\nThough pretrained-2 never trained with spring=true," in output
+    unseen = [agent["unseen_rules"] for agent in kkota.read_results("out")["agents"]]
+    assert unseen == [{"spring": True}, {}]

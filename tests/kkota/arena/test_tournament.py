@@ -10,7 +10,8 @@ import agents
 import envs
 import kkota
 from kkota.arena.duplicate import MatchChunk, as_bytes
-from kkota.arena.entrants import checked_conditions, enter
+from kkota.arena.entering import enter
+from kkota.arena.entrants import checked_conditions
 from kkota.arena.schedule import Schedule
 from kkota.arena.summary import Summary
 from kkota.arena.tournament import Tournament
@@ -121,17 +122,18 @@ def test_objects_take_part_and_act_batch_is_used():
 @pytest.mark.parametrize(
     ("name", "cause", "flags"),
     [
-        ("Crashes", "ZeroDivisionError", []),
         ("Crashes", "ZeroDivisionError", ["--workers", 2, "--deals", 501]),
         ("CrashesInABatch", "ZeroDivisionError", []),
         ("Exits", "SystemExit", []),
-        ("Cheats", "leader must play", []),
         ("SaysNothing", "illegal move None", []),
         ("DropsAMove", "0 moves", []),
-        ("Hangs", "more than 0.05 seconds", ["--move-seconds", 0.05]),
+        ("CrashesLaterOnArrays", "ZeroDivisionError", []),
+        ("DiesInABatch", "ended with status 7", []),
     ],
 )
-def test_a_faulty_agent_stops_the_match_and_its_deal_is_saved(cli, tmp_path, name, cause, flags):
+def test_a_faulty_agent_stops_a_match_of_two_and_its_deal_is_saved(
+    cli, tmp_path, name, cause, flags
+):
     entrants = "greedy", f"faulty=tests.bad_agents:{name}"
     status, output = cli(
         "evaluate", "--game", "sasaki", "--agents", *entrants, "--deals", 20, "--out", "out", *flags
@@ -140,7 +142,7 @@ def test_a_faulty_agent_stops_the_match_and_its_deal_is_saved(cli, tmp_path, nam
     assert not (tmp_path / "out" / "results.json").exists()
     view = envs.view_from(tmp_path / "out" / "failure.json")
     assert len(view.legal_moves) > 1
-    assert "Crashes" not in name or len(view.history) >= 12
+    assert not name.startswith(("Crashes", "Dies")) or len(view.history) >= 12
     assert cli("replay", "out/failure.json")[0] == 0
 
 
@@ -158,18 +160,18 @@ def test_an_interrupted_tournament_goes_on(tmp_path, monkeypatch):
     arguments = {"game": "sasaki", "agents": ["greedy", "random"], "deals": 1600, "workers": 1}
     whole, played, real = kkota.evaluate(**arguments), [], Tournament.play
 
-    def play(self, task):
+    def play(self, task, sample):
         played.append(task.span.first)
         if played == [0, 500, 1000]:
             raise KeyboardInterrupt
-        return real(self, task)
+        return real(self, task, sample)
 
     monkeypatch.setattr(Tournament, "play", play)
     with pytest.raises(KeyboardInterrupt, match="--out"):
         kkota.evaluate(**arguments, out=tmp_path)
     with pytest.raises(envs.BadInput, match="other seed"):
         kkota.evaluate(**arguments, out=tmp_path, seed=1)
-    next((tmp_path / "unfinished").iterdir()).write_bytes(b"damaged")
+    next((tmp_path / "scores").iterdir()).write_bytes(b"damaged")
     assert kkota.evaluate(**arguments, out=tmp_path) == whole
     assert len(played) == 3 + 3
     with pytest.raises(envs.BadInput, match="already holds results"):

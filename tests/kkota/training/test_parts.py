@@ -19,7 +19,7 @@ from agents.network import weights
 from agents.network.hardware import lacks_bfloat16_lstm
 from agents.network.network import Network
 from agents.network.settings import NetworkSettings
-from agents.outside.scopes import Scope
+from agents.outside.importing import Source
 from examples import my_parts
 from kkota.table.sitting import Sitting
 from kkota.training.curves import read_curves
@@ -237,7 +237,7 @@ def test_another_process_plays_the_same(recurrent):
     ],
 )
 def test_opening_a_file_runs_no_code(cli, recurrent, monkeypatch, command):
-    monkeypatch.setattr(Scope, "module", None)
+    monkeypatch.setattr(Source, "module", None)
     status, output = cli(*command.replace("RUN", str(recurrent)).split())
     assert (status, len(output.splitlines()), os.listdir()) == (2, 1, [])
     assert f"add ,trunk={RECURRENT} after" in output
