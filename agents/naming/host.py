@@ -26,6 +26,7 @@ from agents.outside.seeding import seed_globals
 from agents.player import Player, latest_defined
 from envs import BadInput, Batch, Decisions, Game
 from envs.checks.tracebacks import describe_exception, is_users
+from envs.core.decisions import Supposed
 from envs.native.arrays import Int64Array
 
 METHODS = ("policy", "value", "belief", "beliefs", "logits")
@@ -69,7 +70,7 @@ class Host(OutsideAgent, event.Listener):
         self._seconds, self._seconds_to_make = limits
         Batch(game, 1, 0).pending().views()  # loading the kernels is not the agent's time
         self._allow(self._seconds_to_make)
-        self._settings, self._data = settings, list[Path]()
+        self._settings, self._game, self._data = settings, game, list[Path]()
         seed_globals(np.random.SeedSequence(0))
         if (file := split_name(name)[0]).lower().endswith(".py"):  # before the caller's folders
             paths = [str(Path(file).resolve().parent), *sys.path]
@@ -127,9 +128,12 @@ class Host(OutsideAgent, event.Listener):
     def use_ledger(self, kept: ledger.Ledger | None) -> None:
         ledger.use(kept)
 
-    def choose(self, decisions: Decisions, singly: bool = False) -> Int64Array:
-        self.singly = singly
-        return np.asarray(super().choose(decisions))
+    def moves(self, is_supposed: bool, singly: bool, deals: bytes, infos: bytearray) -> bytes:
+        """Arrays travel as bytes, which takes a fraction of the time."""
+        places, self.singly = np.frombuffer(deals, np.int64), singly
+        rows = np.frombuffer(infos, np.int64).reshape(len(places), -1)
+        decisions = (Supposed if is_supposed else Decisions)(self._game, rows, places)
+        return self.choose(decisions).tobytes()
 
     def method(self, seat: int, name: str, argument: Any) -> Any:
         """Its answer is made plain, since the parent cannot import the user's classes."""
@@ -164,21 +168,15 @@ def _watch_opens() -> dict[Path, bool]:
 
 def main() -> None:
     # The agent's own input is empty, and what it prints goes with its errors.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    requests, replies = os.fdopen(os.dup(0), "rb", 1 << 16), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
     host, sys.argv = Host(shared_clock(sys.argv[1])), ["kkota"]
     event.register("numba:compile", host)
 
-    def numbers(count: int) -> list[int]:
-        return [number for (number,) in LENGTH.iter_unpack(requests.read(count * LENGTH.size))]
-
-    while head := numbers(1):
-        request, *buffers = parts = [np.empty(size, np.uint8).data for size in numbers(head[0])]
-        for part in parts:
-            requests.readinto(part)
-        name, *arguments = pickle.loads(request, buffers=buffers)
+    while head := requests.read(LENGTH.size):
+        name, *arguments = pickle.loads(requests.read(*LENGTH.unpack(head)))
         answer = failure = None
         try:
             answer = getattr(host, name)(*arguments)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.outside.checking import Misplay
+from agents.outside.checking import Misplay, action_ids
 from agents.player import Player, Seed, way_to_ask
 from envs import BadInput, Decisions, View
 from envs.checks.errors import brief
@@ -27,7 +27,7 @@ def _ring(*_: object) -> None:
 
 
 def too_slow(seconds: float) -> str:
-    return f"took more than {seconds:g} seconds over a move"
+    return f"took more than {seconds:g} second{'s' * (seconds != 1)} over a move"
 
 
 class OutsideAgent(Player):
@@ -69,12 +69,13 @@ class OutsideAgent(Player):
         return self._instances.get(ALL_SEATS, self._instances.get(seat))
 
     def choose(self, decisions: Decisions) -> Int64Array:
-        seats, deals = decisions.seats, decisions.deals.tolist()
-        shared = self.instance(int(seats[0]))
+        shared = self._instances.get(ALL_SEATS) or self.instance(int(decisions.seats[0]))
         if isinstance(shared, Player) and way_to_ask(shared) == "choose":
-            whole = not self.singly or shared.move_seconds
-            batches = [decisions] if whole else [decisions[row] for row in range(len(deals))]
-            return np.concatenate([self._on_arrays(shared, batch) for batch in batches])
+            if not self.singly or shared.move_seconds:
+                return self._on_arrays(shared, decisions)
+            each = (decisions[row] for row in range(len(decisions)))
+            return np.concatenate([self._on_arrays(shared, one) for one in each])
+        seats, deals = decisions.seats, decisions.deals.tolist()
         agents = {seat: self.instance(seat) for seat in np.unique(seats).tolist()}
         views, moves = decisions.views(), np.empty(len(deals), np.int64)
         for seat, agent in agents.items():
@@ -88,7 +89,7 @@ class OutsideAgent(Player):
 
     def _on_arrays(self, player: Player, decisions: Decisions) -> Int64Array:
         def call() -> Int64Array:
-            return np.asarray(player.choose(decisions)).reshape(len(decisions))
+            return action_ids(player.choose(decisions), decisions)
 
         if player.move_seconds:  # it keeps a limit of its own
             return call()

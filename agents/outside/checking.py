@@ -22,22 +22,31 @@ class Misplay(BadInput):
         return Misplay, (str(self), self.deal)
 
 
+def _illegal(moves: Any, decisions: Decisions, row: int) -> Misplay:
+    cause = f"chose the illegal action {brief(moves.tolist()[row])}"
+    return Misplay(cause, int(decisions.deals[row]))
+
+
+def action_ids(answer: Any, decisions: Decisions) -> Int64Array:
+    moves = np.asarray(answer).reshape(len(decisions))
+    ids = moves.astype(np.int64)
+    if moves.dtype.kind not in "iu" and (ids != moves).any():
+        raise _illegal(moves, decisions, int((ids != moves).argmax()))
+    return ids
+
+
 def checked_choice(player: Player, decisions: Decisions) -> Int64Array:
     """Anyone may subclass `Player`, so its moves are checked too."""
     try:
-        moves = np.asarray(player.choose(decisions)).reshape(len(decisions))
-        legal = decisions.allows(moves)
+        moves = action_ids(player.choose(decisions), decisions)
     except Misplay:
         raise
     except Exception as error:
         cause = f"raised {describe_exception(error)}"
         raise Misplay(cause, int(decisions.deals[0])) from error
-    if not legal.all():
-        row = legal.argmin()
-        raise Misplay(
-            f"chose the illegal action {brief(moves.tolist()[row])}", int(decisions.deals[row])
-        )
-    return moves.astype(np.int64)
+    if (row := decisions.first_illegal(moves)) is not None:
+        raise _illegal(moves, decisions, row)
+    return moves
 
 
 def choice_of(name: str, player: Player, decisions: Decisions) -> Int64Array:

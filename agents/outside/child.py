@@ -29,6 +29,7 @@ from agents.outside.surroundings import Surroundings
 from agents.player import Player, Seed
 from envs import BadInput, Decisions, Game
 from envs.checks.errors import brief
+from envs.core.decisions import Supposed
 from envs.native.arrays import Int64Array
 
 SECONDS_TO_MAKE = 60.0  # imports and weights take far longer than a move
@@ -103,14 +104,19 @@ class ChildAgent(OutsideAgent):
     def choose(self, decisions: Decisions) -> Int64Array:
         self.surroundings.release()
         try:
-            return np.asarray(self._call("choose", decisions[:], self.singly))
+            arrays = (
+                decisions.deals.astype(np.int64).tobytes(),
+                bytearray(decisions.information_states),
+            )
+            moves = self._call("moves", type(decisions) is Supposed, self.singly, *arrays)
+            return np.frombuffer(moves, np.int64)
         except _InBatch as fault:
             # Asking for one move at a time finds the deal, or shows that only the batch was long.
             self.singly, was_late = True, fault.late
-            moves = self.choose(decisions)
+            found = self.choose(decisions)
             if not was_late:
                 raise Misplay(str(fault), fault.deal) from None
-            return moves
+            return found
 
     def _call(self, *request: Any) -> Any:
         if self._facts and (change := self._facts.watched.change()):
@@ -153,12 +159,10 @@ class ChildAgent(OutsideAgent):
                 os.unlink(path)
 
     def _exchange(self, *request: Any) -> Any:
-        process, buffers = self._running[0], list[pickle.PickleBuffer]()
-        parts = [memoryview(pickle.dumps(request, 5, buffer_callback=buffers.append))]
-        parts += [buffer.raw() for buffer in buffers]
+        process, message = self._running[0], pickle.dumps(request, 5)
         if request[0] != "load":  # from its first line on, the child renews it
             process.deadline[DEADLINE] = time.monotonic() + self._seconds_to_make
-        process.write(b"".join(map(LENGTH.pack, (len(parts), *map(len, parts)))), *parts)
+        process.write(LENGTH.pack(len(message)) + message)
         reply = bytearray()
         while len(reply) < LENGTH.size or len(reply) < LENGTH.size + LENGTH.unpack_from(reply)[0]:
             if not (part := process.read()):

@@ -22,6 +22,8 @@ SECONDS_TO_END = 1
 BLOCK = 1 << 16  # bytes
 KEPT_OF_ERRORS = 400  # characters
 POSIX = sys.platform != "win32"
+if POSIX:
+    import fcntl
 
 
 class ProcessFault(Exception):
@@ -63,18 +65,20 @@ class Process:
         self._input, self._output = self._child.stdin, self._child.stdout
         if POSIX:
             os.set_blocking(self._input.fileno(), False)
+            with suppress(AttributeError, OSError):  # on Linux, a whole batch then fits at once
+                fcntl.fcntl(self._input, fcntl.F_SETPIPE_SZ, 1 << 20)
         self.deadline = [math.inf] if deadline is None else deadline
         self.late, self._errors = False, ""
         self._draining = threading.Thread(target=self._drain_errors, daemon=True)
         self._draining.start()
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def write(self, *parts: Any) -> None:
+    def write(self, message: bytes) -> None:
+        unsent = memoryview(message)
         with suppress(OSError):  # it has ended, which the reading shows
-            for part in parts:
-                unsent = memoryview(part).cast("B")
-                while unsent and self._waited([], [self._input]):
-                    unsent = unsent[self._input.write(unsent) or 0 :]
+            while unsent := unsent[self._input.write(unsent) or 0 :]:
+                if not self._waited([], [self._input]):
+                    return
 
     def read(self, most: int = BLOCK) -> bytes:
         """Nothing, once it has ended."""

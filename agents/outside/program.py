@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.outside.adapter import checked_move
+from agents.outside.adapter import checked_move, too_slow
 from agents.outside.checking import Misplay
 from agents.outside.hashing import Watched
 from agents.outside.process import MOVE_SECONDS, POSIX, SECONDS_TO_START, Process, ProcessFault
@@ -131,7 +131,7 @@ class ProgramAgent(Player):
         process.write(line)
         while b"\n" not in answer.lstrip():
             if not (part := process.read()):
-                late = f"took more than {self.move_seconds:g} seconds over a move"
+                late = too_slow(self.move_seconds)
                 raise process.fault(f"{late} (does it flush its output?)" if process.late else None)
             if len(answer := answer + part) > LONGEST_ANSWER:
                 raise process.fault(f"wrote over {LONGEST_ANSWER:,} bytes for one move")

@@ -8,7 +8,7 @@ import numpy.typing as npt
 
 from envs.checks import limits
 from envs.checks.errors import BadInput, TooLarge, whole_number, within_memory
-from envs.core.game import Game
+from envs.core.game import Game, known
 from envs.core.lazy import lazy
 from envs.core.sampler import Sampler
 from envs.core.states import States
@@ -19,7 +19,7 @@ from envs.engine.cards import counts
 from envs.engine.rng import streams
 from envs.engine.sampling import COUNTS
 from envs.engine.state import MOST_LEGAL_MOVES
-from envs.native.arrays import BoolArray, Int8Array, Int64Array, frozen
+from envs.native.arrays import Int8Array, Int64Array, frozen
 
 
 class Decisions:
@@ -145,10 +145,10 @@ class Decisions:
         """For each entry of `moves`, the decision that it belongs to."""
         return np.repeat(np.arange(len(self)), np.diff(self._legal[1]))
 
-    def allows(self, moves: Int64Array) -> BoolArray:
-        """For one action id a decision: whether it is legal."""
-        rows = self.rows
-        return np.bincount(rows, self._legal[0] == moves[rows], len(self)) > 0
+    def first_illegal(self, moves: Int64Array) -> int | None:
+        """For one action id a decision: the first decision that may not play its own."""
+        ids = np.array(moves, np.int64).reshape(len(self))
+        return known(runner.first_illegal(self.game.tables, self._infos, np.arange(len(ids)), ids))
 
     @lazy
     def move_features(self) -> Int8Array:

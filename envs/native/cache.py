@@ -20,6 +20,7 @@ import numpy as np
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 LIBRARIES = ("builtins", "llvmlite", "math", "numba", "numpy")  # their versions stand for them
@@ -81,7 +82,7 @@ class KernelCache(NullCache):
         return cache_folder() / f"{self.function.__name__}-{digest}.kernel"
 
     def load_overload(self, argument_types: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # all that compiled code needs; the compiler loads far more
         with suppress(OSError):
             content = self.file_of(argument_types, context).read_bytes()
             checksum, code = content[:CHECKSUM_BYTES], content[CHECKSUM_BYTES:]

@@ -98,7 +98,7 @@ def play_out(
                     deals.append(decisions.deals)
                     moves.append(_ask(batch, player, controller, decisions))
                     watch(batch, controller, decisions, moves[-1])
-            batch.step(np.concatenate(moves), np.concatenate(deals))
+            batch.step_unchecked(np.concatenate(moves), np.concatenate(deals))
 
 
 def failure_of(batch: Batch, controller: int, error: Misplay) -> AgentFailure:
@@ -157,24 +157,26 @@ def play_chunk(
     save_deals: bool = False,
     sample: Sample | None = None,
 ) -> MatchChunk:
-    game, deals = conditions.game, span.deals
+    game, deals, phases = conditions.game, span.deals, len(conditions.game.phases)
     sides = game.sides(conditions.deal(span).states)
     batches, results, counts = [], [], []
     for number, (controllers, weights) in enumerate(_seatings(game, seating, sides)):
         batch = conditions.deal(span)
         batch.controllers[:] = controllers
-        choices = np.zeros((2, deals, game.seats, len(game.phases)), np.int16)
+        cells = [np.zeros(0, np.int64)]  # of each choice: its deal, seat and phase, and if no pass
 
-        def count(
-            _: Batch, __: int, asked: Decisions, moves: Int64Array, to: Int16Array = choices
-        ) -> None:
-            to[0, asked.deals, asked.seats, asked.phases] += 1
-            to[1, asked.deals, asked.seats, asked.phases] += moves != PASS
+        def count(_: Batch, __: int, asked: Decisions, moves: Int64Array, to: Any = cells) -> None:
+            to.append(
+                2 * ((asked.deals * game.seats + asked.seats) * phases + asked.phases)
+                + (moves != PASS)
+            )
 
         play_out(batch, players, conditions.seeds(span, number), count)
         batches.append(batch)
         results.append((batch.scores * weights).sum(1))
-        counts.append(choices)
+        by_cell = np.bincount(np.concatenate(cells), minlength=2 * deals * game.seats * phases)
+        made = by_cell.astype(np.int16).reshape(deals, game.seats, phases, 2)
+        counts.append((made.sum(3, np.int16), made[..., 1]))
 
     if sample:
         sample.take(batches)

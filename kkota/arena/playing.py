@@ -17,7 +17,7 @@ from kkota import cores
 from kkota.arena.duplicate import AgentFailure
 from kkota.arena.entering import MOST_AWAKE
 from kkota.arena.job import Job, Task
-from kkota.arena.replaying import Sample, replies_of
+from kkota.arena.replaying import GAMES, Sample, replies_of
 from kkota.arena.store import Arrays, Store
 
 
@@ -67,7 +67,8 @@ class Playing:
             return failure
 
     def _played(self, task: Task, ledgers: list[Ledger]) -> Arrays:
-        sample = Sample(self.job.conditions.game)
+        # In a store that does not last, a sample serves only the check at the end of the job.
+        sample = Sample(self.job.conditions.game, GAMES * (self.store.lasts or not task.span.first))
         with ledger.keeping(ledgers):
             arrays = dict(vars(self.job.play(task, sample)))
         for controller, (index, own) in enumerate(zip(task.entrants, ledgers, strict=True)):

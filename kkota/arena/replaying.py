@@ -24,12 +24,13 @@ class Sample:
     """Some whole games of a chunk, with each seat's controller as its `players`."""
 
     game: Game
+    size: int = GAMES
     records: list[dict[str, Any]] = field(default_factory=list)
     rows: list[Int64Array] = field(default_factory=list)
 
     def take(self, batches: Sequence[Batch]) -> None:
         for number, batch in enumerate(batches):
-            share = GAMES // len(batches)
+            share = self.size // len(batches)
             deals = np.roll(np.flatnonzero(batch.over), -number * share)[:share].tolist()
             self.rows += list(batch.states_of(deals).rows)
             self.records += [
@@ -46,7 +47,7 @@ class Sample:
         loaded = [state_of(record) for record in plain]
         if any(played is not game for played, _ in loaded):
             return cls(game)
-        return cls(game, records, [state.row for _, state in loaded])
+        return cls(game, len(records), records, [state.row for _, state in loaded])
 
     def choices_of(self, controller: int) -> tuple[Decisions, Int64Array] | None:
         """Its real choices, and the moves that it made."""

@@ -10,7 +10,7 @@ from envs.core.text import signed, told, tricks_of
 from envs.records.deals import state_of
 from kkota.arena.duplicate import default_seating
 from kkota.arena.entrants import Entry, TextEntry
-from kkota.arena.results import ChoiceStatistics, Match, Role, RoleAgainst, Standings
+from kkota.arena.results import AgentInterval, ChoiceStatistics, Match, Role, RoleAgainst, Standings
 from kkota.reports import pages
 from kkota.reports.report import ResultsReport
 from kkota.reports.tables import Table, columns, shown
@@ -66,7 +66,7 @@ def answers_table(entries: Sequence[Entry]) -> Table:
 
 def tables_of(results: Standings) -> list[Table]:
     names, early = results.names, results.until_decided
-    ranked = sorted(results.ratings, key=lambda rating: -rating.centre)
+    ranked = _ranked(results)
     return [
         Table(
             "ratings",
@@ -134,15 +134,20 @@ def tables_of(results: Standings) -> list[Table]:
     ]
 
 
+def _ranked(results: Standings) -> list[AgentInterval]:
+    return sorted(results.ratings, key=lambda rating: -rating.centre)
+
+
 def _matrix(results: Standings) -> dict[str, Any]:
     names = results.names
     cells = {(names[m.a_index], names[m.b_index]): m.points for m in results.matches}
     cells |= {(b, a): -points for (a, b), points in cells.items()}
+    names = [rating.agent for rating in _ranked(results)]
     return pages.heat_map(names, [[cells.get((a, b)) for b in names] for a in names], "against")
 
 
 def _role_matrices(results: Standings) -> dict[str, Any]:
-    names, game = results.names, get_game(results.game)
+    names, game = [rating.agent for rating in _ranked(results)], get_game(results.game)
     cells = {(r.role, r.agent, r.against): r.points for r in results.roles_against}
     scored = {role for (role, *_), points in cells.items() if points.mean}
     return {
@@ -155,7 +160,7 @@ def _role_matrices(results: Standings) -> dict[str, Any]:
 
 
 def _ratings_plot(results: Standings) -> Figure:
-    ratings = sorted(results.ratings, key=lambda rating: rating.centre)
+    ratings = _ranked(results)[::-1]
     figure, (axes,) = pages.new_plot(height=1 + 0.32 * len(ratings))
     rows = range(len(ratings))
     axes.errorbar(pages.means_of(ratings), rows, xerr=pages.margins(ratings), fmt="o", capsize=4)

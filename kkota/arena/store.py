@@ -123,7 +123,7 @@ class Store:
     def _write(self, path: Path, content: bytes) -> None:
         with files.writing(path):
             path.parent.mkdir(exist_ok=True)
-        files.write_atomically(path, content)
+            files.write_atomically(path, content) if self.lasts else path.write_bytes(content)
 
 
 @contextmanager

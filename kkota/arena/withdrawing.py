@@ -101,8 +101,7 @@ def with_failures(report: "ResultsReport", results: Provenance) -> "ResultsRepor
     )
     verdict = _untrained(getattr(results, "everyone", results.agents)) + report.verdict
     if failed:
-        names = listed([one.name for one in failed])
-        verdict += f" {names} failed, and {'were' if len(failed) > 1 else 'was'} withdrawn."
+        verdict += f" Withdrawn after a failure: {listed([one.name for one in failed])}."
     lines = "".join(json.dumps(deal) + "\n" for deal in deals)
     return report._replace(
         verdict=verdict,

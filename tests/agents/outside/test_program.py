@@ -42,7 +42,7 @@ def test_the_example_program_is_exactly_its_python_class(game, monkeypatch):
     [
         ("crashes", "ended with status 1 before it answered; its errors end with 'my own error'"),
         ("vanishes", "ended with status 4 before it answered"),
-        ("hangs", "took more than 1 seconds"),
+        ("hangs", "took more than 1 second over"),
         ("floods", "wrote over 65,536 bytes"),
         ("babbles", "answered 'hello', not a line like"),
         ("cheats", "chose the illegal move 'bid3'"),
