@@ -13,7 +13,7 @@ from typing import Self
 from pydantic import TypeAdapter
 
 from agents.naming import names
-from agents.naming.kinds import AGENT_FILE, is_inert, weights_file
+from agents.naming.kinds import AGENT_FILE, weights_file
 from agents.outside.hashing import digest_of
 from envs import BadInput, get_game
 from envs.checks.textfiles import open_text, read_text
@@ -23,7 +23,7 @@ from kkota.training.dataset import source_of
 from kkota.training.fingerprints import data_files, hash_of_code, hash_of_moves
 from kkota.training.folder import EARLIER, PINS
 from kkota.training.objects import Objects
-from kkota.training.places import Places
+from kkota.training.places import Places, is_code
 from kkota.training.start import Ingredients
 
 COPIES = "pinned"
@@ -128,8 +128,7 @@ def behaviour_hashes(
             data = sorted(data_files([part.code, dict(part.keywords)], folders))
             hashes[f"the {part.role}: data"] = {str(file): digest_of([file]) for file in data}
     for name, player in zip(config.pool.names, loaded.setup.pool, strict=True):
-        is_code = not only_objects and not is_inert(*names.parse(objects.places.agent(name))[1:])
-        if is_code or objects.get(name) is not None:
+        if objects.get(name) is not None or (not only_objects and is_code(objects.resolve(name))):
             first, second = (hash_of_moves(player, get_game(config.game), config) for _ in range(2))
             if first and first == second:
                 hashes[f"the pool's agent {name!r}: moves"] = {"it makes other moves": first}

@@ -46,6 +46,12 @@ def with_names(value: Any, change: Callable[[str, str], str], key: str = "") -> 
     return change(key, value) if is_name and isinstance(value, str) else value
 
 
+def is_code(name: str) -> bool:
+    """Whether loading this agent may run any."""
+    _, first, settings = names.parse(name)
+    return first.lower().endswith(".py") or not is_inert(first, settings)
+
+
 def _absolute(name: str) -> str:
     prefix = next(filter(name.startswith, PREFIXES), "")
     rest = name.removeprefix(prefix)
@@ -138,7 +144,7 @@ class Places:
             return False
         if key in PART_KEYS:
             return parts.split(key, name)[0] not in self.typed
-        return not is_inert(*names.parse(self.original(key, name))[1:])
+        return is_code(self.original(key, name))
 
 
 def naming_flags(config: Config, places: Places) -> str:
@@ -146,7 +152,7 @@ def naming_flags(config: Config, places: Places) -> str:
     flags = []
     for key in POOL_KEYS:
         pool = [places.original(key, name) for name in getattr(config.pool, key)]
-        if not all(name.startswith("<") or is_inert(*names.parse(name)[1:]) for name in pool):
+        if any(is_code(name) and not name.startswith("<") for name in pool):
             value = pool[0] if len(pool) == 1 else json.dumps(pool, ensure_ascii=False)
             flags.append(f"--set {terminal.quoted(f'pool.{key}={value}')}")
     return " ".join(flags)

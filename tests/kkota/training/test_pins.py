@@ -89,6 +89,17 @@ def test_a_part_that_has_failed_may_be_mended(cli):
     assert "has changed" in cli("train", "--resume", "run", *flags, "--steps", 1000)[1]
 
 
+def test_a_pool_class_is_known_by_its_moves(cli):
+    Path("bot.py").write_text(
+        FILES["bot.py"].replace("[0]", "[int(open(__file__ + '.pick').read())]")
+    )
+    flags = "--set", "pool.opponents=bot.py:Bot"
+    Path("bot.py.pick").write_text("0")
+    assert cli("train", *FLAGS, *flags, "--out", "run")[0] == 0
+    Path("bot.py.pick").write_text("-1")
+    assert "it makes other moves" in cli("train", "--resume", "run", *flags)[1]
+
+
 def test_objects_are_known_by_their_code_and_their_moves(tmp_path):
     def options(fine, index):
         tally = []
@@ -163,7 +174,9 @@ def test_a_config_numbers_the_strongest_agent(monkeypatch):
     assert start.resumed_config(Path(), saved, changes, Objects()).pool == saved.pool
 
 
-@pytest.mark.parametrize("name", ["bot.py:Bot", "sb3:bot.py", "rival,trunk=bot.py:Bot", "bot:Bot"])
+@pytest.mark.parametrize(
+    "name", ["bot.py:Bot", "sb3:bot.py", "rival,trunk=bot.py:Bot", "bot:Bot", "bot.py"]
+)
 def test_a_stored_pool_runs_no_code(cli, runs, name):
     write_files()
     shutil.copytree(runs["doudizhu"], "rival")
