@@ -14,7 +14,6 @@ from typing import Any
 
 from agents.naming import names, parts
 from agents.naming.kinds import LEVELS, PREFIXES, SCRIPTED, is_inert, is_shipped
-from envs import BadInput
 from envs.checks.errors import brief, unknown
 from kkota import terminal
 from kkota.training.config import PART_KEYS, POOL_KEYS, Config
@@ -68,7 +67,7 @@ def _is_file(value: Any) -> bool:
 def located(key: str, name: str, folders: Sequence[Path] = (Path(),)) -> str:
     """With its paths made absolute, in the first of these working folders that has them."""
     for folder in folders:
-        with suppress(BadInput, OSError), chdir(folder):
+        with suppress(ValueError, OSError), chdir(folder):
             if key == "imitate":
                 path = source_of(name)[0]
                 if os.path.exists(path):
