@@ -31,7 +31,7 @@ from kkota.sweeps.plan import (
 from kkota.sweeps.report import report_of
 from kkota.training import pins, start
 from kkota.training.config import changed, find, read_values
-from kkota.training.folder import RunFolder
+from kkota.training.folder import PINS, RunFolder
 from kkota.training.loop import Stopped
 from kkota.training.pins import Hashes, Pins
 from kkota.training.places import Places
@@ -130,7 +130,8 @@ class Tried(NamedTuple):
 
 
 def _of_setting(run: Run, hashes: Hashes) -> Hashes:
-    return {f"for {run.label}, {key}": value for key, value in hashes.items()}
+    whose = f"for {run.label}, " * ("=" in run.label)
+    return {whose + key: value for key, value in hashes.items()}
 
 
 def _try_out(run: Run) -> Tried:
@@ -148,7 +149,10 @@ def _try_out(run: Run) -> Tried:
 
 def _pin(folder: Path, pinned: Pins, grid: Sequence[Setting], tried: Sequence[Tried]) -> None:
     """A setting that has not trained yet starts afresh, since its code may have been mended."""
-    advice = "choose another --out"
+    advice = f"choose another --out. If it trains the same, delete {folder / PINS}"
+    if not (folder / PINS).exists():
+        for file in folder.glob(f"runs/*/*/{PINS}"):
+            file.unlink()
     if any((folder / pins.COPIES).glob("*")):
         advice += ". With --resume, other runs' agents stay as they were"
     for setting, (hashes, *_) in zip(grid, tried, strict=True):

@@ -122,13 +122,18 @@ def _contents(value: Any, seen: dict[int, Any]) -> Iterator[str | bytes]:
 
 
 def hash_of_moves(player: Player, game: Game, config: Config) -> str | None:
-    """Of a copy's moves in some fixed positions. `None` if it fails, which the run will report."""
-    batch, seed = Batch(game, DEALS, 0, rule_sets=config.rule_sets), np.random.SeedSequence(0)
-    digest = hashlib.sha256()
-    with suppress(Exception), seeded_globals(seed), closing(copy.deepcopy(player)) as twin:
-        twin.reseed(seed)
-        for _ in range(LOOKS):
-            digest.update(np.asarray(twin.choose(batch.pending()), np.int64).tobytes())
-            batch.play_random(DEALS * MOVES_BETWEEN)
-        return digest.hexdigest()
+    """Of a copy's moves in some fixed positions. `None` if they do not repeat, or if it fails."""
+    with suppress(Exception), closing(copy.deepcopy(player)) as twin:  # the run will report that
+        first, second = (_moves(twin, game, config) for _ in range(2))
+        return hashlib.sha256(first).hexdigest() if first == second else None
     return None
+
+
+def _moves(player: Player, game: Game, config: Config) -> bytes:
+    batch, moves = Batch(game, DEALS, 0, rule_sets=config.rule_sets), []
+    with seeded_globals(np.random.SeedSequence(0)):
+        player.reseed(np.random.SeedSequence(0))
+        for _ in range(LOOKS):
+            moves.append(player.choose(batch.pending()))
+            batch.play_random(DEALS * MOVES_BETWEEN)
+    return np.asarray(moves, np.int64).tobytes()

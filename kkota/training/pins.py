@@ -128,10 +128,11 @@ def behaviour_hashes(
             data = sorted(data_files([part.code, dict(part.keywords)], folders))
             hashes[f"the {part.role}: data"] = {str(file): digest_of([file]) for file in data}
     for name, player in zip(config.pool.names, loaded.setup.pool, strict=True):
-        if objects.get(name) is not None or (not only_objects and is_code(objects.resolve(name))):
-            first, second = (hash_of_moves(player, get_game(config.game), config) for _ in range(2))
-            if first and first == second:
-                hashes[f"the pool's agent {name!r}: moves"] = {"it makes other moves": first}
+        asks = objects.get(name) is not None or (
+            not only_objects and is_code(objects.resolve(name))
+        )
+        if asks and (digest := hash_of_moves(player, get_game(config.game), config)):
+            hashes[f"the pool's agent {name!r}: moves"] = {"it makes other moves": digest}
     return hashes
 
 

@@ -47,8 +47,7 @@ def with_names(value: Any, change: Callable[[str, str], str], key: str = "") -> 
 
 def is_code(name: str) -> bool:
     """Whether loading this agent may run any."""
-    _, first, settings = names.parse(name)
-    return first.lower().endswith(".py") or not is_inert(first, settings)
+    return not is_inert(*names.parse(name)[1:])
 
 
 def _absolute(name: str) -> str:

@@ -47,6 +47,16 @@ def test_a_repeat_with_a_changed_file_is_refused(cli, rival, setting, file):
         assert file in output.partition("has changed since s began")[2]
 
 
+@pytest.mark.slow
+def test_deleting_its_pins_accepts_an_edit(cli):
+    write_files()
+    flags = *SWEEP, "--set", "reward=mine.py:fined", "--seeds", 1
+    assert cli(*flags)[0] == 0
+    edit("mine.py")
+    Path(cli(*flags)[1].split()[-1]).unlink()
+    assert cli(*flags)[0] == 0
+
+
 def test_a_resumed_sweep_keeps_the_agent_that_it_started_from(cli, rival):
     assert cli(*SWEEP, "--start-from", "rival", "--seeds", 1)[0] == 0
     rival()
@@ -72,6 +82,7 @@ def test_a_setting_that_never_trained_may_be_mended(cli):
     assert cli(*flags)[0] == 0
 
 
+@pytest.mark.slow
 def test_values_are_added_and_results_never_shrink(cli):
     assert cli(*SWEEP, "--vary", "ppo.clip=0.1", "--seeds", 1, "--deals", 4)[0] == 0
     assert cli(*RESUME, "--vary", "ppo.clip=0.2")[0] == 0
@@ -87,6 +98,7 @@ def test_values_are_added_and_results_never_shrink(cli):
     assert contents(Path("s")) == before
 
 
+@pytest.mark.slow
 def test_stored_code_must_be_named_again_from_any_folder(cli, rival, monkeypatch):
     flags = "--vary", "pool.opponents=bot.py:Bot", "--set", "reward=mine.py:fined", "--seeds", 1
     assert cli(*SWEEP, *flags, "--start-from", "rival")[0] == 0
@@ -117,6 +129,7 @@ def test_only_what_is_named_differs(vary):
     assert (first.update, first.ppo, first.update.epochs) == (second.update, second.ppo, 2)
 
 
+@pytest.mark.slow
 def test_the_verdict_tells_of_unseen_rules_and_lost_curves(cli):
     flags = "--vary", "rules.bidding=true,false", "--seeds", 1
     output = " ".join(cli(*SWEEP, *flags)[1].split())

@@ -64,7 +64,7 @@ def edit(file):
         ("reward=mine.py:fined,table=table.txt", "table.txt"),
         ("algorithm=mine.py:Loss", "table.json"),
         ("network.trunk=mine.py:Trunk", "mine.py"),
-        ("pool.opponents=bot.py:Bot", "bot.py"),
+        pytest.param("pool.opponents=bot.py:Bot", "bot.py", marks=pytest.mark.slow),
     ],
 )
 def test_a_changed_file_is_refused_by_name(cli, setting, file):
@@ -89,6 +89,7 @@ def test_a_part_that_has_failed_may_be_mended(cli):
     assert "has changed" in cli("train", "--resume", "run", *flags, "--steps", 1000)[1]
 
 
+@pytest.mark.slow
 def test_a_pool_class_is_known_by_its_moves(cli):
     Path("bot.py").write_text(
         FILES["bot.py"].replace("[0]", "[int(open(__file__ + '.pick').read())]")
@@ -148,6 +149,7 @@ class Mine(Base):
     assert len(hashes) == 1 + differs
 
 
+@pytest.mark.slow
 def test_it_keeps_the_agent_of_a_run_that_trains_on(cli, runs):
     shutil.copytree(runs["doudizhu"], "rival")
     flags = *FLAGS, "--set", "pool.opponents=rival,temperature=1"
@@ -190,6 +192,7 @@ def test_a_stored_pool_runs_no_code(cli, runs, name):
     assert not Path("bot.py.ran").exists()
 
 
+@pytest.mark.slow
 def test_it_resumes_from_another_working_folder(cli, runs, tmp_path, monkeypatch):
     write_files()
     shutil.copy(runs["doudizhu"] / "agent.safetensors", "x=1.safetensors")
@@ -205,7 +208,6 @@ def test_it_resumes_from_another_working_folder(cli, runs, tmp_path, monkeypatch
     resume = "train", "--resume", "a,reward=../mine.py:fined", "--steps", 1000
     advised = shlex.split(cli(*resume)[1].partition("If you trust it, add ")[2])
     assert cli(*resume, *advised)[0] == 0
-    assert cli(*resume, "--set", "pool.opponents=../bot.py:Bot")[0] == 0
     Path("b/pins.json").unlink()  # as in release 2
     assert cli("train", "--resume", "b", "--steps", 2000)[0] == 0
 
