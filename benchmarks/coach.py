@@ -137,7 +137,7 @@ def mistakes(game: str, deals: int) -> None:
     """
     reviewer, steps = Adviser("pretrained", envs.get_game(game)), []
     random = np.random.default_rng(TEST_SEED)
-    for seed, name in enumerate(("rule", "pretrained-1"), TEST_SEED):
+    for seed, name in enumerate(("rule", "pretrained-1"), TEST_SEED + 2):  # unused in tuning
         *_, (_, batch, _) = self_play(game, deals // 2, seed, name)
         for deal in range(len(batch)):
             choices = real_choices(envs.replay(batch.record(deal)))

@@ -48,7 +48,10 @@ def _costs(
     moves = np.array([list(map(adviser.game.action_id, pair)) for pair in pairs])
     scores, tally = adviser.outcomes(views, moves, skipped + samples)[..., skipped:], Tally()
     tally.add((scores[:, 0] - scores[:, 1]).T)
-    return {row: tally.interval(place) for place, row in enumerate(disputes)}
+    # Two moves often score alike but for a rare hand that turns the deal, which may not be drawn.
+    # The interval that confirms a cost allows for one.
+    swings = 2 * np.sqrt(np.square(scores).mean((1, 2))) * bool(skipped)
+    return {row: tally.interval(at, typical=max(1, swings[at])) for at, row in enumerate(disputes)}
 
 
 def judged(

@@ -117,23 +117,25 @@ def test_a_page_opens_only_clear_mistakes(cli, game, tmp_path):
 
 
 class Lottery(Adviser):
-    """Its own move is worth `edge` more than any other, and each result is noisy and skewed."""
+    """Its own move is worth `edge` more than any other, though it turns a `share` of the deals."""
 
-    def __init__(self, edge):
-        self.game, self.edge, self.random = envs.get_game("sasaki"), edge, np.random.default_rng(0)
+    def __init__(self, edge, share):
+        self.game, self.edge, self.share = envs.get_game("sasaki"), edge, share
+        self.random = np.random.default_rng(0)
 
     def opinions(self, views):
         return [Opinion("run", None, None)] * len(views)
 
     def outcomes(self, views, moves, samples):
-        luck = self.random.choice([1, -9], (len(views), samples), p=[0.9, 0.1])
-        return np.stack([luck + self.edge, 0 * luck], 1)
+        turned = self.random.random((len(views), samples)) < self.share
+        return 5 + np.stack([self.edge - 10 * (turned - self.share), 0 * turned], 1)
 
 
-def test_level_moves_are_not_called_mistakes_and_costly_ones_are():
+@pytest.mark.parametrize("share", [0.1, 0.005])
+def test_level_moves_are_not_called_mistakes_and_costly_ones_are(share):
     steps = [(envs.make_batch("sasaki", 1, 0).pending().views()[0], "pass")] * 4000
     level, unconfirmed, costly = (
-        np.mean([choice.mistake for choice in judged(Lottery(edge), steps, 96, confirm)])
+        np.mean([choice.mistake for choice in judged(Lottery(edge, share), steps, 96, confirm)])
         for edge, confirm in ((0, True), (0, False), (1.5, True))
     )
     assert level < 1 / 400 < unconfirmed and costly > 0.95
