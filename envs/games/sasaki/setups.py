@@ -44,7 +44,7 @@ def setups(game: Game, rules: Rules, given: Mapping[str, Any]) -> Iterator[Sasak
         openers = [opener]
     seen_red = {seat for seat in range(SEATS) if red_tens_in(base.dealt[seat])}
     unseen_tens = 2 - red_tens_in(sum(base.dealt.tolist()))
-    named = seat_list("red_team", given.get("red_team") or [])
+    named = set() if given.get("red_team") is None else seat_list("red_team", given["red_team"])
     placings = [
         holders
         for holders in combinations_with_replacement(hidden, unseen_tens)

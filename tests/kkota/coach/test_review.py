@@ -240,6 +240,12 @@ def test_every_deal_file_of_a_results_folder_is_reviewed(cli, tmp_path):
     assert (status, "In 4 seats" in output, output.count("results.json")) == (0, True, 1)
 
 
+def test_a_red_team_that_is_no_list_is_refused():
+    deal = {"game": "sasaki", "hands": [completed("sasaki")[0], None, None, None], "red_team": 0}
+    with pytest.raises(envs.BadInput, match="red_team must be a list"):
+        kkota.review(deal)
+
+
 def test_bids_are_not_judged_on_a_guessed_kitty(capsys):
     hands = ["3344556677889TTJQKA2", None, None]
     deal = {"game": "doudizhu", "hands": hands, "first_bidder": 0, "moves": ["bid3", "33"]}
