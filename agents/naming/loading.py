@@ -40,6 +40,8 @@ def load_checked(
     name: str, settings: dict[str, Any], wanted: Game | None, seed: int | None = 0
 ) -> Any:
     settings = dict(settings)
+    if is_foreign(kind_of(name, wanted)[0], settings):
+        settings.pop("pass_env", None)  # in this process, it has them all
     kind, rest = kind_of(name, wanted)
     if kind.is_class:
         agent = kind.load(rest, wanted, settings)
@@ -104,6 +106,7 @@ def as_player(
             player: Player = load_checked(name, settings, game)
             player.move_seconds = player.move_seconds and (move_seconds or player.move_seconds)
             return player
+        settings.pop("pass_env", None)
         player = OutsideAgent(
             partial(instantiate, found := find_code(name), settings), move_seconds
         )

@@ -117,6 +117,10 @@ class ChildAgent(OutsideAgent):
             if not was_late:
                 raise Misplay(str(fault), fault.deal) from None
             return found
+        except BadInput as error:
+            raise (
+                error if isinstance(error, Misplay) else Misplay(f"failed: {error}", None)
+            ) from None
 
     def _call(self, *request: Any) -> Any:
         if self._facts and (change := self._facts.watched.change()):

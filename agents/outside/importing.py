@@ -177,6 +177,12 @@ def running(name: str, folder: Path, sources: dict[Path, bytes], key: str) -> So
     return source
 
 
+def source_of(kind: type) -> Source | None:
+    """Unpickling it first lets another process find the class."""
+    modules = {one.__module__ for one in kind.__mro__}
+    return next((one for one in reversed(_SOURCES.values()) if modules & one.files.keys()), None)
+
+
 def _module_sources(name: str) -> tuple[Path, dict[Path, bytes]]:
     for folder in (Path.cwd(), *(Path(entry).resolve() for entry in sys.path)):
         place = folder.joinpath(*name.split("."))

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from envs import BadInput
 from envs.checks.errors import brief
@@ -75,8 +75,8 @@ class Ledger:
             self._write(key, FORGOTTEN)
 
     def require_model(self, model: str) -> None:
-        if self.model_file and self.model_file.parent.is_dir():
-            with _WRITING, self.model_file.open("a+", encoding="utf-8") as file:
+        if self.model_file and self.model_file.parent.parent.is_dir():
+            with _WRITING, _to_append(self.model_file) as file:
                 file.seek(0)
                 if not (first := file.readline().strip()):
                     print(model, file=file)
@@ -106,8 +106,13 @@ class Ledger:
     def _write(self, key: str, move: str | int) -> None:
         if self.file:
             # A Ray node may not have the folder.
-            with _WRITING, suppress(FileNotFoundError), self.file.open("a") as lines:
+            with _WRITING, suppress(FileNotFoundError), _to_append(self.file) as lines:
                 lines.write("\n" + json.dumps([key, move]))
+
+
+def _to_append(file: Path) -> IO[str]:
+    file.parent.mkdir(exist_ok=True)
+    return file.open("a+", encoding="utf-8", errors="backslashreplace")
 
 
 def _key_of(prompt: str) -> str:

@@ -138,7 +138,10 @@ class Process:
 
     def _watch(self) -> None:
         while self._child.poll() is None and not self.late:
+            before = time.monotonic()
             time.sleep(0.1)
+            if (lost := time.monotonic() - before) > 1:  # we were suspended, and could not read
+                self.deadline[0] += lost
             self.late = time.monotonic() > self.deadline[0]
         self.kill()
 

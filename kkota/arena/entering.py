@@ -17,7 +17,7 @@ from agents.naming.loading import as_player, load, runs_users_code
 from agents.naming.parts import NETWORK_ROLES
 from agents.outside.child import ChildAgent
 from agents.outside.hashing import digest_of
-from agents.outside.importing import split_name
+from agents.outside.importing import source_of, split_name
 from agents.outside.surroundings import Surroundings
 from agents.player import Player
 from agents.scripted.baselines import RandomAgent
@@ -139,12 +139,13 @@ def enter_labelled(
         name = label if uses[label] == 1 else next(one for one in numbered if one not in taken)
         taken.add(name)
         if isinstance(player := players[index], BadInput):
-            entrants.append(Entrant(label, name, text, RandomAgent(), fault=str(player)))
+            entrants.append(Entrant(label, name, text, None, RandomAgent(), fault=str(player)))
         else:
             seen, path = (None, names.path_in(spec.name)) if spec else (_seen_of(source), None)
             path = path and os.path.abspath(path)
+            origin = None if spec else source_of(type(source))
             facts = path, unseen[index], _former_digest(player, entrants)
-            entrants.append(Entrant(label, name, text, player, seen, None, *facts))
+            entrants.append(Entrant(label, name, text, origin, player, seen, None, *facts))
     return entrants
 
 

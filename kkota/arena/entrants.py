@@ -32,6 +32,7 @@ class Entrant(NamedTuple):
     label: str  # several seeds of one method may share it
     name: str  # the label, numbered if it is shared
     source: str
+    origin: object  # of an object that `agents.load` made. It is unpickled before the player
     player: Player
     seen: object = None  # of an object, what can be seen of it. A named agent has its digest
     fault: str | None = None  # why it could not be loaded

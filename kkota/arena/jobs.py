@@ -21,7 +21,7 @@ from kkota.arena.job import Job, Task, short_hash
 from kkota.arena.keeping import Folder
 from kkota.arena.playing import Awake, Playing
 from kkota.arena.replaying import Sample, has_changed
-from kkota.arena.store import ANSWERS, LOGS, Results
+from kkota.arena.store import LOGS, Results
 from kkota.arena.withdrawing import Roster, with_failures
 from kkota.workers import WorkerPool, worker_pool
 
@@ -67,6 +67,7 @@ class _Driver:
     def __init__(self, roster: Roster, folder: Folder) -> None:
         self.roster, self.folder, self.store, self.awake = roster, folder, folder.store, Awake()
         roster.settle()
+        roster.folder = folder
         twins = Counter[str]()  # two entrants of one name are two samples of it
         for entrant in (entrants := list(self.job.entrants)):
             if self.store.has_results and hasattr(entrant.player, "surroundings"):
@@ -81,8 +82,6 @@ class _Driver:
         folder.gather(self.job)
         self._recognise(entrants)
         folder.begin(self.job)
-        roster.folder = folder
-        (self.store.folder / ANSWERS).mkdir(exist_ok=True)
 
     @property
     def job(self) -> Job[Any, Any]:

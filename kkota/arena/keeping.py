@@ -2,10 +2,8 @@
 
 import json
 import os
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +18,7 @@ from kkota.arena.schedule import Span
 from kkota.arena.store import FAILURE, FORMAT, INDEX, PLAN, RESULTS, Index, Results, Store
 
 TERMS = ("game", "all_rules", "seed", "seating", "suite", "command")
+ROLES = ("agents", "partners", "opponent")
 NEW_FOLDER = "choose another --out"
 
 
@@ -118,7 +117,7 @@ class Folder:
             e["label"] for e in entries if not any(_is_the_agent_of(e, one) for one in job.entrants)
         }
         for label in sorted(changed):
-            if self.old and any(entry["label"] == label for entry in entries):
+            if self.ranks(label):
                 raise self.refusal(f"their agent {label!r} has changed")
             if any(entrant.label == label for entrant in job.entrants):
                 terminal.warn(f"{label} has changed, so its matches are played again.")
@@ -172,11 +171,6 @@ class Folder:
             files.write_atomically(self.path / INDEX, self._index_of(job))
 
     def finish(self, job: Job[Any, Any], results: Results, others: Mapping[str, Any]) -> None:
-        ranked = {entry["name"] for role in job.cast() for entry in _entries(self.old or {}, role)}
-        if any(
-            failure["name"] in ranked or failure["label"] in ranked for failure in results["failed"]
-        ):
-            self._set_aside()
         store.write_results(self.path, results, {**others, FAILURE: None})
         files.write_atomically(self.path / INDEX, self._index_of(job))
         (self.path / PLAN).unlink()
@@ -191,16 +185,10 @@ class Folder:
                 places[str(typed)] = os.path.relpath(str(path), self.path)
         return Index([(one.label, one.token) for one in job.entrants], places).to_json()
 
-    def _set_aside(self) -> None:
-        """An agent of the earlier results has failed in the new deals, and its scores must stay."""
-        place = next(p for p in (self.path / f"earlier-{n}" for n in count(1)) if not p.exists())
-        with files.writing(place):
-            place.mkdir()
-            for path in self.path.iterdir():
-                if path.is_file() and not path.is_symlink() and path.name not in (files.LOCK, PLAN):
-                    shutil.copy(path, place)
-        terminal.warn(
-            f"The earlier results, which rank an agent that has now failed, are in {place}"
+    def ranks(self, label: str) -> bool:
+        """Whether its results have scores of that agent."""
+        return any(
+            one["label"] == label for role in ROLES for one in _entries(self.old or {}, role)
         )
 
     def out_flag(self) -> str:

@@ -46,6 +46,9 @@ class Roster:
         self._failures += failures
         if new and (self.strict or self.job.without(self.leaving) is None):
             raise self._stop(deal)
+        for failure in failures:
+            if self.folder and self.folder.ranks(failure.label):
+                raise self.folder.refusal(f"their agent {failure.name!r} now {failure.reason}")
         for failure, entrant in zip(failures, new.values(), strict=True):
             entrant.player.close()
             terminal.warn(f"{failure.name} is withdrawn: it {failure.reason}")

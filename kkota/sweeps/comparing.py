@@ -18,6 +18,7 @@ from kkota import terminal
 from kkota.arena.entering import SavedAgent
 from kkota.arena.entrants import package_versions
 from kkota.arena.evaluating import evaluate
+from kkota.arena.store import Within
 from kkota.reports.statistics import Interval, across
 from kkota.reports.tables import Column, Rate
 from kkota.sweeps.plan import Run, Setting
@@ -90,17 +91,21 @@ def compare(
     trained = [weights.read(file).trained_rules for file in files]
     rules |= dict(rule for one in trained for rule in one.unseen_phases().values())
     rounds = []
+    options: dict[str, Any] = {
+        "deals": deals,
+        "rules": rules,
+        "out": Within(folder.absolute()),
+        "strict": True,
+    }
     with terminal.progress(verbose and len(grid) > 1) as show:
         for number, seed in enumerate(seeds if len(grid) > 1 else ()):
             agents = [_agent(folder, setting, number) for setting in grid]
-            rounds.append(evaluate(game.name, agents, deals=deals, seed=seed, rules=rules, **pool))
+            rounds.append(evaluate(game.name, agents, seed=seed, **options, **pool))
             show(len(rounds) / len(seeds), f"the matches of {len(rounds)} of {len(seeds)} seeds")
     settings, matches = [], []
     for row, setting in enumerate(grid):
         curves = _curves([_whole_curves(folder, run) for run in setting.runs])
-        final = [Interval(None), *(point.value for point in curves if point.tag == AGAINST_RULE)][
-            -1
-        ]
+        *_, final = Interval(None), *(one.value for one in curves if one.tag == AGAINST_RULE)
         runs = [run.folder.as_posix() for run in setting.runs]
         rating = across([results["ratings"][row]["mean"] for results in rounds] or [0.0])
         unseen = trained[row].unseen(game, rules)

@@ -6,7 +6,6 @@ Its folder keeps the plan, so that the sweep can go on.
 import json
 import math
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -111,12 +110,6 @@ def _shown(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _folder_name(label: str) -> str:
-    """Safe on any file system. A hash keeps apart the labels that lose something."""
-    plain = re.sub(r"[^a-z0-9=._+-]+", "_", label.lower())[:80]
-    return plain if plain == label else f"{plain}-{zlib.crc32(ascii(label).encode()):08x}"
-
-
 def _typed(value: Any) -> str:
     """As TOML on one line."""
     if isinstance(value, dict):
@@ -182,7 +175,7 @@ class Plan:
             label = ", ".join(f"{key}={_shown(one)}" for key, one in changes.items()) or "as given"
             uses[label] += 1
             label += f" #{uses[label]}" if uses[label] > 1 else ""
-            runs, folder = [], Path("runs", _folder_name(label))
+            runs, folder = [], Path("runs", files.safe_name(label))
             for seed in range(config.seed, config.seed + self.seeds):
                 seeded = resolve(config.model_dump(exclude_none=True) | {"seed": seed})
                 runs.append(Run(folder / f"seed-{seed}", seeded, objects, label))

@@ -5,6 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
+import gymnasium
 import psutil
 import pytest
 
@@ -98,6 +99,15 @@ def test_a_users_file_may_be_named_like_a_prefix(tmp_path, monkeypatch, prefix):
     assert agents.load(f"{prefix}.py:Bot", "sasaki").act(None) == "mine"
     with pytest.raises(envs.BadInput):
         agents.load(f"{prefix}:Bot", "sasaki")
+
+
+def test_a_program_ends_with_its_seat_environment(tmp_path):
+    env = gymnasium.make("kkota/SasakiSeat-v0", opponents=bot("none", tmp_path))
+    env.reset(seed=0)
+    while not alive(tmp_path):
+        env.step(env.unwrapped.action_masks().argmax())
+    env.close()
+    wait_until(lambda: not alive(tmp_path))
 
 
 def test_a_list_of_cards_is_read(tmp_path):

@@ -15,7 +15,7 @@ from kkota.arena.entrants import checked_conditions
 from kkota.arena.schedule import Schedule
 from kkota.arena.summary import Summary
 from kkota.arena.tournament import Tournament
-from tests.helpers import env_after
+from tests.helpers import ROOT, env_after
 
 NO_BIDDING = {"bidding": False}
 SETTINGS = [
@@ -90,7 +90,8 @@ def test_the_saved_games_give_the_results_by_the_definition(tmp_path, name, rule
 
 @pytest.mark.slow
 def test_results_do_not_depend_on_the_workers(runs):
-    names = ["tests.bad_agents:Dice", f"{runs['doudizhu']},temperature=1"]
+    loaded = agents.load(f"{ROOT / 'examples/my_agent.py'}")
+    names = [loaded, f"{runs['doudizhu']},temperature=1", "tests.bad_agents:Dice"]
     one, two = (
         kkota.evaluate("doudizhu", names, rules=NO_BIDDING, deals=520, workers=n) for n in (1, 2)
     )

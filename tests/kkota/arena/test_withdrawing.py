@@ -129,8 +129,12 @@ def test_results_stay_when_their_agent_fails_in_later_deals(tmp_path):
 
     entrants = {"a": "greedy", "b": "rule", "c": Tires(0)}
     first = kkota.evaluate(agents=entrants, out=tmp_path, **MATCH)
-    assert kkota.evaluate(agents=entrants, extend=tmp_path, deals=1000)["failed"]
-    assert kkota.read_results(tmp_path / "earlier-1") == first
+    with pytest.raises(envs.BadInput, match=r"'c' now raised ZeroDivision.*add --out"):
+        kkota.evaluate(agents=entrants, extend=tmp_path, deals=1000)
+    assert kkota.evaluate(agents=entrants, extend=tmp_path, deals=1000, out=tmp_path / "new")[
+        "failed"
+    ]
+    assert kkota.read_results(tmp_path) == first
 
 
 def test_an_objects_move_is_ended_at_the_limit():

@@ -232,6 +232,7 @@ def check_sweep(sentence, rows, seeds):
             for rival, figure in re.findall(rf"(\S+) \(({FIGURE})\)", rivals):
                 named[rival] = read(figure)
                 assert (words == "clearly ahead") == ahead(named[rival])
+                assert (words == "clearly behind") == ahead(-named[rival])
         assert named == leads_of(said["best"], rows)
     assert said["best"] in highest(rows, "setting", "rating")
     return "is clearly" in sentence, "not clearly" in sentence

@@ -99,6 +99,13 @@ def test_values_are_added_and_results_never_shrink(cli):
 
 
 @pytest.mark.slow
+def test_final_matches_are_played_once(cli, played):
+    assert cli(*SWEEP, "--seeds", 1, "--vary", "ppo.entropy=0.1,0.2")[0] == 0
+    assert cli(*RESUME, "--vary", "ppo.entropy=0.3")[0] == 0
+    assert [task.entrants for task in played] == [(0, 1), (0, 2), (1, 2)]
+
+
+@pytest.mark.slow
 def test_stored_code_must_be_named_again_from_any_folder(cli, rival, monkeypatch):
     flags = "--vary", "pool.opponents=bot.py:Bot", "--set", "reward=mine.py:fined", "--seeds", 1
     assert cli(*SWEEP, *flags, "--start-from", "rival")[0] == 0
