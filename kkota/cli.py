@@ -182,7 +182,7 @@ def build_parser() -> argparse.ArgumentParser:
     review.add_argument("--player", metavar="NAME", help="only the seats of this player")
     review.add_argument("--index", type=int, help="only this deal of a file of many, from 0")
     review.add_argument("--samples", type=int, help="sets of hidden hands (96; 16 for many deals)")
-    review.add_argument("--out", default="review.html", metavar="FILE", help="(%(default)s)")
+    review.add_argument("--out", default=True, metavar="FILE", help="a new review-NUMBER.html")
 
     serve = command("serve", "answer POST /move over HTTP, for both games")
     serve.add_argument("--agent", default="pretrained", help="whose moves (%(default)s)")

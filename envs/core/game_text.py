@@ -71,6 +71,10 @@ class GameText:
         """What is asked outside play, from the top play and the claims that are open."""
         return "Your move."
 
+    def prompt(self, view: Any, who: Who, played: str, claims: str) -> str:
+        """The question for a language model. Its scores on the suites depend on every word."""
+        return self.question(view, who, played, claims)
+
     def status(self, view: Any) -> list[str]:
         """A few words on the deal."""
         return []

@@ -61,15 +61,16 @@ def told(game: Game, step: HistoryEntry, who: Who, spell: Spell = str) -> str:
 
 def question(game: Game, view: View, who: Who, aloud: bool = False) -> str:
     """What the viewer, who is on turn, has to decide: in notation, or as people say it `aloud`."""
+    ask = game.question if aloud else game.prompt
     if view.to_beat is None or view.to_beat_seat is None:
-        return game.question(view, who, "", "") if view.phase != "play" else "Your lead."
+        return ask(view, who, "", "") if view.phase != "play" else "Your lead."
     spell: Spell = game.spoken if aloud else str
     owner, top, action = who(view.to_beat_seat), spell(view.to_beat), game.action_id(view.to_beat)
     if view.to_beat_seat in game.known_partners(view):
         owner = f"your partner {owner}"
     if view.phase != "play":
         claims = listed(map(spell, view.legal_moves[1:]), "or") if view.legal_moves[1:] else ""
-        return game.question(view, who, f"{capital(owner)} played {top}.", claims)
+        return ask(view, who, f"{capital(owner)} played {top}.", claims)
     # A player's last cards can count as less than their kind.
     is_strong = game.tables.moves["kind"][action] >= game.first_strong_kind
     if aloud and is_strong and view.cards_left[view.to_beat_seat]:

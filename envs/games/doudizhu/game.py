@@ -65,6 +65,7 @@ class Doudizhu(Game):
     facts = staticmethod(text.facts)
     outcome = staticmethod(text.outcome)
     question = staticmethod(text.question)
+    prompt = staticmethod(text.prompt)
     has_sides = True
     fixed_sides = {"bidding": False}
     fingerprint_words = {

@@ -112,3 +112,8 @@ def question(view: Any, who: Who, played: str, claims: str) -> str:
     if len(view.history) == len(view.cards_left) - 1:
         prize = "You are then the landlord, unless outbid. If you pass too, nobody scores."
     return f"Nobody has bid. Bid 1, 2 or 3? {prize}"
+
+
+def prompt(view: Any, who: Who, played: str, claims: str) -> str:
+    so_far = f"The highest bid is {view.bid}" if view.bid else "Nobody has bid"
+    return f"{so_far}. Bid to be the landlord, at that stake?"

@@ -70,6 +70,7 @@ class Sasaki(Game):
     facts = staticmethod(text.facts)
     outcome = staticmethod(text.outcome)
     question = staticmethod(text.question)
+    prompt = staticmethod(text.prompt)
     fingerprint_words = {
         "opener": 5,
         "opening_threes": 6,

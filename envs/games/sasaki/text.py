@@ -137,3 +137,12 @@ def question(view: Any, who: Who, played: str, claims: str) -> str:
         return _run(view) if view.phase == "run" else _stop(view, who)
     verb = "Claim it" if view.phase == "jata" else "Take that jata"
     return f"{played} {verb} with your {claims}, a {view.phase}, and {_after_claim(view)}"
+
+
+def prompt(view: Any, who: Who, played: str, claims: str) -> str:
+    return {
+        "run": "You hold a red ten. Run? It shows the teams and doubles the score.",
+        "stop": "The red side has run. Stop? It doubles the score again.",
+        "jata": f"{played} Claim it with your {claims}, a jata, and lead next?",
+        "kkota": f"{played} Take that jata with your {claims}, a kkota, and lead next?",
+    }[view.phase]

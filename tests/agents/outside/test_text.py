@@ -1,3 +1,4 @@
+import hashlib
 import signal
 import threading
 
@@ -7,7 +8,7 @@ import agents
 import envs
 import kkota
 from agents.outside.answers import move_named
-from agents.outside.text import INSTRUCTION
+from agents.outside.text import INSTRUCTION, prompt_for
 from tests.endpoint import KEY, last_legal
 from tests.helpers import Picks, contents, output_of, python, wait_until
 
@@ -50,6 +51,19 @@ def points(agent, **options):
 )
 def test_an_answer_names_a_move(answer, move):
     assert move_named(envs.get_game("doudizhu"), answer) == move
+
+
+def test_the_prompts_never_change(game):
+    """A model's scores on the suites, and its stored answers, depend on them."""
+    batch, digest = envs.make_batch(game, 30, seed=5, redeal=False), hashlib.sha256()
+    while asked := batch.pending():
+        digest.update("".join(prompt_for(batch.game, view) for view in asked.views()).encode())
+        picks = (asked.deals + asked.history_lengths) % (asked.starts[1:] - asked.starts[:-1])
+        batch.step(asked.moves[asked.starts[:-1] + picks])
+    assert (
+        digest.hexdigest()[:16]
+        == {"sasaki": "5b39ad1173c2b7a5", "doudizhu": "d1c43c640ca35a50"}[game]
+    )
 
 
 def test_a_text_agent_plays_what_it_says(game):
