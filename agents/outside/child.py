@@ -144,7 +144,8 @@ class ChildAgent(OutsideAgent):
         with open(handle, "wb") as file:
             file.write(struct.pack("3d", math.inf, 0, 0))
         try:
-            command = [sys.executable, "-c", _START, path, *self._path]
+            paths = dict.fromkeys([*self._path, *sys.path])  # a Ray node has its own
+            command = [sys.executable, "-c", _START, path, *paths]
             environment = self.surroundings.for_class() | ONE_THREAD
             self._running.append(
                 Process(command, environment, self.surroundings, shared_clock(path))
