@@ -108,7 +108,7 @@ def chunk_files(
 
     def identities(place: str) -> list[tuple[int, str]]:
         text = texts[int(place)]
-        candidates = sorted(seen(text), key=lambda one: one[0] != int(place))
+        candidates = sorted(seen(text), key=lambda one: one[0] != int(place))[:4]
         return [
             (index, repr((text, (digest, of_object[:2])) if of_object else (parse(text), digest)))
             for index, digest, of_object in candidates

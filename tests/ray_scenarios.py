@@ -18,6 +18,7 @@ from kkota import cluster
 from kkota.training import monitor
 from kkota.training.group import Group
 from kkota.training.ray_group import RayGroup
+from tests.bad_agents import Dies
 from tests.helpers import ROOT, TINY
 from tests.odd_parts import noisy
 
@@ -99,7 +100,7 @@ def local(folder):
         with pytest.raises(envs.BadInput, match="2 GPUs, and Ray has 0"):
             kkota.train(**RUN, ray="local", device="cuda", out=folder / "gpus")
         with pytest.raises(ChildProcessError, match="a Ray worker failed"):
-            kkota.evaluate("sasaki", ["tests.bad_agents:Dies", "greedy"], deals=2, ray="local")
+            kkota.evaluate("sasaki", [Dies(), "greedy"], deals=2, ray="local")
 
 
 def two_nodes(folder):

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections import defaultdict
 from functools import partial
+from glob import glob
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +70,7 @@ class Reader:
                 self._run_python(*file_named_in(code))
             for words in commands_in(language, code):
                 if words[0] == "kkota" and not CANNOT_RUN.search(" ".join(words)):
+                    words = [one for word in words for one in sorted(glob(word)) or [word]]
                     status, output = self.cli(*words[1:])
                     assert status == 0, output
                     self.outputs[words[1]].append(output)
@@ -207,6 +209,8 @@ def test_search(reader):
 
 @needs_node
 def test_evaluation(reader, first_run):
+    Path("subs/ann").mkdir(parents=True)
+    shutil.copy(ROOT / "examples/my_agent.py", "subs/ann/bot.py")
     results = reader.follow("docs/evaluation.md", deals=10)
     first, *_, extended, longer = results["evaluate"]
     assert [len(r["agents"]) for r in (first, extended, longer)] == [3, 4, 4]

@@ -103,24 +103,20 @@ class ChildAgent(OutsideAgent):
 
     def choose(self, decisions: Decisions) -> Int64Array:
         self.surroundings.release()
+        deals, is_supposed = decisions.deals.astype(np.int64), type(decisions) is Supposed
+        arrays = deals.tobytes(), bytearray(decisions.information_states)
         try:
-            arrays = (
-                decisions.deals.astype(np.int64).tobytes(),
-                bytearray(decisions.information_states),
-            )
-            moves = self._call("moves", type(decisions) is Supposed, self.singly, *arrays)
-            return np.frombuffer(moves, np.int64)
-        except _InBatch as fault:
-            # Asking for one move at a time finds the deal, or shows that only the batch was long.
-            self.singly, was_late = True, fault.late
-            found = self.choose(decisions)
-            if not was_late:
-                raise Misplay(str(fault), fault.deal) from None
-            return found
+            return np.frombuffer(self._call("moves", is_supposed, self.singly, *arrays), np.int64)
         except BadInput as error:
-            raise (
-                error if isinstance(error, Misplay) else Misplay(f"failed: {error}", None)
-            ) from None
+            if isinstance(error, _InBatch):
+                # One move at a time finds the deal, or shows that only the batch was long.
+                self.singly = True
+                found = self.choose(decisions)
+                if error.late:
+                    return found
+            deal = getattr(error, "deal", None)  # an earlier batch's, if it ended between two
+            cause = str(error) if isinstance(error, Misplay) else f"failed: {error}"
+            raise Misplay(cause, deal if deal in deals.tolist() else None) from None
 
     def _call(self, *request: Any) -> Any:
         if self._facts and (change := self._facts.watched.change()):

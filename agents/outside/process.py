@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -21,6 +22,7 @@ SECONDS_TO_START = 10  # on top of the first move's
 SECONDS_TO_END = 1
 BLOCK = 1 << 16  # bytes
 KEPT_OF_ERRORS = 400  # characters
+MARK = "KKOTA_PROCESS"  # a variable that its descendants inherit
 POSIX = sys.platform != "win32"
 if POSIX:
     import fcntl
@@ -40,7 +42,7 @@ class Process:
         surroundings: Surroundings,
         deadline: Any = None,
     ) -> None:
-        pipe, self._surroundings = subprocess.PIPE, surroundings
+        pipe, self._surroundings, self._mark = subprocess.PIPE, surroundings, uuid.uuid4().hex
         # However we end, this shell then loses its input, and kills the group that they share.
         guard = ["/bin/sh", "-c", "read _; kill -9 0"]
         self._guard = (
@@ -54,7 +56,7 @@ class Process:
                 stdout=pipe,
                 stderr=pipe,
                 cwd=surroundings.folder if surroundings.folder.is_dir() else None,
-                env=environment,
+                env={**environment, MARK: self._mark},
                 process_group=self._guard.pid if self._guard else None,
             )
         except OSError as error:
@@ -99,6 +101,10 @@ class Process:
     def fault(self, cause: str | None = None) -> ProcessFault:
         """By default, that it has ended."""
         self.close(0 if cause else SECONDS_TO_END)
+        for orphan in psutil.process_iter(["environ"]):  # it may have left its parent and its group
+            with suppress(psutil.Error):
+                if (orphan.info["environ"] or {}).get(MARK) == self._mark:
+                    orphan.kill()
         status = self._child.returncode
         if cause is None:
             ending = f"with status {status}" if status >= 0 else f"by {signal.strsignal(-status)!r}"

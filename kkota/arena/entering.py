@@ -122,11 +122,8 @@ def enter_labelled(
             player.close()
         return player
 
-    apart = [
-        n
-        for n, s in enumerate(specs)
-        if s and runs_users_code(kind_of(s.name, game)[0], s.settings)
-    ]
+    named = {n: (kind_of(s.name, game)[0], s.settings) for n, s in enumerate(specs) if s}
+    apart = [index for index in named if runs_users_code(*named[index])]
     players = {index: loaded(index) for index in range(len(specs)) if index not in apart}
     for index, error in players.items():
         if isinstance(error, BadInput) and not _may_fail(specs[index], conditions):
@@ -169,14 +166,11 @@ def _may_fail(spec: names.Spec | None, conditions: Conditions) -> bool:
 
 def _former_digest(player: Player, earlier: Sequence[Entrant]) -> str | None:
     """Release 2 also hashed what the earlier entrants from the same file had read."""
-    children = [
-        one for one in (*(e.player for e in earlier), player) if isinstance(one, ChildAgent)
-    ]
     if not isinstance(player, ChildAgent) or not player.texts:
         return None
-    files = dict.fromkeys(
-        file for one in children if one.texts == player.texts for file in one.files
-    )
+    players = *(entrant.player for entrant in earlier), player
+    siblings = [p for p in players if isinstance(p, ChildAgent) and p.texts == player.texts]
+    files = dict.fromkeys(file for sibling in siblings for file in sibling.files)
     return digest_of([*player.texts, *files]) if list(files) != list(player.files) else None
 
 

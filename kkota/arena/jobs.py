@@ -176,8 +176,7 @@ class _Driver:
         portable = all(entrant.player.portable for entrant in job.entrants)
         play = Playing(job, self.store, self.awake)
         for tasks, length in job.rounds(self.played):
-            stored = sum(self.store.has(job.key(task)) for task in chain.from_iterable(job.tasks()))
-            left = max(1, min(length, total - stored))
+            left = max(1, min(length, total - self._stored_at_most()))
             with closing(pool.spread(play, missing(tasks), left, portable)) as finishing:
                 for task, result in finishing:
                     if isinstance(result, AgentFailure):
@@ -195,6 +194,12 @@ class _Driver:
                     show(number / total, f"{number:,} of {total:,} chunks of deals")
             if roster.leaving:
                 return
+
+    def _stored_at_most(self) -> int:
+        """Of this job's chunks. The largest plan is too long to go through."""
+        tokens, stored = {one.token for one in self.job.entrants}, self.store.keys_by_token()
+        keys = {key for token in tokens for key, _ in stored.get(token, ())}
+        return sum(tokens.issuperset(store.tokens_in(key)) for key in keys)
 
     def outcome(self) -> Any:
         job = self.job

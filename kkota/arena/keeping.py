@@ -18,7 +18,7 @@ from kkota.arena.schedule import Span
 from kkota.arena.store import FAILURE, FORMAT, INDEX, PLAN, RESULTS, Index, Results, Store
 
 TERMS = ("game", "all_rules", "seed", "seating", "suite", "command")
-ROLES = ("agents", "partners", "opponent")
+FLAGS = ("save_deals", "signals")  # they add to the results
 NEW_FOLDER = "choose another --out"
 
 
@@ -50,6 +50,7 @@ class Folder:
         self.old = _results_in(self.path) if kept.has_results else None
         self.earlier = self.old or (earlier and _results_in(earlier)) or {}
         self.index = Index.read(self.path if self.old else earlier or self.path)
+        self.ranked = set[str]()  # the labels, old and new, of the agents that its results have
         plan = plan_of(job)
         for key in TERMS:
             if (self.unfinished or {}).get(key, plan.get(key)) != plan.get(key):
@@ -77,12 +78,11 @@ class Folder:
             yield f"those are of {old['deals']:,} deals"
         if job.schedule.until_decided and not old.get("until_decided"):
             yield "--until-decided would cut their matches short"
-        for flag in ("save_deals", "signals"):
+        for flag in FLAGS:
             if old.get(flag) and not plan.get(flag):
                 yield f"those had --{flag.replace('_', '-')}"
-        if (old.get("deal_file") or {}).get("sha256") != (
-            deal_set and deal_set.digest(0, old["deals"])
-        ):
+        own_deals = deal_set and deal_set.digest(0, old["deals"])
+        if (old.get("deal_file") or {}).get("sha256") != own_deals:
             yield "those are of other deals"
         for role, entrants in job.cast().items():
             left = list(entrants)
@@ -90,6 +90,7 @@ class Folder:
                 namesakes = [one for one in left if one.label == entry["label"]]
                 if same := [one for one in (*namesakes, *left) if _is_the_agent_of(entry, one)]:
                     left = [one for one in left if one is not same[0]]
+                    self.ranked |= {entry["label"], same[0].label}
                 elif faults := [one.fault for one in namesakes if one.fault]:
                     yield f"their agent {entry['name']!r} cannot be loaded now ({faults[0]})"
                 else:
@@ -98,14 +99,11 @@ class Folder:
 
     def _gains(self, job: Job[Any, Any], old: Results) -> bool:
         had = sum(len(_entries(old, role)) for role in job.cast())
-        flags = any(
-            job.settings().get(flag) and not old.get(flag) for flag in ("save_deals", "signals")
+        flags = any(job.settings().get(flag) and not old.get(flag) for flag in FLAGS)
+        stopped_early = old.get("until_decided") and not job.schedule.until_decided
+        return (
+            flags or stopped_early or old["deals"] < job.schedule.deals or had < len(job.entrants)
         )
-        longer = (
-            old["deals"] < job.schedule.deals
-            or old.get("until_decided", False) > job.schedule.until_decided
-        )
-        return longer or flags or had < len(job.entrants)
 
     def note_changes(self, job: Job[Any, Any], replaced: Sequence[Entrant]) -> None:
         """`replaced` make other moves than the agents that the store has under their names."""
@@ -117,27 +115,22 @@ class Folder:
             e["label"] for e in entries if not any(_is_the_agent_of(e, one) for one in job.entrants)
         }
         for label in sorted(changed):
-            if self.ranks(label):
+            if label in self.ranked:
                 raise self.refusal(f"their agent {label!r} has changed")
             if any(entrant.label == label for entrant in job.entrants):
                 terminal.warn(f"{label} has changed, so its matches are played again.")
 
     def gather(self, job: Job[Any, Any]) -> None:
         """Bring the work of the extended folder, and any of release 2, into the store."""
-        for folder in dict.fromkeys(filter(None, (self.extended, self.path))):
-            if folder != self.path:
-                self.store.add_all(folder)
-            headers = (
-                _read_plan(folder),
-                _results_in(folder) if self.store.has_results or folder != self.path else None,
-            )
-            for header in headers:
-                if header and "versions" in header and "agents" in header:
-                    self._adopt(job, folder, header)
-        if self.extended and not (self.extended / store.SCORES).is_dir():
-            terminal.warn(
-                f"{self.extended} keeps no scores by deal, so its matches are played again."
-            )
+        headers = [(self.path, self.unfinished), (self.path, self.old)]
+        if self.extended and self.extended != self.path:
+            self.store.add_all(self.extended)
+            headers += [(self.extended, _read_plan(self.extended)), (self.extended, self.earlier)]
+        for place, header in headers:
+            if header and "versions" in header and "agents" in header:
+                self._adopt(job, place, header)
+        if (folder := self.extended) and not (folder / store.SCORES).is_dir():
+            terminal.warn(f"{folder} keeps no scores by deal, so its matches are played again.")
 
     def _adopt(self, job: Job[Any, Any], folder: Path, header: Mapping[str, Any]) -> None:
         settings, deal_set, plan = job.settings(), job.conditions.deal_set, plan_of(job)
@@ -185,12 +178,6 @@ class Folder:
                 places[str(typed)] = os.path.relpath(str(path), self.path)
         return Index([(one.label, one.token) for one in job.entrants], places).to_json()
 
-    def ranks(self, label: str) -> bool:
-        """Whether its results have scores of that agent."""
-        return any(
-            one["label"] == label for role in ROLES for one in _entries(self.old or {}, role)
-        )
-
     def out_flag(self) -> str:
         return "" if self.path == self.extended else f" with --out {terminal.quoted(self.path)}"
 
@@ -210,8 +197,6 @@ def _is_the_agent_of(entry: Mapping[str, Any], entrant: Entrant) -> bool:
     if entrant.fault or entry["sha256"] not in {digest, entrant.former_digest or digest}:
         return False
     if entrant.seen is not None:
-        return (entry["agent"], entry.get("label", entrant.label)) == (
-            entrant.source,
-            entrant.label,
-        )
+        is_namesake = entry.get("label", entrant.label) == entrant.label
+        return is_namesake and entry["agent"] == entrant.source
     return identity_of(entry["agent"], digest) == entrant.identity

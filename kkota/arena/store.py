@@ -69,6 +69,10 @@ class Index:
         return json.dumps({"format": FORMAT, **asdict(self)}, indent=1) + "\n"
 
 
+def tokens_in(key: str) -> list[str]:
+    return key.partition("_")[0].split("-")
+
+
 def arrays_in(path: Path, *names: str) -> Arrays | None:
     """A damaged chunk counts as missing, and is played again."""
     try:
@@ -85,9 +89,6 @@ class Store:
     def __init__(self, folder: Path, lasts: bool = True, has_results: bool = True) -> None:
         self.folder, self.lasts, self.has_results = folder, lasts, has_results
 
-    def has(self, key: str) -> bool:
-        return (self.folder / SCORES / f"{key}.npz").exists()
-
     def get(self, key: str, *names: str) -> Arrays | None:
         """Those of its arrays, or else all."""
         return arrays_in(self.folder / SCORES / f"{key}.npz", *names)
@@ -101,7 +102,7 @@ class Store:
         """Each with the controller that the agent was."""
         found = defaultdict(list)
         for path in sorted((self.folder / SCORES).glob("*_*.npz")):
-            tokens = path.stem.partition("_")[0].split("-")
+            tokens = tokens_in(path.stem)
             for token in dict.fromkeys(tokens):
                 found[token].append((path.stem, tokens.index(token)))
         return found

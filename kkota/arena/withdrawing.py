@@ -47,7 +47,7 @@ class Roster:
         if new and (self.strict or self.job.without(self.leaving) is None):
             raise self._stop(deal)
         for failure in failures:
-            if self.folder and self.folder.ranks(failure.label):
+            if self.folder and failure.label in self.folder.ranked:
                 raise self.folder.refusal(f"their agent {failure.name!r} now {failure.reason}")
         for failure, entrant in zip(failures, new.values(), strict=True):
             entrant.player.close()
