@@ -82,7 +82,7 @@ class Batch:
         redeal: bool = True,
         rule_sets: Sequence[Mapping[str, object]] = ({},),
     ) -> None:
-        size = whole_number("size", size, 1, limits.BATCH_SIZE)
+        size, game = whole_number("size", size, 1, limits.BATCH_SIZE), game.for_rules(*rule_sets)
         with within_memory(f"a batch of {size:,} deals: lower its size"):
             rows = np.zeros((size, game.state_size), np.int64)
             self._hold(States(game, rows), seed, true_or_false("redeal", redeal), rule_sets)
@@ -246,8 +246,11 @@ class Batch:
         """Replace deals by given ones: `{"hands": [...]}`, with any other key of a deal file."""
         defaults = {"game": self.game.name, "rules": dict(self.rules)}
         loaded = [state_of(with_defaults(record, defaults)) for record in records]
-        if any(game is not self.game for game, _ in loaded):
+        if any(game.name != self.game.name for game, _ in loaded):
             raise BadInput(f"this batch plays {self.game.title}, and a deal is of another game")
+        for game, state in loaded:
+            if game.version > self.game.version:
+                self.game.own_rules(game.rules_of(state))
         return self._replace([state.row for _, state in loaded], deals)
 
     def set_states(self, states: npt.ArrayLike, deals: npt.ArrayLike | None = None) -> Finished:

@@ -39,7 +39,9 @@ class Decisions:
 
     @classmethod
     def from_views(cls, game: Game, views: Sequence[View]) -> "Decisions":
-        """One decision for each View."""
+        """One decision for each View, in a later version of the game if a View is of one."""
+        rules = (view.rules for view in views if isinstance(view, View))
+        game = game.with_options({name for one in rules for name in one})
         infos = np.zeros((len(views), game.state_size), np.int64)
         for row, view in enumerate(views):
             infos[row] = game.information_state(view).row

@@ -1,6 +1,6 @@
 """A game as one object. Nothing outside a game's own folder asks which game it is."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
@@ -48,6 +48,7 @@ class Game(GameText):
 
     name: str
     version = 0  # of the action ids and the observation's layout
+    presets: Mapping[str, Mapping[str, Any]] = {}  # sets of options, by name
     state_class: type[Any]  # its `State`
     view_class: type[View]
     phases: tuple[str, ...] = ("over", "play")
@@ -67,7 +68,9 @@ class Game(GameText):
     def __init__(self) -> None:
         super().__init__()
         self.seats: int = self.tables.seats
-        self.options = tuple(f for f in self.state_class.fields.values() if isinstance(f, Option))
+        self.all_options = [f for f in self.state_class.fields.values() if isinstance(f, Option)]
+        self.options = tuple(option for option in self.all_options if option.since <= self.version)
+        self._preset = [Option(("none", *self.presets), name="preset")] if self.presets else []
         self.state_size: int = self.state_class.size
         self.longest_deal: int = self.state_class.longest_deal
         self._entry = lru_cache(1 << 16)(self._read_entry)  # most of a View's cost
@@ -158,6 +161,10 @@ class Game(GameText):
         """The public multiplier of each deal's scores so far."""
         return np.ones(len(states), np.int64)
 
+    def seat_stakes(self, states: Int64Array) -> Float64Array:
+        """`stakes` as deals × seats, for a game in which they can differ by seat."""
+        return np.outer(self.stakes(states), np.ones(self.seats))
+
     def sides_shown(self, states: Int64Array) -> BoolArray:
         """Whether everyone has seen each deal's sides."""
         return np.asarray(self.sides(states).any(1))
@@ -170,29 +177,63 @@ class Game(GameText):
         """The same but for the known sides of two other seats, if the game has such a position."""
         return None
 
-    # Options.
+    # Options and versions.
+
+    def versions(self) -> Sequence["Game"]:
+        """Every version of this game. They share a state, and each adds to the one before."""
+        return (self,)
+
+    def for_rules(self, *rule_sets: Mapping[str, object]) -> "Game":
+        """This version if it has all these rules, or else the lowest that does."""
+        return self.with_options({name for rules in rule_sets for name in self.rules(rules)})
+
+    def with_options(self, names: Container[str]) -> "Game":
+        # As `for_rules`, whatever their values. A View's rules name all the options of its version.
+        since = max((o.since for o in self.all_options if o.name in names), default=0)
+        return self.versions()[since] if since > self.version else self
+
+    def spelled_out(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """Some options, with a preset replaced by what it stands for. One named beside it wins."""
+        given = dict(options)
+        if not self.presets or (preset := given.pop("preset", None)) is None:
+            return given
+        return {**self.presets.get(self._preset[0].checked(preset), {}), **given}
 
     def rules(self, options: Mapping[str, object]) -> Rules:
-        """Check some options, and add the defaults of the rest."""
-        return checked_rules(self.options, options)
+        """Check some options, and add the defaults of the rest that `for_rules` has."""
+        full = checked_rules([*self.all_options, *self._preset], self.spelled_out(options))
+        game = self.with_options(self.changed_rules(full))
+        return Rules({option.name: full[option.name] for option in game.options})
 
     def rules_of(self, state: State) -> Rules:
         return Rules({o.name: o.values_by_code[getattr(state, o.name)] for o in self.options})
 
     def changed_rules(self, rules: Mapping[str, Any]) -> dict[str, Any]:
         """Those of a full set of options that are not at their defaults."""
-        return {o.name: rules[o.name] for o in self.options if rules[o.name] != o.default}
+        options = (o for o in self.all_options if rules.get(o.name, o.default) != o.default)
+        return {option.name: rules[option.name] for option in options}
+
+    def own_rules(self, options: Mapping[str, object]) -> Rules:
+        # As `rules`, but it refuses those of a later version.
+        rules = self.rules(options)
+        for name, value in self.changed_rules(rules).items():
+            if (later := self.with_options([name])) is not self:
+                lacks = f"version {self.version} of {self.title} has no {name}={value!r}"
+                raise BadInput(f"{lacks}: that needs version={later.version}")
+        return rules
 
     def rules_text(self, rules: Mapping[str, object] | None = None) -> str:
         """The rules in words, under these options, and the notation."""
-        paragraphs = self.rule_paragraphs(self.rules(rules or {})) | {"Notation": self.notation}
+        game = self.for_rules(rules := self.rules(rules or {}))
+        paragraphs = game.rule_paragraphs(rules) | {"Notation": game.notation}
         return "\n\n".join([self.title, *(f"{k}. {text}" for k, text in paragraphs.items())])
 
     # Single deals.
 
     def blank_state(self, options: Mapping[str, object]) -> Any:
         # A `State` that holds nothing but its rules.
-        state, rules = self.state_class(np.zeros(self.state_size, np.int64)), self.rules(options)
+        state = self.state_class(np.zeros(self.state_size, np.int64))
+        rules = self.own_rules(options)
         for option in self.options:
             setattr(state, option.name, option.codes[rules[option.name]])
         return state
@@ -212,6 +253,7 @@ class Game(GameText):
         hands, deck = state.dealt.tolist(), self.tables.deck
         return (
             all(getattr(state, option.name) in option.values_by_code for option in self.options)
+            and not any(getattr(state, o.name) for o in self.all_options if o not in self.options)
             and all(0 <= hand <= deck and not hand & GUARD and holds(deck, hand) for hand in hands)
             and all(total(hand) == self.hand_size for hand in hands)
             and all(holds(deck - sum(hands[:seat]), hands[seat]) for seat in range(self.seats))

@@ -24,7 +24,7 @@ class GameText:
     title: str
     tables: Tables
     letters: str  # one for each kind of card, from the lowest
-    calls: tuple[str, ...]  # the moves without cards, which take the first action ids
+    calls: tuple[str, ...]  # the moves without cards, in the order of their action ids
     kinds: tuple[str, ...]
     first_strong_kind: int  # from here on, kinds beat other kinds
     has_jokers = False
@@ -36,8 +36,9 @@ class GameText:
     def __init__(self) -> None:
         self.num_actions = len(self.tables.moves)
         self.move_cards: Int64Array = np.ascontiguousarray(self.tables.moves["cards"])
-        self._names = dict(enumerate(self.calls))
-        self._ids = {call: move for move, call in enumerate(self.calls)}
+        wordy = np.flatnonzero(self.move_cards == 0).tolist()
+        self._names: dict[int, str] = dict(zip(wordy, self.calls, strict=True))
+        self._ids = {call: move for move, call in self._names.items()}
 
     # What a game may add. Those that take a View write for people.
 
@@ -162,7 +163,7 @@ class GameText:
             return self._ids[text]
         word = word_of(text)
         if word in self.calls:
-            return self.calls.index(word)
+            return self._ids[word]
 
         def move_of(cards: list[Card]) -> int:
             if self.pack(cards) not in self._ids_by_cards:
@@ -214,7 +215,8 @@ class GameText:
             return "it must be higher in rank"
         same_kind = self.tables.moves[self.tables.moves["kind"] == play["kind"]]
         higher = [f"higher {self.kind_name(top)}"] * bool((same_kind["rank"] > play["rank"]).any())
-        stronger = [*higher, *self.kinds[max(self.first_strong_kind, play["kind"] + 1) :]]
+        above = self.kinds[max(self.first_strong_kind, play["kind"] + 1) :]
+        stronger = [*higher, *(kind for kind in above if kind not in self.calls)]
         return f"that takes a {' or a '.join(stronger)}" if stronger else "nothing does"
 
     def kind_name(self, move: int) -> str:

@@ -16,9 +16,9 @@ class UnknownOption(BadInput, TypeError):
 class Option(StateField):
     """A field that holds a house rule: a number or a truth value as it is, and text by index."""
 
-    def __init__(self, values: Sequence[bool | int | str]) -> None:
+    def __init__(self, values: Sequence[bool | int | str], since: int = 0, name: str = "") -> None:
         super().__init__(SETUP)
-        self.values, self.default = tuple(values), values[0]
+        self.values, self.default, self.since, self.name = tuple(values), values[0], since, name
         self.codes = {v: i if isinstance(v, str) else int(v) for i, v in enumerate(values)}
         self.values_by_code = {code: value for value, code in self.codes.items()}
 
@@ -33,9 +33,12 @@ class Option(StateField):
         return value
 
 
-def option(*values: bool | int | str) -> Any:
-    """Declare a house rule, with any number of values of one type. The first is its default."""
-    return Option(values)
+def option(*values: bool | int | str, since: int = 0) -> Any:
+    """Declare a house rule, with any number of values of one type. The first is its default.
+
+    The game's versions before `since` have only the default.
+    """
+    return Option(values, since)
 
 
 class Rules(dict[str, Any]):

@@ -106,7 +106,7 @@ def checked(deal: object, place: str = "") -> PlacedDeal:
             raise BadInput('a deal needs the key "hands"')
         if not isinstance(record["rules"], Mapping):
             raise BadInput(f"rules must be an object of options, not {brief(record['rules'])}")
-        record["rules"] = fold_keys(record["rules"].items())
+        record["rules"] = game.spelled_out(fold_keys(record["rules"].items()))
         record["moves"] = _checked_moves(record["moves"], game.seats)
         if game.has_jokers:
             _respell_red_jokers(record)
@@ -122,7 +122,7 @@ def with_defaults(deal: object, defaults: dict[str, Any]) -> PlacedDeal:
 
 
 def require_game(deal: Mapping[str, Any], game: Game) -> None:
-    if (its := get_game(deal["game"])) is not game:
+    if (its := get_game(deal["game"])).name != game.name:
         raise BadInput(f"this deal is of {its.name}, not {game.name}")
 
 

@@ -142,7 +142,7 @@ class _Fit(NamedTuple):
 
 def _fitting(record: Mapping[str, Any], to_play: bool = False) -> _Fit:
     game = get_game(record["game"])
-    rules = game.rules(game.implied_rules(record) | record["rules"])
+    game = game.for_rules(rules := game.rules(game.implied_rules(record) | record["rules"]))
     setups = list(game.setups(rules, record))
     for setup in setups if to_play else ():
         game.fill_in(setup, record)

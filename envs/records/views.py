@@ -1,7 +1,7 @@
 """A View from its plain data, which anyone may have written."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from typing import Any
 
 from envs.checks import limits
@@ -26,10 +26,11 @@ def read_view(data: Mapping[str, Any]) -> View:
         if key not in names:
             raise unknown("key in a view", key, names)
     for key in names:
-        if key not in given:
+        if key not in given and getattr(game.view_class, key, MISSING) is MISSING:  # no default
             raise BadInput(f'a view needs the key "{key}"')
     if not isinstance(given["rules"], Mapping):
         raise BadInput(f"rules must be an object of options, not {brief(given['rules'])}")
+    game = game.with_options(game.spelled_out(given["rules"]))
     history = given["history"]
     if not isinstance(history, list | tuple) or len(history) > limits.MOVES_IN_A_DEAL:
         raise BadInput(f"history must be a list of at most {limits.MOVES_IN_A_DEAL:,} steps")
