@@ -161,7 +161,7 @@ class Decisions:
 
     def unseen(self) -> Int64Array:
         """By decision and letter: how many cards are neither played nor in the hand."""
-        seen = (self._fields.played + self._fields.hand).sum(1)
+        seen = (self._fields.played + self._fields.hand).sum(1) + self._fields.gone
         return counts(self.game.tables.deck - seen, len(self.game.letters))
 
     def determinize(

@@ -254,6 +254,7 @@ class Game(GameText):
         return (
             all(getattr(state, option.name) in option.values_by_code for option in self.options)
             and not any(getattr(state, o.name) for o in self.all_options if o not in self.options)
+            and not (state.from_position or state.gone or state.row[state.start_words].any())
             and all(0 <= hand <= deck and not hand & GUARD and holds(deck, hand) for hand in hands)
             and all(total(hand) == self.hand_size for hand in hands)
             and all(holds(deck - sum(hands[:seat]), hands[seat]) for seat in range(self.seats))

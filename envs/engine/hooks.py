@@ -39,6 +39,11 @@ def apply_move(tables: Tables, state: State, move: int) -> None:
 
 
 @hook
+def resume(tables: Tables, state: State) -> None:
+    """At a position, fill in whatever follows from the kept fields and the hands."""
+
+
+@hook
 def allows(tables: Tables, state: State, move: int) -> bool:
     """Whether `move` is legal."""
     legal = scratch(MOST_LEGAL_MOVES)

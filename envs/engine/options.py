@@ -44,8 +44,10 @@ def option(*values: bool | int | str, since: int = 0) -> Any:
 class Rules(dict[str, Any]):
     """Every option of a game, read-only."""
 
+    what = "the rules of a deal"
+
     def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
-        raise TypeError("the rules of a deal cannot be changed")
+        raise TypeError(f"{self.what} cannot be changed")
 
     __setitem__ = __delitem__ = __ior__ = _refuse
     clear = pop = popitem = setdefault = update = _refuse
@@ -54,7 +56,7 @@ class Rules(dict[str, Any]):
         return hash(frozenset(self.items()))
 
     def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
-        return Rules, (dict(self),)
+        return type(self), (dict(self),)
 
 
 def checked_rules(options: Sequence[Option], given: Mapping[str, object]) -> Rules:

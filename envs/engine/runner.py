@@ -1,6 +1,7 @@
 """The kernels that run deals of any game. They check nothing: their callers do."""
 
 from envs.engine import hooks
+from envs.engine.cards import without
 from envs.engine.hooks import Tables
 from envs.engine.state import (
     MOST_LEGAL_MOVES,
@@ -15,13 +16,19 @@ from envs.engine.state import (
 from envs.native.arrays import BoolArray, Generators, Int64Array
 from envs.native.compiler import inner, kernel
 from envs.native.intrinsics import scratch
-from envs.native.records import copy_state, named, scratch_state
+from envs.native.records import copy_state, named, restore_kept, scratch_state
 
 
 @inner
 def restart(tables: Tables, state: State) -> None:
     clear_play(state)
-    hooks.begin(tables, state)
+    if not state.from_position:
+        hooks.begin(tables, state)
+        return
+    restore_kept(state)
+    for seat in range(tables.seats):
+        state.hand[seat] = without(state.dealt[seat], state.played[seat])
+    hooks.resume(tables, state)
 
 
 @inner
@@ -31,7 +38,8 @@ def deal_anew(
     """`blank` holds the options."""
     copy_state(blank, state)
     hooks.shuffle(tables, state, generators, stream)
-    restart(tables, state)
+    clear_play(state)
+    hooks.begin(tables, state)
 
 
 @inner
@@ -87,6 +95,12 @@ def deal(
     for row in rows:
         blank = named(tables, blanks[row % len(blanks)])
         deal_anew(tables, named(tables, states[row]), blank, generators, row)
+
+
+@kernel
+def restart_each(tables: Tables, states: Int64Array) -> None:
+    for row in range(len(states)):
+        restart(tables, named(tables, states[row]))
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from envs.engine.cards import total, without
-from envs.engine.fields import Fields, by_seat, number, step_log
+from envs.engine.fields import Fields, by_seat, number, public_cards, step_log
 from envs.native.arrays import Int64Array, Record
 from envs.native.compiler import inner
 from envs.native.records import zero_play
@@ -19,22 +19,33 @@ class State(Fields):
 
     A seat's *information state* is the same, with all that the seat cannot know blanked. Sets of
     cards are packed, as `cards.py` says.
+
+    A deal may begin at a *position*. Its log then has only the moves since, and `dealt` is the
+    cards that a seat held there, with those that it is known to have played.
     """
 
     dealt: Int64Array = by_seat(setup=True)
-    phase: int = number()
-    turn: int = number()
-    top: int = number()  # the move to beat
-    top_seat: int = number()
-    passes: int = number()  # since the top move
+    from_position: int = number(setup=True)
+    gone: int = number(setup=True)  # cards played before the position, by nobody knows whom
+    phase: int = number(kept=True)
+    turn: int = number(kept=True)
+    top: int = number(kept=True)  # the move to beat
+    top_seat: int = number(kept=True)
+    passes: int = number(kept=True)  # since the top move
     steps: int = number()  # the log's length
     viewer: int = number()  # whose information state this is
     hand: Int64Array = by_seat()
-    cards_left: Int64Array = by_seat()
-    played: Int64Array = by_seat()
-    shown: Int64Array = by_seat()  # cards that everyone knows to be in the hand
+    cards_left: Int64Array = by_seat(kept=True)
+    played: Int64Array = public_cards()
+    shown: Int64Array = public_cards()  # cards that everyone knows to be in the hand
     score: Int64Array = by_seat()
     log: Int64Array = step_log()  # an entry for each step; all of it is public
+
+    # Some twins of the kept fields, which `Fields` adds.
+    start_top: int
+    start_top_seat: int
+    start_passes: int
+    start_cards_left: Int64Array
 
 
 InformationState = State
@@ -113,10 +124,16 @@ def end_deal(state: State) -> None:
 
 @inner
 def played_by_all(state: State) -> int:
-    played = 0
+    played = state.gone
     for seat in range(len(state.played)):
         played += state.played[seat]
     return played
+
+
+@inner
+def sits_out(state: State, seat: int) -> bool:
+    """Whether `seat` had no cards at the position where the deal began."""
+    return bool(state.from_position and state.start_cards_left[seat] == 0)
 
 
 @inner

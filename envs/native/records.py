@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 from envs.native.arrays import Int64Array, Record
 
 FIRST_IN_PLAY, LOG = "phase", "log"  # the fields at which a state's three parts meet
+AT_START = "start_"  # before a field's name: its value at the position where a deal began
 
 
 def _named(typing_context: Any, tables: Any, row: Any) -> Any:
@@ -58,6 +59,24 @@ def _zero_play(typing_context: Any, state: Any) -> Any:
     return types.void(state), generate
 
 
+def _restore_kept(typing_context: Any, state: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def cell(name: str, index: int) -> Any:
+            number = getattr(state.typeof(name), "dtype", state.typeof(name))
+            at = state.offset(name) + index * number.bitwidth // 8
+            pointer = cgutils.gep_inbounds(builder, arguments[0], 0, at)
+            return builder.bitcast(pointer, context.get_data_type(number).as_pointer())
+
+        for name in (name for name in state.fields if AT_START + name in state.fields):
+            for index in range(getattr(state.typeof(name), "nitems", 1)):
+                value = builder.load(cell(AT_START + name, index))
+                word = builder.sext(value, context.get_data_type(types.int64))
+                builder.store(word, cell(name, index))
+        return context.get_dummy_value()
+
+    return types.void(state), generate
+
+
 # `named(tables, row)` is that game's state, in the row's own memory.
 named: Callable[[Any, Int64Array], Record] = intrinsic(_named)
 # `scratch_state(tables)` is an uninitialised state that lasts until the calling kernel returns.
@@ -67,3 +86,5 @@ copy_state: Callable[[Record, Record], None] = _copying(None)
 copy_without_log: Callable[[Record, Record], None] = _copying(LOG)
 # It zeroes all but the options and the set-up.
 zero_play: Callable[[Record], None] = intrinsic(_zero_play)
+# It gives each kept field its value at the start.
+restore_kept: Callable[[Record], None] = intrinsic(_restore_kept)

@@ -296,6 +296,8 @@ def blank_secrets(tables: SasakiTables, info: SasakiState) -> None:
 def invent_secrets(
     tables: SasakiTables, state: SasakiState, generators: Generators, stream: int
 ) -> None:
+    if state.from_position and state.opener == NONE:
+        return
     threes_elsewhere = 0
     for seat in range(SEATS):
         threes_elsewhere += count_of(state.dealt[seat], 0) if seat != state.viewer else 0

@@ -18,10 +18,10 @@ class SasakiState(State, tables=TABLES, longest_deal=LONGEST_DEAL):
     own_jata: bool = option(True, False)
     open_teams: bool = option(False, True)
 
-    opener: int = number(setup=True)
+    opener: int = number(setup=True)  # a position has one only while the first play is barred
     opening_threes: int = number(setup=True)  # how many of the 3♥ and the 3♠ the opener was dealt
 
-    multiplier: int = number()
-    top_kind: int = number()  # as it was played: the red tens are not always the pig
-    players_out: int = number()
-    place: Int64Array = by_seat()  # 1 for the first out, and 0 while the seat has cards
+    multiplier: int = number(kept=True)
+    top_kind: int = number(kept=True)  # as it was played: the red tens are not always the pig
+    players_out: int = number(kept=True)
+    place: Int64Array = by_seat(kept=True)  # 1 for the first out, and 0 while the seat has cards

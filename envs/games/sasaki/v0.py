@@ -23,6 +23,7 @@ from envs.engine.state import (
     logged_phase,
     logged_seat,
     relative,
+    sits_out,
     unseen_by,
 )
 from envs.games.sasaki.moves import (
@@ -170,6 +171,15 @@ def count_one(out: Int8Array, at: int) -> None:
 @inner
 def observe_history(tables: SasakiTables, info: SasakiState, out: Int8Array) -> None:
     top, owner = tables.moves[PASS], 0
+    if info.start_top > PASS:
+        top, owner = tables.moves[info.start_top], relative(info.start_top_seat, info.viewer, SEATS)
+        write_counts(out, AT_LAST_PLAY + owner * LETTER_COUNT, top.cards, LETTER_COUNT)
+        passer = owner
+        for _ in range(info.start_passes):
+            passer = (passer + 1) % SEATS
+            while sits_out(info, (info.viewer + passer) % SEATS):
+                passer = (passer + 1) % SEATS
+            out[AT_JUST_PASSED + passer] = 1
     for step in range(info.steps):
         entry = info.log[step]
         move, phase = logged_move(entry), logged_phase(entry)
