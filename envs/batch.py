@@ -260,6 +260,13 @@ class Batch:
             raise BadInput(f"states must be int64 rows of {self.game.state_size} numbers")
         return self._replace([self._replayed(*each) for each in enumerate(array)], deals)
 
+    def drop_history(
+        self, deals: npt.ArrayLike | None = None, keep_played: npt.ArrayLike = False
+    ) -> None:
+        """Let some deals, by default all, go on as positions: see `States.without_history`."""
+        rows = np.arange(self.size) if deals is None else self._distinct_rows(deals)
+        self._states[rows] = self._all[rows].without_history(True, keep_played).rows
+
     def _replayed(self, index: int, row: Int64Array) -> Int64Array:
         game, state = self.game, self.game.state_class(row.copy())
         if 0 <= state.steps <= game.longest_deal and game.is_setup(state):

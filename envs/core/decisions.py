@@ -19,7 +19,7 @@ from envs.engine.cards import counts
 from envs.engine.rng import streams
 from envs.engine.sampling import COUNTS
 from envs.engine.state import MOST_LEGAL_MOVES
-from envs.native.arrays import Int8Array, Int64Array, frozen
+from envs.native.arrays import BoolArray, Int8Array, Int64Array, frozen
 
 
 class Decisions:
@@ -106,6 +106,20 @@ class Decisions:
         observations = np.zeros((len(self), self.game.observation_size), np.int8)
         observing.observe(self.game.tables, self._infos, observations)
         return observations
+
+    @property
+    def from_position(self) -> BoolArray:
+        """Whether the deal began at a position, so that the history lacks its earlier moves."""
+        return np.asarray(self._fields.from_position != 0)
+
+    def without_history(
+        self, deals: npt.ArrayLike = True, keep_played: npt.ArrayLike = False
+    ) -> "Decisions":
+        """The same choices as positions. The arguments are those of `States.without_history`."""
+        cut = States(self.game, self._infos).without_history(deals, keep_played)
+        decisions = Decisions.of_states(cut, seats=self.seats)
+        decisions.deals = self.deals
+        return decisions
 
     @property
     def history_lengths(self) -> Int64Array:

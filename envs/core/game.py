@@ -10,7 +10,8 @@ from envs.checks.errors import BadInput, brief, whole_number
 from envs.core.fingerprint import fingerprint
 from envs.core.game_text import GameText
 from envs.core.notation import Card, refuse_repeats
-from envs.core.view import HistoryEntry, View
+from envs.core.positions import Positions, is_position
+from envs.core.view import HistoryEntry, Start, View
 from envs.encoding import observing, v0
 from envs.encoding.layout import Layout
 from envs.engine import runner
@@ -51,6 +52,7 @@ class Game(GameText):
     presets: Mapping[str, Mapping[str, Any]] = {}  # sets of options, by name
     state_class: type[Any]  # its `State`
     view_class: type[View]
+    positions_class = Positions
     phases: tuple[str, ...] = ("over", "play")
     roles: tuple[str, ...] = ("player",)
     hand_size: int
@@ -71,6 +73,7 @@ class Game(GameText):
         self.all_options = [f for f in self.state_class.fields.values() if isinstance(f, Option)]
         self.options = tuple(option for option in self.all_options if option.since <= self.version)
         self._preset = [Option(("none", *self.presets), name="preset")] if self.presets else []
+        self.positions = self.positions_class(self)
         self.state_size: int = self.state_class.size
         self.longest_deal: int = self.state_class.longest_deal
         self._entry = lru_cache(1 << 16)(self._read_entry)  # most of a View's cost
@@ -133,7 +136,7 @@ class Game(GameText):
 
     def unplaced_cards(self, state: Any) -> int:
         """Cards to which a partial set-up has given no place."""
-        return int(self.tables.deck - state.dealt.sum())
+        return int(self.tables.deck - state.dealt.sum() - state.gone)
 
     def view_fields(self, info: Any) -> dict[str, Any]:
         """The game's own fields of a View."""
@@ -251,10 +254,13 @@ class Game(GameText):
     def is_setup(self, state: State) -> bool:
         # Whether an untrusted state has a set-up that a shuffle could give.
         hands, deck = state.dealt.tolist(), self.tables.deck
+        if any(getattr(state, option.name) not in option.values_by_code for option in self.options):
+            return False
+        if state.from_position:
+            return self.positions.is_setup(state)
         return (
-            all(getattr(state, option.name) in option.values_by_code for option in self.options)
-            and not any(getattr(state, o.name) for o in self.all_options if o not in self.options)
-            and not (state.from_position or state.gone or state.row[state.start_words].any())
+            not any(getattr(state, o.name) for o in self.all_options if o not in self.options)
+            and not (state.gone or state.row[state.start_words].any())
             and all(0 <= hand <= deck and not hand & GUARD and holds(deck, hand) for hand in hands)
             and all(total(hand) == self.hand_size for hand in hands)
             and all(holds(deck - sum(hands[:seat]), hands[seat]) for seat in range(self.seats))
@@ -291,6 +297,8 @@ class Game(GameText):
         # A deal with the given hands, before its first move.
         if None in self.hands_given(given):
             raise BadInput("every hand must be given to play a deal")
+        if is_position(given):
+            return next(self.positions.setups(rules, given))
         state = next(self.setups(self.rules(rules), given))
         self.fill_in(state, given)
         self.replay(state)
@@ -370,6 +378,7 @@ class Game(GameText):
             cards_left=tuple(info.cards_left.tolist()),
             observation=observation,
             action_mask=mask,
+            start=Start(self.positions.describe(info)) if info.from_position else None,
             **self.view_fields(info),
         )
 
@@ -387,9 +396,12 @@ class Game(GameText):
             held[whole_number("a seat", player, 0, self.seats - 1)] += int(self.move_cards[move])
             if not holds(self.tables.deck, sum(held)):
                 raise BadInput("the view holds more cards than the deck")
-        state = self.blank_state(view.rules)
-        state.dealt = held
-        self.complete_setup(state, view)
+        if view.start is None:
+            state = self.blank_state(view.rules)
+            state.dealt = held
+            self.complete_setup(state, view)
+        else:
+            state = self.positions.setup_of_view(view, held)
         replays = self.replay(state, np.array(moves, np.int64))
         if not replays or total(int(state.hand[seat])) != state.cards_left[seat]:
             raise BadInput("the view's hand and history fit no deal")

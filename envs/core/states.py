@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 
 from envs.core.game import Game
 from envs.encoding import v0
@@ -87,6 +88,22 @@ class States:
     def stakes(self) -> Int64Array:
         """The public multiplier of the deal's scores so far."""
         return self.game.stakes(self.rows)
+
+    @property
+    def from_position(self) -> BoolArray:
+        """Whether the deal began at a position, so that its earlier moves are missing."""
+        return np.asarray(self.fields.from_position != 0)
+
+    def without_history(
+        self, deals: npt.ArrayLike = True, keep_played: npt.ArrayLike = False
+    ) -> "States":
+        """Copies that are positions, and play on the same. Those not in card play are unchanged.
+
+        Args:
+            deals: Whether to drop the history, for all deals or for each.
+            keep_played: Whether to keep who played which cards, in the same form.
+        """
+        return States(self.game, self.game.positions.cut(self.rows, deals, keep_played))
 
     def choices(self, seats: BoolArray) -> tuple["States", Int64Array, Int64Array]:
         """Play the deals again, and find the real choices of the `seats` marked by deal and seat.

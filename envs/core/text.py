@@ -44,7 +44,7 @@ def table_names(viewer: int, seats: int) -> Who:
 
 def tricks_of(game: Game, state: State) -> list[Trick]:
     """What people at a table would have seen and heard. What precedes the first lead is first."""
-    tricks = [Trick(game.prelude, {})]
+    tricks = [Trick("The open trick" if state.from_position else game.prelude, {})]
     for place, step in enumerate(game.history(state)):
         if logged_lead(int(state.log[place])):
             tricks.append(Trick(f"Trick {len(tricks)}", {}))
@@ -78,11 +78,27 @@ def question(game: Game, view: View, who: Who, aloud: bool = False) -> str:
     return f"Beat {top} from {owner}, or pass."
 
 
+def start_lines(view: View, who: Who) -> list[str]:
+    """What stands in for the earlier moves, where a deal began at a position."""
+    if (start := view.start) is None:
+        return []
+    lines = [f"At the start of this position, the other hands held {start['unseen']} in all."]
+    for key, verb in (("played", "had played"), ("shown", "had shown")):
+        told = [
+            f"{who(seat)} {verb} {cards}" for seat, cards in enumerate(start.get(key, ())) if cards
+        ]
+        lines += [f"{capital(listed(told))}."] if told else []
+    if "to_beat" in start:
+        lines.append(f"The top play was {start['to_beat']}, from {who(start['to_beat_seat'])}.")
+    return [" ".join([*lines, "Nothing else is known of the earlier moves."])]
+
+
 def position(game: Game, view: View) -> str:
     who = seat_names(view.seat)
     left = (f"{who(seat)} {count}" for seat, count in enumerate(view.cards_left))
     lines = [
         f"You are seat {view.seat} in {game.title}. Play goes from each seat to the next number.",
+        *start_lines(view, who),
         *(
             f"{trick.title}: {'; '.join(told(game, step, who) for step in trick.steps.values())}."
             for trick in tricks_of(game, game.information_state(view))

@@ -12,6 +12,7 @@ from envs.checks.errors import BadInput, brief, unknown
 from envs.checks.textfiles import check_format, fold_keys, read_json_values
 from envs.core.game import Game
 from envs.core.notation import Respelled, as_text, has_both_x
+from envs.core.positions import is_position
 from envs.games.registry import get_game
 from envs.records.views import is_view
 
@@ -78,10 +79,11 @@ def _each_text(value: Any, change: Callable[[str], Any], depth: int = 3) -> Any:
 def _respell_red_jokers(record: dict[str, Any]) -> None:
     """A deal with both `x` and `X` means the same by `X` in a move that has it alone."""
     dealt, played = list[str](), list[str]()
-    _each_text([record["hands"], record.get("kitty")], dealt.append)
-    _each_text(record["moves"], played.append)
+    piles = ("hands", "kitty", "unseen", "played")
+    _each_text([record.get(key) for key in piles], dealt.append)
+    _each_text([record["moves"], record.get("to_beat")], played.append, 4)
     if has_both_x("".join(dealt)) or has_both_x("".join(played)):
-        for key in record.keys() & {"hands", "kitty", "face_up", "moves"}:
+        for key in record.keys() & {*piles, "face_up", "moves", "to_beat", "shown", "open_hand"}:
             record[key] = _each_text(record[key], lambda x: Respelled.of(x, x.replace("X", "R")))
 
 
@@ -99,9 +101,13 @@ def checked(deal: object, place: str = "") -> PlacedDeal:
         if "game" not in record:
             raise BadInput('a deal needs the key "game"')
         game = get_game(record["game"])
+        kind = "position" if is_position(record) else "deal"
+        keys = (*KEYS, *(game.positions.keys if is_position(record) else game.setup_keys))
         for key in record:
-            if key not in KEYS and key not in game.setup_keys:
-                raise unknown(f"key in a deal of {game.title}", key, (*KEYS, *game.setup_keys))
+            if key not in keys and key in game.positions.keys:
+                raise BadInput(f'"{key}" belongs to a position: add the seat on "turn"')
+            if key not in keys:
+                raise unknown(f"key in a {kind} of {game.title}", key, keys)
         if "hands" not in record:
             raise BadInput('a deal needs the key "hands"')
         if not isinstance(record["rules"], Mapping):

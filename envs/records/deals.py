@@ -8,20 +8,22 @@ import numpy as np
 
 from envs.checks.errors import BadInput, IllegalMove, brief, whole_number
 from envs.core.game import Game
-from envs.core.view import HistoryEntry, View
+from envs.core.positions import is_position
+from envs.core.view import HistoryEntry, View, as_lists
 from envs.engine.cards import holds, total, without
-from envs.engine.state import NONE, OVER, PASS, PLAY, State
+from envs.engine.state import NONE, OVER, PASS, PLAY, State, sits_out
 from envs.games.registry import get_game
 from envs.records.deal_files import FORMAT, Deal, checked, placed, read_deal
 from envs.records.views import is_view, read_view
 
 
 def record_of(game: Game, state: State) -> dict[str, Any]:
+    describe = game.positions.describe if state.from_position else game.describe_setup
     record = {
         "format": FORMAT,
         "game": game.name,
         "rules": game.changed_rules(game.rules_of(state)),
-        **game.describe_setup(state),
+        **as_lists(describe(state)),
         "moves": [game.action_name(move) for move in game.moves_of(state).tolist()],
     }
     if state.phase == OVER:
@@ -140,11 +142,20 @@ class _Fit(NamedTuple):
     literal: bool  # whether every step is written out
 
 
+def implied_rules(game: Game, record: Mapping[str, Any]) -> dict[str, Any]:
+    return {} if is_position(record) else game.implied_rules(record)
+
+
+def _missing_knowledge(game: Game, state: State, seat: int) -> str | None:
+    return None if state.from_position else game.missing_knowledge(state, seat)
+
+
 def _fitting(record: Mapping[str, Any], to_play: bool = False) -> _Fit:
     game = get_game(record["game"])
-    game = game.for_rules(rules := game.rules(game.implied_rules(record) | record["rules"]))
-    setups = list(game.setups(rules, record))
-    for setup in setups if to_play else ():
+    game = game.for_rules(rules := game.rules(implied_rules(game, record) | record["rules"]))
+    from_the_deal = not is_position(record)
+    setups = list((game if from_the_deal else game.positions).setups(rules, record))
+    for setup in setups if to_play and from_the_deal else ():
         game.fill_in(setup, record)
     hidden = [hand is None for hand in record["hands"]]
     tagged = [not isinstance(move, str) for move in record["moves"]]
@@ -158,11 +169,12 @@ def _fitting(record: Mapping[str, Any], to_play: bool = False) -> _Fit:
                 fitting.append(attempt)
             except IllegalMove as error:
                 failures.append(((attempt.moves_done, not literally), error))
-        if fitting:
+        if fitting and from_the_deal:
             game.check_outcome(fitting[0].state, record)
             seen = game.rules_seen(fitting[0].state, record)
             if seen.keys() - record["rules"].keys():
                 return _fitting({**record, "rules": seen | record["rules"]}, to_play)
+        if fitting:
             return _Fit(game, fitting, literally)
     raise max(failures, key=lambda failure: failure[0])[1]
 
@@ -191,12 +203,13 @@ def state_known_to(record: Mapping[str, Any], seats: Sequence[int]) -> State:
 
 def _viewer(game: Game, record: Mapping[str, Any], state: State) -> int:
     visible = [seat for seat, hand in enumerate(record["hands"]) if hand is not None]
+    playing = [seat for seat in range(game.seats) if not sits_out(state, seat)]
     if record.get("seat") is not None:
         seat = whole_number("seat", record["seat"], 0, game.seats - 1)
-    elif len(visible) == game.seats:
-        seat = max(state.turn, 0)
-    elif len(visible) == 1:
-        seat = visible[0]
+    elif set(playing) <= set(visible):
+        seat = max(state.turn, playing[0])
+    elif len(known := set(playing) & set(visible)) == 1:
+        seat = known.pop()
     else:
         raise BadInput('add "seat", to say whose view it is')
     if seat not in visible:
@@ -205,7 +218,7 @@ def _viewer(game: Game, record: Mapping[str, Any], state: State) -> int:
 
 
 def _agreed_view(game: Game, states: list[State], seat: int) -> View:
-    missing = game.missing_knowledge(states[0], seat)
+    missing = _missing_knowledge(game, states[0], seat)
     if missing:
         raise BadInput(missing)
     first, *others = (game.view(state, seat) for state in states)
@@ -222,6 +235,7 @@ class Position(NamedTuple):
     view: View
     assumed_passes: tuple[HistoryEntry, ...] = ()  # after the deal's last move
     unused_keys: tuple[str, ...] = ()  # those that tell more than the seat has seen
+    assumptions: tuple[str, ...] = ()  # sentences on the defaults that a position was given
 
 
 def view_from(deal: Deal) -> View:
@@ -244,10 +258,13 @@ def position_in(deal: Deal, at_turn: bool = True) -> Position:
         game, fitting, literal = _fitting(record)
         seat, written = _viewer(game, record, fitting[0].state), fitting[0].state.steps
         goes_on = at_turn or None in record["hands"]
-        for attempt in fitting:
+        for attempt in fitting if record["moves"] or not is_position(record) else ():
             if not literal or (goes_on and attempt.state.turn != seat):
                 attempt.pass_until_turn(seat)
         view = _agreed_view(game, [attempt.state for attempt in fitting], seat)
+    if is_position(record):
+        assumptions = game.positions.assumptions(record, fitting[0].state)
+        return Position(view, view.history[written:], (), tuple(assumptions))
     unused = (key for key in game.setup_keys if _is_unseen(record.get(key), getattr(view, key, 0)))
     return Position(view, view.history[written:], tuple(unused))
 
@@ -275,7 +292,7 @@ def replay(
             game.replay(state)
         for move in moves:
             if record["hands"][seat := states[0].turn] is not None:
-                if on_gap and (missing := game.missing_knowledge(states[0], seat)):
+                if on_gap and (missing := _missing_knowledge(game, states[0], seat)):
                     on_gap(seat, missing)
                 else:
                     yield _agreed_view(game, states, seat), game.action_name(move)

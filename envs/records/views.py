@@ -48,5 +48,7 @@ def read_view(data: Mapping[str, Any]) -> View:
 
 
 def _listed(value: Any, depth: int = 2) -> Any:
+    if depth and isinstance(value, Mapping):
+        return {key: _listed(item, depth - 1) for key, item in value.items()}
     is_list = depth and isinstance(value, list | tuple)
     return [_listed(item, depth - 1) for item in value] if is_list else value

@@ -14,6 +14,7 @@ from envs.core.fingerprint import SETUP_WORDS
 from envs.engine.state import NONE
 from envs.native.arrays import Int64Array
 from envs.records.deal_files import placed, require_game
+from envs.records.deals import implied_rules
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def read_deal_set(
     for deal in read_deals(path):
         with placed(deal):
             require_game(deal, game)
-            rules = game.rules(game.implied_rules(deal) | deal["rules"] | dict(given))
+            rules = game.rules(implied_rules(game, deal) | deal["rules"] | dict(given))
             shared = shared or rules
             for key, _ in shared.items() - rules.items():
                 raise BadInput(f"its {key} differs from the first deal's: choose one with --rule")

@@ -15,7 +15,8 @@ from envs.engine.cards import count_of, holds
 from envs.engine.options import Rules
 from envs.engine.state import PLAY, State
 from envs.games.sasaki import counting, moves, setups, swapping, text
-from envs.games.sasaki.moves import RED_LETTER, RED_TEN, SEATS, THREE, red_tens_in
+from envs.games.sasaki.moves import RED_LETTER, SEATS, THREE, red_tens_in
+from envs.games.sasaki.positions import SasakiPositions
 from envs.games.sasaki.rules import (
     JATA,
     PHASES,
@@ -59,6 +60,7 @@ class Sasaki(Game):
     observation_layout = OBSERVATION
     secret_layout = SECRETS
     view_class = SasakiView
+    positions_class = SasakiPositions
     setup_keys = ("opener", "red_team")
     has_sides = True
     side_letter = RED_LETTER
@@ -109,15 +111,12 @@ class Sasaki(Game):
         return bool(opening_threes <= count_of(state.dealt[opener], 0) <= opening_threes + 2)
 
     def complete_setup(self, state: SasakiState, view: SasakiView) -> None:
-        held, red_team = state.dealt.tolist(), setups.seat_list("red_team", view.red_team)
-        for seat in red_team - {view.seat}:
-            tens = 2 if view.teams_known and len(red_team) == 1 else 1
-            state.dealt[seat] += max(0, tens - red_tens_in(held[seat])) * RED_TEN
+        setups.add_red_tens(state, view)
         if view.opener is None:  # any other seat will do: the information state blanks it
             state.opener = (view.seat + 1) % SEATS
         else:
             state.opener = whole_number("opener", view.opener, 0, SEATS - 1)
-        threes = count_of(held[view.seat], 0)
+        threes = count_of(int(state.dealt[view.seat]), 0)
         state.opening_threes = whole_number("barred_threes", view.barred_threes, 0, min(2, threes))
 
     def view_fields(self, info: SasakiState) -> dict[str, Any]:
@@ -187,7 +186,8 @@ class Sasaki(Game):
         return probs
 
     def with_sides_swapped(self, info: SasakiState, a: int, b: int) -> State | None:
-        return swapping.with_sides_swapped(self, info, a, b) if teams_known(info) else None
+        can_swap = teams_known(info) and not info.from_position
+        return swapping.with_sides_swapped(self, info, a, b) if can_swap else None
 
     def role_indices(self, states: Int64Array) -> Int64Array:
         red = self.sides(states)

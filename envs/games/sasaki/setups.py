@@ -65,6 +65,14 @@ def setups(game: Game, rules: Rules, given: Mapping[str, Any]) -> Iterator[Sasak
         yield state
 
 
+def add_red_tens(state: SasakiState, view: Any) -> None:
+    """Those that the view knows other seats to have been dealt."""
+    team = seat_list("red_team", view.red_team)
+    tens = 2 if view.teams_known and len(team) == 1 else 1
+    for seat in team - {view.seat}:
+        state.dealt[seat] += max(0, tens - red_tens_in(state.dealt[seat])) * RED_TEN
+
+
 def _is_run(game: Game, move: Any) -> bool:
     text = move[1] if isinstance(move, list | tuple) else move
     try:

@@ -70,6 +70,8 @@ def _teams(view: Any, who: Who) -> str:
 def _declarations(view: Any, who: Who) -> list[str]:
     verbs = {"run": "ran", "stop": "stopped"}
     said = [f"{who(seat)} {verbs[move]}" for seat, _, move in view.history if move in verbs]
+    if view.start:
+        said = ["someone ran", "someone stopped"][: view.multiplier // 2]
     return [f"{capital(listed(said))}, so scores count {view.multiplier} times."] if said else []
 
 
@@ -126,7 +128,10 @@ def _after_claim(view: Any) -> str:
     if view.legal_moves[-1] == view.hand:
         return "go out?"
     seen = view.hand + "".join(move for _, _, move in view.history if move.upper() == move)
-    is_safe = sum(map(seen.count, "TR" if view.to_beat[0] in "TR" else view.to_beat[0])) == 4
+    rank, unseen = "TR" if view.to_beat[0] in "TR" else view.to_beat[0], 4
+    if view.start:
+        unseen = sum(map((view.start["unseen"] + view.start["hands"][view.seat]).count, rank))
+    is_safe = sum(map(seen.count, rank)) == unseen
     return "lead next?" if is_safe else "lead next, unless a kkota takes it?"
 
 
