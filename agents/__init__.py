@@ -1,5 +1,6 @@
 """Who plays, and how they learn. Importing this registers the single-seat environments."""
 
+import warnings
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ from agents.naming.loading import load
 from agents.outside.text import TextAgent
 from agents.player import Agent, Player
 from agents.search.parameters import SearchParameters
-from envs import GAMES
+from envs.games.registry import ENVIRONMENTS
 
 if TYPE_CHECKING:
     from agents.learning.algorithm import Minibatch, Targets
@@ -68,7 +69,11 @@ def __getattr__(name: str) -> Any:
     return resolve_name(f"agents.{_HOMES[name]}:{name}")
 
 
-for _name in GAMES:
+# Version 1 has more rules, and version 0 is as current as it is.
+warnings.filterwarnings("ignore", r".*kkota/\S+ is out of date", DeprecationWarning)
+for _name, _version in ENVIRONMENTS:
     gymnasium.register(
-        f"kkota/{_name.capitalize()}Seat-v0", "agents.seat:SeatEnv", kwargs={"game": _name}
+        f"kkota/{_name.capitalize()}Seat-v{_version}",
+        "agents.seat:SeatEnv",
+        kwargs={"game": _name, "version": _version},
     )

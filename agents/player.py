@@ -75,7 +75,9 @@ class Player(ABC):
     def decisions_of(self, views: Sequence[View]) -> Decisions:
         if not isinstance(views[0], View):
             raise BadInput(f"an agent acts on a View, not on {brief(views[0], 40)}")
-        return Decisions.from_views(self.game or get_game(views[0].game), views)
+        return Decisions.from_views(
+            get_game((self.game and self.game.name) or views[0].game), views
+        )
 
 
 def latest_defined(agent: object, *methods: str) -> str:

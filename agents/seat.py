@@ -82,7 +82,8 @@ class SeatEnv(gymnasium.Env[Int8Array, Any]):
             self._opponents_seeded = True
         while True:  # now and then a deal ends before the learner has had a choice
             self._table.reset(options=options)
-            self.seat = int(self.np_random.integers(self.game.seats)) if seat is None else seat
+            seats = np.flatnonzero(self._table.deal_state().cards_left)
+            self.seat = int(seats[self.np_random.integers(len(seats))]) if seat is None else seat
             if self._compact:
                 self._compact.clear()
             if self._play_until_choice():

@@ -91,7 +91,7 @@ def check(
 
 def run(name: str, deals: int) -> tuple[dict[str, int], dict[str, int]]:
     """The count of each fault, and of each kind of move in each phase."""
-    game = envs.get_game(name)
+    game = envs.get_game(name).versions()[-1]
     seen, faults = np.zeros((len(game.phases), len(game.kinds)), np.int64), np.zeros(4, np.int64)
     legal = np.zeros(MOST_LEGAL_MOVES, np.int64)
     names = [option.name for option in game.options]

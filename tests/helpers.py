@@ -55,9 +55,8 @@ def wait_until(condition):
     raise AssertionError("it never came true")
 
 
-def random_rules(game, chance):
-    options = envs.get_game(game).options
-    return {o.name: chance.choice([o.default, o.values[1]]) for o in options}
+def random_rules(game, chance, version=0):
+    return {o.name: chance.choice(o.values) for o in envs.get_game(game, version=version).options}
 
 
 def steered_hands(game, chance):
@@ -88,11 +87,11 @@ def steered_move(view, chance):
     return max(legal, key=len) if chance.random() < 0.4 else chance.choice(legal)
 
 
-def steered_deals(game, count, seed=0):
+def steered_deals(game, count, seed=0, version=0):
     """Finished deals under random rules, as records with their true suits."""
     chance = random.Random(seed)
     for _ in range(count):
-        rules, setup = random_rules(game, chance), steered_hands(game, chance)
+        rules, setup = random_rules(game, chance, version), steered_hands(game, chance)
         setup = setup if rules.get("bidding", True) else {"hands": setup["hands"]}
         env = envs.make(game, **rules)
         env.reset(options=setup)

@@ -3,6 +3,8 @@
 Both are given for the hand as it is, and for what each move leaves of it.
 """
 
+from functools import cache
+
 import numpy as np
 
 from agents.encoders import observation_1
@@ -23,7 +25,7 @@ from agents.encoders.hand_features import (
     write_masks,
     write_own_hand_features,
 )
-from envs import Game, States
+from envs import Decisions, Game, States
 from envs.core.lazy import lazy
 from envs.encoding.decomposition import MANY, SPLITS_ROOM, decompose_part, splits_of
 from envs.encoding.hooks import by_rank
@@ -174,6 +176,13 @@ def analyse_decisions(
         out[AT_BEST_STANDS], out[AT_BEST_WINS] = level_of(most_stands), level_of(most_wins)
 
 
+@cache
+def _added(game: Game) -> Layout:
+    """What the observation has gained since version 0. The critic reads that too."""
+    fields, first = game.observation_layout.fields, game.versions()[0].observation_layout
+    return Layout() + Layout(tuple(field for name, field in fields.items() if name not in first))
+
+
 class Encoder(observation_1.Encoder):
     critic_reads_trunk = False
 
@@ -187,7 +196,7 @@ class Encoder(observation_1.Encoder):
 
     @staticmethod
     def critic_layout(game: Game) -> Layout:
-        return critic_layout(game.seats)
+        return critic_layout(game.seats) + _added(game)
 
     def decision_features(self) -> Int8Array:
         return self._both[0]
@@ -210,4 +219,7 @@ class Encoder(observation_1.Encoder):
         out = np.zeros((len(states), TABLE_SIZE + states.game.seats * SEAT_SIZE), np.int8)
         firsts = np.zeros(len(states), np.int64)
         describe_deals(states.game.tables, states.rows, out, firsts)
+        if added := _added(states.game).size:
+            seen = Decisions.of_states(states, seats=firsts).observations
+            out = np.concatenate([out, seen[:, -added:]], 1)
         return out, firsts

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from agents.encoders.observation_1 import Source
 from agents.network.inputs import Inputs
-from agents.network.values import stakes_of
+from agents.network.values import seat_stakes
 from agents.player import rotated, segment_softmax
 from envs import Decisions, States
 from envs.core.lazy import lazy
@@ -25,7 +25,7 @@ class Choices:
     deals: Int64Array
     seats: Int64Array
     phases: Int64Array
-    stakes: Float32Array
+    seat_stakes: Float32Array  # by absolute seat
     observations: Int8Array
     states: Int64Array  # full ones, for the critic and the belief's labels
     moves: Int64Array  # the action id that was played
@@ -44,7 +44,7 @@ class Choices:
         return Choices(
             seats=decisions.seats,
             phases=decisions.phases,
-            stakes=stakes_of(decisions, objective),
+            seat_stakes=seat_stakes(states, objective),
             observations=decisions.observations,
             states=states.rows,
             moves=moves[picked],
@@ -63,7 +63,7 @@ class Rollout(Choices):
     """The learner's decisions in whole deals, each deal's in the order played.
 
     Attributes:
-        deals: Each decision's deal. `seats`, `phases` and `stakes` are by decision too.
+        deals: Each decision's deal. `seats` and `phases` are by decision too.
         moves: The action id that was played at each decision.
         move_scores: The network's logits at the time, by legal move. The move that was played is
             at `starts[:-1] + chosen`.
@@ -109,13 +109,18 @@ class Rollout(Choices):
         return by_seat[np.arange(len(self)), self.seats]
 
     @lazy
+    def stakes(self) -> Float32Array:
+        """The deciding seat's stake, which is the unit of its values."""
+        return self.own(self.seat_stakes)
+
+    @lazy
     def probs(self) -> FloatArray:
         """The policy's at the time, by legal move."""
         return segment_softmax(self.move_scores, self.starts)
 
     def as_values(self, returns: Float32Array) -> Float32Array:
-        """As the critic gives them: from the deciding seat round the table, over the stake."""
-        return rotated(returns, self.seats) / self.stakes[:, None]
+        """As the critic gives them: from the deciding seat round the table, over each stake."""
+        return rotated(returns / self.seat_stakes, self.seats)
 
     @lazy
     def starts(self) -> Int64Array:

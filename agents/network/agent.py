@@ -14,14 +14,15 @@ from agents.network.belief import log_beliefs, with_total
 from agents.network.inputs import Inputs
 from agents.network.network import Network, Outputs
 from agents.network.settings import BELIEF_WEIGHT
-from agents.network.trained_rules import OPTIONAL_PHASES
-from agents.network.values import expected_rewards, rewards_of
+from agents.network.values import expected_rewards, rewards_of, stakes_of
 from agents.player import Player, Seed, rotated, segment_argmax, segment_softmax
+from agents.scripted.rule import RuleAgent
 from envs import BadInput, Batch, Decisions, States, View
 from envs.batch import PAUSED
-from envs.native.arrays import Float32Array, Float64Array, FloatArray, Int64Array
+from envs.native.arrays import BoolArray, Float32Array, Float64Array, FloatArray, Int64Array
 
 VALUE_SAMPLES = 32
+RULED_OUT = -1e4  # the logit of a call that `rule` does not make, where it stands in
 
 
 class NetworkAgent(Player):
@@ -40,20 +41,32 @@ class NetworkAgent(Player):
         return self.network.trained_rules.unseen(self.network.game, rules)
 
     def check_rules(self, rules: Mapping[str, Any]) -> None:
-        unseen = self.unseen_rules(rules).items()
-        self._refuse_unseen(lambda phase: OPTIONAL_PHASES[phase] in unseen)
+        self.network.trained_rules.check(self.network.game, rules)
+
+    def unseen_choices(self, decisions: Decisions) -> BoolArray:
+        # Whether each is in a phase that the network never saw, so that its policy means nothing.
+        return self.network.trained_rules.unseen_choices(self.network.game, decisions)
 
     def _check_phases(self, decisions: Decisions) -> None:
-        self._refuse_unseen(lambda phase: decisions.game.phases.index(phase) in decisions.phases)
+        game, unseen = decisions.game, decisions[self.unseen_choices(decisions)]
+        deals = map(game.state_class, unseen.information_states)
+        for rules in dict.fromkeys(map(game.rules_of, deals)):
+            self.check_rules(rules)
 
-    def _refuse_unseen(self, is_needed: Callable[[str], bool]) -> None:
-        for phase, (option, value) in self.network.trained_rules.unseen_phases().items():
-            if is_needed(phase):
-                rule = f"{option}={value}".lower()
-                raise BadInput(
-                    f"a network that trained only with {rule} cannot {phase}:"
-                    f" add --rule {rule}, or fine-tune it under these rules with --start-from"
-                )
+    def _rule_stands_in(self, decisions: Decisions) -> BoolArray:
+        is_later = decisions.game.version > self.network.game.version
+        if is_later and self.network.trained_rules.shipped:
+            return self.unseen_choices(decisions) & (np.diff(decisions.starts) > 0)
+        return np.zeros(len(decisions), bool)
+
+    def _after_rules_calls(self, states: States) -> States:
+        """The network can value no deal until those are made."""
+        if states.game.version <= self.network.game.version or not len(states):
+            return states
+        batch = Batch.from_states(states)
+        while asked := (waiting := batch.pending())[self._rule_stands_in(waiting)]:
+            batch.step(RuleAgent().choose(asked), asked.deals)
+        return batch.states_of()
 
     @contextmanager
     def _evaluating(self) -> Iterator[None]:
@@ -61,7 +74,7 @@ class NetworkAgent(Player):
             yield
 
     def _outputs(self, decisions: Decisions) -> Outputs:
-        return self.network.forward(Inputs.of(decisions, self.network.device))
+        return self.network.forward(Inputs.of(decisions, self.network.device, self.network.game))
 
     def logits(self, decisions: Decisions) -> Float32Array:
         """The policy's logit for each entry of `decisions.moves`."""
@@ -70,6 +83,9 @@ class NetworkAgent(Player):
         logits = logits * self.network.logit_scale
         if not np.isfinite(logits).all():
             raise BadInput("the agent's weights give scores that are not finite")
+        if (by_rule := self._rule_stands_in(decisions)).any():
+            calls = RuleAgent().choose(asked := decisions[by_rule])
+            logits[by_rule[decisions.rows]] = RULED_OUT * (asked.moves != calls[asked.rows])
         return logits
 
     def belief_logits(self, decisions: Decisions, weight: float = BELIEF_WEIGHT) -> Float32Array:
@@ -79,6 +95,7 @@ class NetworkAgent(Player):
 
     def critic_values(self, states: States) -> Float32Array:
         """By deal and seat: the reward where a deal has ended, or else what the critic expects."""
+        states = self._after_rules_calls(states)
         rewards, going = rewards_of(states.scores, self.objective), np.flatnonzero(~states.over)
         if len(going):
             with self._evaluating():
@@ -117,7 +134,7 @@ class NetworkAgent(Player):
         if counts_points and self.network.has_critic_apart:
             values = self._own_values(decisions)
             # The head has learned at real choices alone.
-            if (waits := np.diff(decisions.starts) < 2).any():
+            if (waits := (np.diff(decisions.starts) < 2) | self.unseen_choices(decisions)).any():
                 values[waits] = self._mean_over_deals(decisions[waits], self._at_next_choice)
         else:
             fitted = counts_points and decisions.game.name in winning.fits()
@@ -128,7 +145,7 @@ class NetworkAgent(Player):
         """By decision: the points, and the chance of winning."""
         with self._evaluating():
             values, win_logits = self._outputs(decisions).own_values()
-        points = values[:, 0].cpu().numpy() * decisions.stakes
+        points = values[:, 0].cpu().numpy() * stakes_of(decisions, "points").astype(np.float64)
         return np.c_[points, win_logits.double().sigmoid().cpu().numpy()]
 
     def _mean_over_deals(
@@ -136,13 +153,16 @@ class NetworkAgent(Player):
     ) -> Float64Array:
         """Of what `judge` makes of determinizations, for a seat."""
         states = decisions.determinize(VALUE_SAMPLES, logits=self.belief_logits(decisions))
-        values = judge(states, decisions.seats.repeat(VALUE_SAMPLES))
+        values = judge(self._after_rules_calls(states), decisions.seats.repeat(VALUE_SAMPLES))
         return np.asarray(values.reshape(-1, VALUE_SAMPLES, 2).mean(1, np.float64))
 
     def _at_next_choice(self, states: States, seats: Int64Array) -> FloatArray:
-        batch, own = Batch.from_states(states), (np.arange(len(states)), seats)
-        batch.controllers[own] = PAUSED
-        batch.play_out(NetworkAgent(self.network).choose)
+        own = np.arange(len(states)), seats
+        for _ in range(2):  # if `rule` makes the seat's next choice, on to the one after its calls
+            batch = Batch.from_states(states)
+            batch.controllers[own] = PAUSED
+            batch.play_out(NetworkAgent(self.network).choose)
+            states = self._after_rules_calls(batch.states_of())
         values = np.c_[batch.scores[own], batch.scores[own] > 0].astype(np.float64)
         if len(going := np.flatnonzero(~batch.over)):
             values[going] = self._own_values(batch.seen_by(going, seats[going]))

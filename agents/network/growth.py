@@ -6,42 +6,61 @@ from torch import Tensor
 from agents.encoders import get_encoder
 from agents.network.network import Network
 from agents.network.settings import NetworkSettings
+from agents.network.trained_rules import TrainedRules
 from envs import Game
 
 SIZES = ("width", "layers", "move_width", "critic_width")
 QUIET = 0.01  # a new layer's first weights, as a share of the usual ones
 CRITIC = ("model.critic_", "model.seat_values.")
+FIRST_LAYERS = {
+    "model.trunk.observation.weight": "decision_layout",
+    "model.move.weight": "move_layout",
+    "model.critic_embedding.weight": "critic_layout",
+}
 
 
-def _extends(game: Game, old: NetworkSettings, new: NetworkSettings, layout: str) -> bool:
-    """Whether the new encoder's features begin with the old one's."""
-    before, after = (
-        list(getattr(get_encoder(s.encoder), layout)(game).items()) for s in (old, new)
-    )
-    return before == after[: len(before)]
+def _places(old: tuple[Game, str], new: tuple[Game, str], layout: str) -> Tensor | None:
+    """Where each feature of one game and encoder is among another's, if they all are."""
+    before, after = (getattr(get_encoder(encoder), layout)(game) for game, encoder in (old, new))
+    places: list[int] = []
+    for name, span in before.items():
+        room = range(after.size)[after.get(name, slice(0))]
+        if len(room) < span.stop - span.start:
+            return None
+        places += room[: span.stop - span.start]
+    return torch.tensor(places)
 
 
 def can_grow(game: Game, old: NetworkSettings, new: NetworkSettings) -> bool:
     larger = all(getattr(new, size) >= getattr(old, size) for size in SIZES)
-    richer = all(_extends(game, old, new, layout) for layout in ("decision_layout", "move_layout"))
+    readers = (game, old.encoder), (game, new.encoder)
+    richer = all(_places(*readers, name) is not None for name in ("decision_layout", "move_layout"))
     return old == new or (larger and richer and not old.users_part and not new.users_part)
 
 
 @torch.no_grad()
-def grown(network: Network, settings: NetworkSettings, seed: int) -> Network:
+def grown(
+    network: Network, settings: NetworkSettings, seed: int, game: Game | None = None
+) -> Network:
     """New units of the trunk copy old ones, so that its norm stays. Nothing reads them at first.
 
     The play is exactly the same only if the width is multiplied by a whole number. A critic
-    that gets other features starts anew.
+    that gets other features starts anew. `game` may be a later version of the network's.
     """
-    if all(
-        getattr(settings, size) == getattr(network.settings, size) for size in (*SIZES, "encoder")
-    ):
+    game, was = game or network.game, network.settings
+    same = all(getattr(settings, size) == getattr(was, size) for size in (*SIZES, "encoder"))
+    if same and game is network.game:
         return network
-    larger, trained = Network(network.game, settings, seed=seed), network.state_dict()
-    if not _extends(network.game, network.settings, settings, "critic_layout"):
-        trained = {name: value for name, value in trained.items() if not name.startswith(CRITIC)}
-    larger.logit_scale, larger.trained_rules = network.logit_scale, network.trained_rules
+    larger, trained = Network(game, settings, seed=seed), network.state_dict()
+    for name, layout in FIRST_LAYERS.items():
+        places = _places((network.game, was.encoder), (game, settings.encoder), layout)
+        if places is None:
+            trained = {key: value for key, value in trained.items() if not key.startswith(CRITIC)}
+        else:
+            wider = trained[name].new_zeros(len(trained[name]), int(places.max()) + 1)
+            trained[name] = wider.index_copy(1, places, trained[name])
+    larger.logit_scale = network.logit_scale
+    larger.trained_rules = TrainedRules(network.trained_rules.values)
     order = torch.randperm(network.settings.width, generator=torch.Generator().manual_seed(seed))
     for name, value in larger.state_dict().items():
         in_trunk = name.startswith("model.trunk.")

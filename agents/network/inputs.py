@@ -10,8 +10,9 @@ from torch import Tensor
 from agents.encoders import PUBLIC, get_encoder
 from agents.encoders.observation_1 import Source
 from agents.network.ops import is_traced, segment_rows
-from envs import BadInput, Decisions
+from envs import BadInput, Decisions, Game
 from envs.core.lazy import lazy
+from envs.engine.state import PASS, logged_move, logged_phase
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,19 @@ class Inputs:
     _encoders: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, decisions: Decisions, device: torch.device | str = "cpu") -> "Inputs":
-        """The inputs for some decisions, on a device."""
-        known = decisions.information_states, decisions.observations
-        return cls.of_source(Source(decisions.game, *known, *decisions.legal_moves()), device)
+    def of(
+        cls, decisions: Decisions, device: torch.device | str = "cpu", game: Game | None = None
+    ) -> "Inputs":
+        """The inputs for some decisions, on a device.
+
+        With `game`, they are those of that version. A call that it lacks then reads as a pass.
+        """
+        infos, (moves, starts) = decisions.information_states, decisions.legal_moves()
+        if game is not None and game is not decisions.game:
+            decisions = Decisions(game, infos, decisions.deals)
+            moves[moves >= game.num_actions] = PASS
+        source = Source(decisions.game, infos, decisions.observations, moves, starts)
+        return cls.of_source(source, device)
 
     @classmethod
     def of_source(cls, source: Source, device: torch.device | str) -> "Inputs":
@@ -96,7 +106,16 @@ class Inputs:
 
     @property
     def _decisions(self) -> Decisions:
-        return Decisions(self.source.game, self.source.information_states, np.arange(len(self)))
+        """Their logs lack the steps of a later version."""
+        game, infos = self.source.game, self.source.information_states.copy()
+        fields = game.state_class(infos)
+        kept = np.arange(fields.log.shape[1]) < fields.steps[:, None]
+        kept &= logged_move(fields.log) < game.num_actions
+        kept &= logged_phase(fields.log) < len(game.phases)
+        if (kept.sum(1) < fields.steps).any():
+            fields.log[:] = np.take_along_axis(fields.log, np.argsort(~kept, kind="stable"), 1)
+            fields.steps = kept.sum(1)
+        return Decisions(game, infos, np.arange(len(self)))
 
     def _tensor(self, array: Any) -> Tensor:
         return torch.from_numpy(array).to(self.starts.device)

@@ -7,6 +7,9 @@ from torch import Tensor, nn
 from agents.network.ops import dense
 from envs.encoding.layout import Layout
 
+# Fields that a run may never turn on. They then change nothing when someone does.
+START_AT_ZERO = {"rules", "more_rules", "position", "spare"}
+
 
 class Linear(nn.Linear):
     def __init__(self, inputs: int, outputs: int, gain: float = 1) -> None:
@@ -30,8 +33,8 @@ class Embedding(Linear):
         super().__init__(layout.size, width)
         scale = torch.from_numpy(np.minimum(1, 2 / layout.high).astype(np.float32))
         self.register_buffer("scale", scale, persistent=False)
-        if "rules" in layout:  # a house rule that training never turns on then changes nothing
-            self.weight.data[:, layout["rules"]] = 0
+        for name in layout.keys() & START_AT_ZERO:
+            self.weight.data[:, layout[name]] = 0
 
     def scaled_weight(self) -> Tensor:
         return self.weight * self.scale

@@ -109,7 +109,7 @@ class Network(nn.Module):
         if is_ours and self.has_critic_apart:
             return Outputs(self, None, torch.empty(len(states), 0), len(states)).values(states)
         decisions = Decisions.of_states(states, seats=np.maximum(states.turns, 0))
-        return self.forward(Inputs.of(decisions, self.device)).values(states)
+        return self.forward(Inputs.of(decisions, self.device, self.game)).values(states)
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,9 @@ class Outputs:
         """By decision and seat, from the deciding seat round the table, over the stake."""
         network, rows, seats = self._network, len(self._features), states.game.seats
         states = states if rows == self._count else states[np.arange(rows) % self._count]
-        hidden, firsts = get_encoder(network.encoder).critic_features(states)
+        hidden, firsts = get_encoder(network.encoder).critic_features(
+            States(network.game, states.rows)
+        )
         given = torch.from_numpy(hidden).to(device := network.device)
         given = given.float() if network.part.role == "model" else given
         values = self._head("values", [rows, seats], "decisions by seats", given)

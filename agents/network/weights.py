@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from kkota import migrations
 
 FORMAT = 4
 KEY = "kkota"  # one key of JSON, since the order of several would vary between saves
+SHIPPED = Path(__file__).resolve().parent.parent / "pretrained"
 LARGEST_FILE = 4 << 30
 _VALUES, _RULE_SETS = TypeAdapter(dict[str, list[Any]]), TypeAdapter(list[dict[str, Any]])
 
@@ -109,9 +110,10 @@ def read(path: Path) -> Saved:
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         if facts.pop("checksum", None) != _checksum(facts, tensors):
             raise BadInput("it is damaged: its checksum is wrong")
-        game = get_game(facts.get("game", ""))
-        if facts.get("game_version") not in range(game.version + 1):
-            raise NewerFormat(f"it is for a newer version of {game.title}: upgrade Kkota")
+        versions = get_game(facts.get("game", "")).versions()
+        if facts.get("game_version") not in range(len(versions)):
+            raise NewerFormat(f"it is for a newer version of {versions[0].title}: upgrade Kkota")
+        game = versions[int(facts["game_version"])]
         facts = migrations.weights_header(facts)
         sizes = facts["network"] if isinstance(facts.get("network"), dict) else {}
         encoder = sizes.get("encoder", encoders.PUBLIC)
@@ -122,6 +124,7 @@ def read(path: Path) -> Saved:
         rules = TrainedRules(_VALUES.validate_python(facts.get("trained_rules", {})))
         if earlier := migrations.trained_rule_sets(facts, path):
             rules = rules.including(game, _RULE_SETS.validate_python(earlier))
+        rules = replace(rules, shipped=path.resolve().is_relative_to(SHIPPED))
         return Saved(path, game, settings, facts, tensors, extra, rules)
     except (SafetensorError, ValidationError) as error:
         cause = f"it is damaged, or no saved agent ({str(error).splitlines()[0][:100]})"

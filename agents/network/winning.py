@@ -23,7 +23,7 @@ def fits() -> dict[str, Float64Array]:
 
 def terms(states: States, points: Float32Array) -> Float64Array:
     """By deal, seat and term. Late in a deal, the same points are surer."""
-    lead = np.arctan(points / states.stakes[:, None])
+    lead = np.arctan(points / states.game.seat_stakes(states.rows))
     left = states.cards_left.sum(1, keepdims=True) / total(states.game.tables.deck)
     products = polyvander(lead, 3)[..., None] * polyvander(left, 2)[..., None, :]
     return np.asarray(products.reshape(*lead.shape, -1))

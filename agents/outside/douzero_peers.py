@@ -16,7 +16,6 @@ from envs import BadInput, Decisions, get_game
 from envs.engine.cards import count_of
 from envs.engine.state import PASS, PLAY, logged_move, logged_phase, logged_seat, unseen_by
 from envs.games.doudizhu.moves import DECK, RANKS, SEATS
-from envs.games.doudizhu.rules import BIDDING
 from envs.games.doudizhu.state import DoudizhuState
 from envs.native.arrays import Int64Array
 
@@ -50,6 +49,10 @@ class _Translator(Player):
         position = {(landlord + place) % SEATS: name for place, name in enumerate(POSITIONS)}
         log = [entry for entry in info.log[: info.steps].tolist() if logged_phase(entry) == PLAY]
         steps = [(position[logged_seat(entry)], logged_move(entry)) for entry in log]
+        if info.start_top > PASS:  # all that a position tells of the moves before it
+            owner, waiting = info.start_top_seat, range(1, info.start_passes + 1)
+            before = [(owner, info.start_top), *(((owner + n) % SEATS, PASS) for n in waiting)]
+            steps = [(position[seat], move) for seat, move in before] + steps
         latest = {**dict.fromkeys(POSITIONS, PASS), **dict(steps)}
         last_two = [PASS, PASS, *(move for _, move in steps[-2:])][:-3:-1]
         return SimpleNamespace(
@@ -77,7 +80,7 @@ def _each(decisions: Decisions) -> list[tuple[DoudizhuState, list[int]]]:
 
 
 class RLCardAgent(_Translator):
-    """The rule agent of the DouZero paper. It knows no auction, so it bids 1 if nobody has."""
+    """The rule agent of the DouZero paper. It knows no auction, so it only opens the bidding."""
 
     def __init__(self, seed: Seed = None) -> None:
         super().__init__(seed)
@@ -95,8 +98,8 @@ class RLCardAgent(_Translator):
                 random.setstate(callers)
 
     def _choose(self, info: DoudizhuState, legal: list[int]) -> int:
-        if info.phase == BIDDING:
-            return PASS if info.bid else 1
+        if info.phase != PLAY:
+            return PASS if info.bid else legal[1]
         infoset = self.infoset(info, legal)
         play = self._agents[infoset.player_position].act(infoset)
         return legal[infoset.legal_actions.index(play)]
@@ -118,12 +121,14 @@ class DouZeroAgent(_Translator):
     def check_rules(self, rules: Mapping[str, Any]) -> None:
         if rules["bidding"]:
             raise BadInput("douzero cannot bid: add --rule bidding=false")
+        if rules.get("doubling", "none") != "none" or rules.get("open_hand"):
+            raise BadInput("douzero cannot double or show: use doubling=none and open_hand=false")
 
     def choose(self, decisions: Decisions) -> Int64Array:
         import torch
 
-        if (decisions.phases == BIDDING).any():
-            self.check_rules({"bidding": True})
+        for view in decisions[decisions.phases > PLAY][:1].views():
+            self.check_rules(view.rules)
         values = np.empty(len(decisions.moves), np.float32)
         infosets = [self.infoset(*each) for each in _each(decisions)]
         for position, model in self._models.items():

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,7 @@ def model_file(name: str) -> Path:
 def _seat_of(model: Any) -> tuple[Game, bool] | None:
     """The game, and whether the actions are compact."""
     sizes = model.observation_space.shape, getattr(model.action_space, "n", None)
-    for game in map(get_game, GAMES):
+    for game in (game for name in GAMES for game in get_game(name).versions()):
         if sizes == ((game.observation_size,), game.num_actions):
             return game, False
         compact = game.compact_actions()
@@ -81,7 +82,19 @@ class MaskableAgent(Player):
         self._policy, self.temperature = model.policy.eval(), temperature
         self._normalizer = _normalizer(model, file, normalize)
 
+    def check_rules(self, rules: Mapping[str, Any]) -> None:
+        assert self.game is not None
+        try:
+            self.game.own_rules(rules)
+        except BadInput as error:
+            raise BadInput(f"this model cannot play these rules, since {error}") from None
+
     def choose(self, decisions: Decisions) -> Int64Array:
+        if self.game is not None and self.game is not decisions.game:
+            infos = decisions.information_states
+            for deal in map(self.game.state_class, infos):
+                self.check_rules(decisions.game.rules_of(deal))
+            decisions = Decisions(self.game, infos, decisions.deals)
         masks = np.zeros((len(decisions), decisions.game.num_actions), np.int8)
         masks[decisions.rows, decisions.moves] = 1
         if not self._compact:

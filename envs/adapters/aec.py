@@ -65,9 +65,16 @@ class _Turns(AECIterable[str, Any, Any]):
 class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
     """A game as a PettingZoo AEC environment, with one deal an episode. `envs.make` makes one."""
 
-    def __init__(self, game: str, render_mode: str | None = None, **options: object) -> None:
+    def __init__(
+        self,
+        game: str,
+        render_mode: str | None = None,
+        *,
+        version: int | None = None,
+        **options: object,
+    ) -> None:
         super().__init__()
-        self.game = get_game(game)
+        self.game = get_game(game, options, version)
         self.rules = self.game.rules(options)
         if render_mode is not None and render_mode not in RENDER_MODES:
             raise unknown("render_mode", render_mode, RENDER_MODES)
@@ -153,10 +160,11 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
             return self._state_after(options["start_from"])
         if "hands" in options:
             return self._state_after(options)
+        keys = (*KEYS, *self.game.setup_keys, *self.game.positions.keys, "start_from")
         for key in options:
             if key in ("game", "rules"):
                 self._own_deal({key: options[key], "hands": None})
-            elif key not in (keys := (*KEYS, *self.game.setup_keys, "start_from")):
+            elif key not in keys:
                 raise unknown("option of reset", key, keys)
             elif key not in self.game.shuffle_keys:
                 raise BadInput(f'the option "{key}" needs "hands" too')
@@ -170,7 +178,8 @@ class CardEnv(AECEnv[str, dict[str, Int8Array], Any]):
         with placed(record):
             require_game(record, self.game)
             record["rules"] = self.game.rules(self.rules | record["rules"])
-            for key, value in record["rules"].items() - self.rules.items():
+            full = self.game.for_rules(record["rules"]).rules(self.rules)
+            for key, value in sorted(record["rules"].items() - full.items()):
                 raise BadInput(f"this deal has other rules: pass {key}={value!r} to make")
         return record
 

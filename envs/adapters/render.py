@@ -1,8 +1,9 @@
 """A deal as text."""
 
 from envs.core.game import Game
+from envs.core.text import seat_names, start_lines
 from envs.core.view import View
-from envs.engine.state import OVER, State
+from envs.engine.state import NONE, OVER, State
 
 RECENT_MOVES = 8
 
@@ -19,6 +20,7 @@ def describe(game: Game, view: View, hands: list[str] | None = None) -> str:
         lines.append(f"{marker} seat {seat} {count:2d} {cards:<20} {', '.join(notes)}".rstrip())
     if view.to_beat is not None:
         lines.append(f"to beat: {view.to_beat}, from seat {view.to_beat_seat}")
+    lines += start_lines(view, seat_names(NONE))
     told = [step for step in view.history if step[2] != "pass" or step[1] in game.spoken_phases]
     if told:
         recent = ", ".join(f"{seat}:{move}" for seat, _, move in told[-RECENT_MOVES:])

@@ -124,7 +124,8 @@ class Dataset:
 def opened_dataset(config: Config, verbose: bool) -> Iterator[Dataset]:
     with tempfile.TemporaryFile(prefix="kkota-") as scratch:
         with terminal.progress(verbose) as show:
-            dataset = Dataset(str(config.imitate), get_game(config.game), scratch, show)
+            game = get_game(config.game).versions()[-1]  # which reads the deals of all
+            dataset = Dataset(str(config.imitate), game, scratch, show)
         if verbose:
             held = len(dataset.held_out.states) if dataset.held_out else 0
             terminal.say(f"Imitating {dataset.size:,} deals, with {held:,} more held out.")

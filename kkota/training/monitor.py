@@ -42,8 +42,8 @@ class Monitor:
     def __init__(
         self, config: Config, curves: Curves, counters: Counters, dataset: Dataset | None
     ) -> None:
-        self.config, self.curves, self.game = config, curves, get_game(config.game)
         rules = config.rule_sets[0]
+        self.config, self.curves, self.game = config, curves, get_game(config.game, rules)
         self.seating = default_seating(self.game, rules)
         self.conditions = Conditions(self.game, rules, config.seed, MONITOR_STREAM)
         self.held_out = dataset.held_out if dataset else None
@@ -64,7 +64,7 @@ class Monitor:
             raise failure.__cause__ or failure from None
         numbers = {"against_rule/points": points.mean(), "against_rule/win_rate": wins.mean()}
         if self.held_out:
-            numbers[HELD_OUT] = self.held_out.accuracy(players[0], self.game)
+            numbers[HELD_OUT] = self.held_out.accuracy(players[0], network.game)
         return {name: float(value) for name, value in numbers.items()}
 
     def start(self, counters: Counters, network: Network) -> None:

@@ -121,7 +121,11 @@ def train_run(
             hashes |= pins.behaviour_hashes(config, objects, ingredients)
             afterwards = partial(pins.behaviour_hashes, config, objects, ingredients, True)
         setup, part, dataset = ingredients.setup, ingredients.network_part, None
-        first = cache(partial(start.first_checkpoint, config, objects, part))
+        if config.imitate is not None:
+            here = {"imitate": objects.places.original("imitate", config.imitate)}
+            dataset = stack.enter_context(opened_dataset(config.model_copy(update=here), verbose))
+            config = with_rules_of(dataset, config)
+        first = cache(partial(start.first_checkpoint, config, objects, part, dataset))
         if not resume:
             # A fault in the network, or a size that cannot fit, shows before anything is written.
             weights = sum(value.nbytes for value in first().network.parameters())
@@ -129,10 +133,6 @@ def train_run(
             np.empty(0 if ray else least, np.uint8)
             if config.precision == "bfloat16" and not ray:
                 check_bfloat16(first().network, device)
-        if config.imitate is not None:
-            here = {"imitate": objects.places.original("imitate", config.imitate)}
-            dataset = stack.enter_context(opened_dataset(config.model_copy(update=here), verbose))
-            config = with_rules_of(dataset, config)
         in_processes = workers > 1 and _suits_processes(config, objects, setup)
         make_group: Callable[..., Group] = partial(LocalGroup, in_processes)
         if ray is not None:

@@ -39,6 +39,7 @@ from kkota.training.config import (
     read_values,
     resolve,
 )
+from kkota.training.dataset import Dataset
 from kkota.training.folder import Checkpoint, Counters
 from kkota.training.objects import Objects
 from kkota.training.places import naming_flags, with_parts
@@ -216,7 +217,7 @@ def load_ingredients(config: Config, objects: Objects) -> Ingredients:
 
 
 def _load_pool(recipe: Recipe, objects: Objects) -> list[Player]:
-    game = get_game(recipe.game)
+    game = get_game(recipe.game).for_rules(*recipe.rule_sets)
     sources = list(map(objects.resolve, recipe.pool.names))
     for name in sources:
         if isinstance(name, str) and not kind_of(names.parse(name).name, game)[0].in_configs:
@@ -235,14 +236,24 @@ def _load_pool(recipe: Recipe, objects: Objects) -> list[Player]:
     return pool
 
 
-def first_checkpoint(config: Config, objects: Objects, part: Part | None = None) -> Checkpoint:
+def first_checkpoint(
+    config: Config, objects: Objects, part: Part | None = None, dataset: Dataset | None = None
+) -> Checkpoint:
+    rule_sets = [*config.rule_sets, *(dataset.rule_sets if dataset else ())]
     with seeded_globals(np.random.SeedSequence(config.seed)):
         if config.start_from is None:
-            network = Network(get_game(config.game), config.network, part, config.seed)
+            game = get_game(config.game).for_rules(*rule_sets)
+            network = Network(game, config.network, part, config.seed)
         else:
             start = _saved(config.start_from, config.game, objects)
             network = copy.deepcopy(start) if isinstance(start, Network) else start.network(part)
-            network = grown(network, config.network, config.seed)
+            game = network.game.for_rules(*rule_sets)
+            if network.settings.users_part and game is not network.game:
+                raise BadInput(
+                    f"these rules need version {game.version} of {game.title}, and only our own"
+                    f" trunk and model can grow into it: train {brief(config.start_from)}'s anew"
+                )
+            network = grown(network, config.network, config.seed, game)
     if not trained(network):
         raise network.part.failure("has no weights to train: all are frozen")
     return Checkpoint(network, {}, Counters())

@@ -1,6 +1,7 @@
 from collections import Counter
+from contextlib import suppress
 from functools import cache
-from itertools import product
+from itertools import cycle, product
 
 import numpy as np
 from rlcard.games.doudizhu.utils import CARD_TYPE
@@ -8,7 +9,7 @@ from rlcard.games.doudizhu.utils import CARD_TYPE
 ORDER = "3456789TJQKA2BR"
 DECK = "3456789TJQKA2" * 4 + "BR"
 CANDIDATES = list(CARD_TYPE[0])
-COUNTS = np.array([[play.count(rank) for rank in ORDER] for play in CANDIDATES], np.int8)
+COUNTS = np.array([[play.count(rank) for play in CANDIDATES] for rank in ORDER], np.int8)
 
 
 def in_order(cards):
@@ -19,6 +20,10 @@ def less(hand, cards):
     for card in cards:
         hand = "".join(hand).replace(card, "", 1)
     return in_order(hand)
+
+
+def round_from(seat):
+    return [(seat + place) % 3 for place in range(3)]
 
 
 def is_chain(ranks):
@@ -62,7 +67,8 @@ def reading(cards, distinct):
 
 def plays_in(hand, distinct):
     """RLCard's list only proposes the candidates, since a hand has too many subsets to try."""
-    held = np.flatnonzero((COUNTS <= [hand.count(rank) for rank in ORDER]).all(1))  # noqa: SIM300
+    own = np.array([[hand.count(rank)] for rank in ORDER], np.int8)
+    held = np.flatnonzero((own >= COUNTS).all(0))
     return [CANDIDATES[index] for index in held if reading(CANDIDATES[index], distinct)]
 
 
@@ -76,22 +82,101 @@ def beats(play, top):
 
 class Referee:
     def __init__(self, rules, hands, first_bidder=0, face_up=None):
-        self.rules, self.hands = rules, [in_order(hand) for hand in hands]
-        self.kitty = less(DECK, "".join(hands))
-        self.landlord = self.bidder = self.top = self.owner = self.scores = None
+        self.rules = {"auction": "points", "doubling": "none", "open_hand": False, **rules}
+        self.hands, self.kitty = [in_order(hand) for hand in hands], less(DECK, "".join(hands))
+        self.landlord = self.top = self.owner = self.scores = None
         self.bid = self.bombs = self.passes = 0
-        self.plays, self.events = [0, 0, 0], Counter()
-        self.phase, self.turn = "bid", first_bidder
-        if not rules["bidding"]:
-            self.bid, self.bidder = 1, 0
-            self.end_auction()
+        self.kitty_taken = self.hand_shown = False
+        self.plays, self.factors, self.events = [0, 0, 0], [1, 1, 1], Counter()
+        self.questions = self.before_play(first_bidder)
+        self.answer(None)
+
+    def answer(self, move):
+        self.events[move] += 1
+        with suppress(StopIteration):
+            self.phase, self.turn, self.calls = self.questions.send(move)
+
+    def before_play(self, first):
+        """Each question is a phase, a seat and its calls. The answer is sent back."""
+        if self.rules["bidding"]:
+            auction = getattr(self, f"auction_{self.rules['auction']}")
+            self.landlord = yield from auction(round_from(first))
+            if self.landlord is None:
+                self.events["no bid"] += 1
+                return self.finish([0, 0, 0])
+        else:
+            self.bid, self.landlord = 1, 0
+            self.take_kitty()
+        if self.rules["doubling"] == "contest":
+            yield from self.contest_doubles()
+        if self.rules["bidding"]:
+            self.take_kitty()
+        if self.rules["open_hand"]:
+            self.hand_shown = (yield "show", self.landlord, ["show"]) == "show"
+        if self.rules["doubling"] == "app":
+            yield from self.app_doubles()
+        self.phase, self.turn = "play", self.landlord
+        self.possible = [plays_in(hand, self.rules["distinct_attachments"]) for hand in self.hands]
+
+    def bids(self, seat):
+        move = yield "bid", seat, [f"bid{bid}" for bid in range(self.bid + 1, 4)]
+        self.bid = self.bid if move == "pass" else int(move[-1])
+        return move != "pass"
+
+    def auction_points(self, seats):
+        bidder, passes = None, 0
+        for seat in cycle(seats):
+            bidder, passes = (seat, 0) if (yield from self.bids(seat)) else (bidder, passes + 1)
+            if self.bid == 3 or (self.bid and passes == 2) or passes == 3:
+                return bidder
+
+    def auction_once(self, seats):
+        bidder = None
+        for seat in seats:
+            if self.bid < 3 and (yield from self.bids(seat)):
+                bidder = seat
+        return bidder
+
+    def auction_rob(self, seats):
+        takers = []
+        for seat in seats:
+            if (yield "bid", seat, ["rob" if takers else "call"]) != "pass":
+                takers.append(seat)
+                self.bid = 2 ** (len(takers) - 1)
+        if len(takers) > 1 and (yield "bid", takers[0], ["rob"]) == "rob":
+            self.events["the caller robs"] += 1
+            takers.append(takers[0])
+            self.bid *= 2
+        return takers[-1] if takers else None
+
+    def contest_doubles(self):
+        doubled = []
+        for seat in round_from(self.landlord)[1:]:
+            if (yield "double", seat, ["double"]) == "double":
+                doubled.append(seat)
+                self.factors[seat] = 2
+        if doubled and (yield "double", self.landlord, ["double"]) == "double":
+            self.events["the landlord doubles too"] += 1
+            self.factors[self.landlord] = 2
+            for seat in doubled:
+                self.factors[seat] = 4
+
+    def app_doubles(self):
+        for seat in round_from(self.landlord):
+            move = yield "double", seat, ["double", "superdouble"]
+            own = {"pass": 1, "double": 2, "superdouble": 4}[move]
+            self.factors[seat] = own * (1 if seat == self.landlord else self.factors[self.landlord])
+
+    def take_kitty(self):
+        self.hands[self.landlord] = in_order(self.hands[self.landlord] + self.kitty)
+        self.kitty_taken = True
 
     def read(self, cards):
         return reading(cards, self.rules["distinct_attachments"])
 
     def legal(self):
-        if self.phase == "bid":
-            return {"pass", *(f"bid{bid}" for bid in range(self.bid + 1, 4))}
+        if self.phase != "play":
+            return {"pass", *self.calls}
         hand = self.hands[self.turn]
         plays = self.possible[self.turn]
         plays[:] = [play for play in plays if all(rank * play.count(rank) in hand for rank in play)]
@@ -99,24 +184,12 @@ class Referee:
             return set(plays)
         return {"pass", *(play for play in plays if beats(self.read(play), self.read(self.top)))}
 
-    def end_auction(self):
-        self.landlord = self.turn = self.bidder
-        self.hands[self.landlord] = in_order(self.hands[self.landlord] + self.kitty)
-        self.phase, self.passes = "play", 0
-        self.possible = [plays_in(hand, self.rules["distinct_attachments"]) for hand in self.hands]
-
     def step(self, move):
+        if self.phase != "play":
+            return self.answer(move)
         seat, self.turn = self.turn, (self.turn + 1) % 3
         self.passes = self.passes + 1 if move == "pass" else 0
-        if self.phase == "bid":
-            if move != "pass":
-                self.bid, self.bidder = int(move[-1]), seat
-            if self.bid == 3 or (self.bid and self.passes == 2):
-                self.end_auction()
-            elif self.passes == 3:
-                self.events["no bid"] += 1
-                self.finish([0, 0, 0])
-        elif move == "pass":
+        if move == "pass":
             if self.passes == 2:
                 self.top = self.owner = None
         else:
@@ -133,18 +206,24 @@ class Referee:
         if self.rules["spring"] and (landlords == sum(self.plays) if won else landlords == 1):
             self.events["spring" if won else "peasants' spring"] += 1
             stake *= 2
-        stake = stake if won else -stake
-        self.finish([2 * stake if seat == self.landlord else -stake for seat in range(3)])
+        stake *= (2 if self.hand_shown else 1) * (1 if won else -1)
+        scores = [0, 0, 0]
+        for peasant in round_from(self.landlord)[1:]:
+            scores[peasant] -= stake * self.factors[peasant]
+            scores[self.landlord] += stake * self.factors[peasant]
+        self.finish(scores)
 
     def finish(self, scores):
         self.scores = tuple(scores)
         self.phase, self.turn, self.top, self.owner = "over", None, None, None
 
     def known_to(self, seat):
-        sees = self.landlord is not None and (seat == self.landlord or self.rules["show_kitty"])
+        sees = self.kitty_taken and (seat == self.landlord or self.rules["show_kitty"])
         return {
             "landlord": self.landlord,
             "bid": self.bid,
             "bombs": self.bombs,
             "kitty": self.kitty if sees else None,
+            "factors": tuple(self.factors),
+            "open_hand": self.hands[self.landlord] if self.hand_shown else None,
         }

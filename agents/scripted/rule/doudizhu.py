@@ -9,24 +9,28 @@ from agents.scripted.rule.doubling import bombs_in, sure_bombs
 from agents.scripted.rule.odds import chance_unbeaten
 from envs.encoding.decomposition import MOST_SPLITS, decompose, split_off_chains
 from envs.engine.cards import CHAIN_RANKS, at_least, count_of, holds, total
-from envs.engine.state import NONE, PASS, unseen_by
+from envs.engine.state import NONE, PASS, PLAY, unseen_by
+from envs.games.doudizhu.calls import HIGHEST_BID, kitty_is_taken
 from envs.games.doudizhu.moves import (
     ACE,
     BLACK_JOKER,
     BOMB,
+    CALL,
     DECK,
+    DOUBLE,
     FOUR_SINGLES,
     JOKERS,
     PAIR,
     RANKS,
     RED_JOKER,
+    ROB,
     SEATS,
+    SHOW,
     SINGLE,
     TRIO_CHAIN,
     TWO,
     DoudizhuTables,
 )
-from envs.games.doudizhu.rules import BIDDING
 from envs.games.doudizhu.state import DoudizhuState
 from envs.games.doudizhu.v0 import threats
 from envs.native.arrays import Float64Array, Int64Array
@@ -37,6 +41,9 @@ CERTAIN, URGENT = 100.0, 10.0
 BOMB_WORTH = 1.6
 TEMPO = 0.55  # the worth of taking a trick from an opponent
 BID_STRENGTHS = (0.0, -3.0, -2.2, -1.4)  # the least for each bid
+CALL_STRENGTH, ROB_STRENGTHS, SHOW_STRENGTH = -2.6, (-1.6, -0.8, -0.4), 2.5  # robs come in turn
+# To double and to superdouble: as a peasant, as the landlord with the kitty, and without it.
+DOUBLE_STRENGTHS = ((0.0, 1.5), (-0.5, 0.5), (1.0, 1.0))
 SCALE = 1000  # worths are kept in integer scratch space
 
 
@@ -113,11 +120,24 @@ def hand_worth(
 
 
 @inner
-def bid_merit(hand: int, worth: float, bid: int) -> float:
-    """The highest bid that the hand bears. Top cards count twice: a landlord must regain leads."""
+def strength_needed(info: DoudizhuState, call: int) -> float:
+    if call <= HIGHEST_BID:
+        return BID_STRENGTHS[call]
+    if call == CALL:
+        return CALL_STRENGTH
+    if call == ROB:
+        return ROB_STRENGTHS[info.bid // 2]
+    if call == SHOW:
+        return SHOW_STRENGTH
+    role = 0 if info.viewer != info.landlord else 1 if kitty_is_taken(info) else 2
+    return DOUBLE_STRENGTHS[role][call - DOUBLE]
+
+
+@inner
+def strength_of(hand: int, worth: float) -> float:
+    """Top cards count twice: a landlord must regain leads."""
     tops = count_of(hand, TWO) + 1.5 * count_of(hand, BLACK_JOKER) + 2 * count_of(hand, RED_JOKER)
-    strength = worth + 0.4 * (tops - 3)
-    return bid if bid == PASS or strength >= BID_STRENGTHS[bid] else -1.0
+    return worth + 0.4 * (tops - 3)
 
 
 @inner
@@ -197,10 +217,10 @@ def judge_moves(
     for index in range(len(moves)):
         move = moves[index]
         left = hand - tables.moves[move].cards
-        if info.phase == BIDDING:
-            out[index] = bid_merit(hand, before, move)
-        elif move == PASS:
+        if move == PASS:
             out[index] = 0
+        elif info.phase != PLAY:  # the highest call that the hand bears
+            out[index] = move if strength_of(hand, before) >= strength_needed(info, move) else -1
         elif left == 0:
             out[index] = 3 * CERTAIN
         else:

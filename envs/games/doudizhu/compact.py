@@ -9,13 +9,19 @@ from envs.checks.errors import BadInput, IllegalMove, as_scalar, whole_number
 from envs.core.game import Game
 from envs.encoding.layout import Layout
 from envs.engine.cards import GUARD, one
-from envs.games.doudizhu.moves import CALLS, LETTERS, RANKS, SHAPES, TABLES
+from envs.games.doudizhu.moves import APP_CALLS, CALL, CALLS, LETTERS, RANKS, SHAPES, TABLES
 from envs.native.arrays import Int8Array, Int64Array
 
 FIRST_GROUP = len(CALLS)
 FIRST_ATTACHMENT = FIRST_GROUP + len(TABLES.groups)
-FIRST_CHOICE = np.r_[:FIRST_GROUP, FIRST_GROUP + TABLES.moves["group"][FIRST_GROUP:]]  # by full id
-MAIN_PARTS = [0] * FIRST_GROUP + TABLES.groups["main"].tolist()  # by compact id
+FIRST_APP_CALL = FIRST_ATTACHMENT + RANKS
+ATTACHMENTS = range(FIRST_ATTACHMENT, FIRST_APP_CALL)
+FIRST_CHOICE = np.r_[  # by full id
+    :FIRST_GROUP,
+    FIRST_GROUP + TABLES.moves["group"][FIRST_GROUP:],
+    FIRST_APP_CALL : FIRST_APP_CALL + len(APP_CALLS),
+]
+MAIN_PARTS = dict(enumerate(TABLES.groups["main"].tolist(), FIRST_GROUP))  # by compact id
 SHIFTS = 4 * np.arange(RANKS)
 ATTACHED_COPIES = {shape.kind: shape.attached_copies for shape in SHAPES}
 
@@ -23,14 +29,16 @@ ATTACHED_COPIES = {shape.kind: shape.attached_copies for shape in SHAPES}
 class CompactActions:
     """Holds the play that is being put together."""
 
-    size = FIRST_ATTACHMENT + RANKS
-
     def __init__(self, game: Game) -> None:
         self.game = game
         self.layout = Layout()
         self.layout.add("chosen", RANKS, "the cards of the play chosen so far, as counts", 4)
         self.layout.add("to_attach", 2, "how many singles, and pairs, are still to be attached", 5)
         self.clear()
+
+    @property
+    def size(self) -> int:
+        return FIRST_APP_CALL + self.game.num_actions - CALL
 
     def clear(self) -> None:
         self._group: int | None = None  # the compact id of the main part
@@ -40,7 +48,9 @@ class CompactActions:
         action = whole_number("an action id", action, 0, self.size - 1)
         if action < FIRST_GROUP:
             return CALLS[action]
-        if action >= FIRST_ATTACHMENT:
+        if action >= FIRST_APP_CALL:
+            return APP_CALLS[action - FIRST_APP_CALL]
+        if action in ATTACHMENTS:
             return f"attach {LETTERS[action - FIRST_ATTACHMENT]}"
         group = TABLES.groups[action - FIRST_GROUP]
         return f"{self.game.kind_name(group['first'])} {self.game.spell(group['main'])}"
@@ -60,7 +70,7 @@ class CompactActions:
         else:
             whole = self._completions(legal, self._group, self._cards)
             missing = np.bitwise_or.reduce(self.game.move_cards[whole] - self._cards)
-            mask[FIRST_ATTACHMENT:] = missing >> SHIFTS & 15 > 0
+            mask[FIRST_ATTACHMENT:FIRST_APP_CALL] = missing >> SHIFTS & 15 > 0
         return mask
 
     def choose(self, action: object, full_mask: Int8Array) -> int | None:
@@ -70,10 +80,10 @@ class CompactActions:
         except BadInput as error:
             raise IllegalMove(str(error)) from None
         legal, group, cards = full_mask.view(bool).nonzero()[0], self._group, self._cards
-        if group is None and choice < FIRST_ATTACHMENT:
+        if group is None and choice not in ATTACHMENTS:
             whole = legal[FIRST_CHOICE[legal] == choice]
-            group, cards = choice, MAIN_PARTS[choice]
-        elif group is not None and choice >= FIRST_ATTACHMENT:
+            group, cards = choice, MAIN_PARTS.get(choice, 0)
+        elif group is not None and choice in ATTACHMENTS:
             cards += self._shape()[1] * one(choice - FIRST_ATTACHMENT)
             whole = self._completions(legal, group, cards)
         else:

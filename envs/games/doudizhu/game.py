@@ -6,24 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from envs.checks.errors import BadInput, whole_number
+import envs.games.doudizhu.rules  # noqa: F401  # for its hooks
+from envs.checks.errors import BadInput, brief, whole_number
 from envs.core.game import Game, instance_of, known
+from envs.core.game_text import Spell
 from envs.core.notation import Card, word_of
 from envs.core.text import position
 from envs.core.view import View
-from envs.engine.cards import holds, one, total, without
+from envs.engine.cards import count_of, counts, holds, one, total, without
 from envs.engine.options import Rules
 from envs.engine.state import NONE, OVER, State
-from envs.games.doudizhu import moves, text
+from envs.games.doudizhu import moves, text, v0, v1
+from envs.games.doudizhu.calls import APP_PHASES, BIDDING, KITTY_SIZE, PHASES, kitty_is_taken
 from envs.games.doudizhu.compact import CompactActions
-from envs.games.doudizhu.moves import DECK, HAND_SIZE, SEATS
-from envs.games.doudizhu.rules import BIDDING, KITTY_SIZE, PHASES
+from envs.games.doudizhu.moves import APP_CALLS, DECK, HAND_SIZE, SEATS
+from envs.games.doudizhu.positions import DoudizhuPositions
 from envs.games.doudizhu.state import DoudizhuState
-from envs.games.doudizhu.v0 import OBSERVATION
-from envs.native.arrays import BoolArray, Int64Array
+from envs.native.arrays import BoolArray, Float64Array, Int64Array
 
 LANDLORDS_HAND_SIZE = HAND_SIZE + KITTY_SIZE
 BID_WITHOUT_KITTY = 'seat {} bid with 17 of its 20 cards: add the other three as "kitty"'
+BIDS = (*moves.CALLS[1:], "call", "rob")
+USUAL = {"show_kitty": True, "spring": True}
 
 
 @dataclass(frozen=True)
@@ -34,9 +38,11 @@ class DoudizhuView(View):
     kitty: str | None
     first_bidder: int | None
     face_up: str | None
+    factors: tuple[int, ...] = (1,) * SEATS
+    open_hand: str | None = None
 
     def describe(self) -> str:
-        return position(instance_of(Doudizhu), self)
+        return position(instance_of(Doudizhu).with_options(self.rules), self)
 
 
 class Doudizhu(Game):
@@ -44,19 +50,24 @@ class Doudizhu(Game):
     title = "Dou Dizhu"
     tables = moves.TABLES
     letters = moves.LETTERS
-    calls = moves.CALLS
-    kinds = moves.KINDS
+    calls: tuple[str, ...] = moves.CALLS
+    kinds: tuple[str, ...] = moves.KINDS
     first_strong_kind = moves.BOMB
-    phases = PHASES
+    phases: tuple[str, ...] = PHASES
     roles = ("landlord", "peasant after the landlord", "peasant before the landlord", "no bid")
     hand_size = HAND_SIZE
     has_jokers = True
     state_class: Any = DoudizhuState
-    observation_layout = OBSERVATION
+    presets = {
+        "app": {"auction": "rob", "doubling": "app", "open_hand": True, **USUAL},
+        "contest": {"auction": "once", "doubling": "contest", **USUAL},
+    }
+    observation_layout = v0.OBSERVATION
     view_class = DoudizhuView
+    positions_class = DoudizhuPositions
     setup_keys = ("first_bidder", "face_up", "kitty", "landlord")
     shuffle_keys = ("landlord",)
-    spoken_phases = ("play", "bid")
+    spoken_phases = ("play", "bid", *APP_PHASES)
     prelude = "Auction"
     looks = {"T": "10", "B": "black joker", "R": "red joker"}
     notation = text.NOTATION
@@ -93,6 +104,17 @@ class Doudizhu(Game):
         "named_landlord": 8,
     }
 
+    def versions(self) -> Sequence[Game]:
+        return instance_of(Doudizhu), instance_of(DoudizhuV1)
+
+    def action_id(self, move: str) -> int:
+        try:
+            return super().action_id(move)
+        except BadInput:
+            if (word := word_of(move)) in APP_CALLS:
+                raise BadInput(f"{brief(move)} {text.lacking_rule(word, self.rules({}))}") from None
+            raise
+
     def compact_actions(self) -> CompactActions:
         return CompactActions(self)
 
@@ -102,12 +124,12 @@ class Doudizhu(Game):
     def implied_rules(self, given: Mapping[str, Any]) -> dict[str, Any]:
         hands = self.hands_of(given, LANDLORDS_HAND_SIZE)
         said = (move if isinstance(move, str) else move[1] for move in given["moves"])
-        auction = any(word_of(move) in self.calls[1:] for move in said)
+        auction = any(word_of(move) in BIDS for move in said)
         return {} if auction or self._landlord(given, hands) is None else {"bidding": False}
 
     def rules_seen(self, state: DoudizhuState, given: Mapping[str, Any]) -> dict[str, Any]:
         """Whoever knows the kitty and not the landlord's hand was shown it."""
-        hidden = state.landlord != NONE and given["hands"][state.landlord] is None
+        hidden = kitty_is_taken(state) and given["hands"][state.landlord] is None
         return {"show_kitty": True} if hidden and state.kitty else {}
 
     def prepare_shuffle(self, blank: DoudizhuState, given: Mapping[str, Any]) -> None:
@@ -216,8 +238,13 @@ class Doudizhu(Game):
         landlord = self._landlord(vars(view), [])
         self._name_landlord(state, landlord, auction_follows=True)
         self._set_auction(state, view.first_bidder, view.face_up)
-        if view.kitty is not None:
+        was_shown = any(word_of(step[2]) == "show" for step in view.history if step[1] == "show")
+        if was_shown or view.kitty is not None:
             landlord = whole_number("landlord", landlord, 0, SEATS - 1)
+        if was_shown and landlord != view.seat:
+            left = LANDLORDS_HAND_SIZE - total(int(state.dealt[landlord]))
+            state.dealt[landlord] += self._cards("the open hand", view.open_hand, left)
+        if view.kitty is not None:
             state.kitty = self._cards("the kitty", view.kitty, KITTY_SIZE)
             state.dealt[landlord] = without(int(state.dealt[landlord]), state.kitty)
 
@@ -230,8 +257,11 @@ class Doudizhu(Game):
             return BID_WITHOUT_KITTY.format(seat)
         if held < state.cards_left[seat]:
             return f'seat {seat} is the landlord, and has 17 cards: add the other three as "kitty"'
-        if state.show_kitty and state.landlord != NONE and not state.kitty:
+        if state.show_kitty and kitty_is_taken(state) and not state.kitty:
             return f'seat {seat} has seen the kitty: add its three cards as "kitty"'
+        landlord = state.landlord
+        if state.hand_is_open and total(int(state.shown[landlord])) < state.cards_left[landlord]:
+            return f'seat {landlord} showed its hand: give all 20 cards in "hands", and add "seat"'
         return None
 
     def view_fields(self, info: DoudizhuState) -> dict[str, Any]:
@@ -242,13 +272,26 @@ class Doudizhu(Game):
             "kitty": self.spell(info.kitty) or None,
             "first_bidder": known(info.first_bidder),
             "face_up": None if info.face_up == NONE else self.letters[info.face_up],
+            "factors": tuple(1 << count_of(info.doublings, seat) for seat in range(SEATS)),
+            "open_hand": self.spell(info.shown[info.landlord]) if info.hand_is_open else None,
         }
 
+    def reason(self, state: DoudizhuState, move: int, spell: Spell = str) -> str:  # type: ignore[override]
+        name = self.action_name(move)
+        if lacking := text.lacking_rule(name, self.rules_of(state)):
+            return f"that {lacking}"
+        return super().reason(state, move, spell)
+
     def why_not(self, state: DoudizhuState, move: int) -> str | None:
+        name = self.action_name(move)
         if state.phase == BIDDING:
-            if self.move_cards[move]:
+            if name not in BIDS:
                 return "the auction is not over"
+            if name in APP_CALLS:
+                return "someone has called: rob or pass" if state.bid else "nobody has called yet"
             return f"a bid must be higher than {state.bid}"
+        if self.phases[state.phase] in APP_PHASES:
+            return f"the question now is whether to {self.phases[state.phase]}"
         if self.tables.moves[move]["optional"] and state.distinct_attachments:
             return "under these rules, attached singles must differ in rank"
         return None
@@ -261,9 +304,15 @@ class Doudizhu(Game):
         return {"kitty": self.spell(state.kitty)}
 
     def seat_notes(self, view: DoudizhuView, seat: int) -> list[str]:
+        if seat in view.absent:
+            return ["not playing"]
         notes = []
         if view.landlord is not None:
             notes.append("landlord" if seat == view.landlord else "peasant")
+        if view.factors[seat] > 1:
+            notes.append(f"factor {view.factors[seat]}")
+        if seat == view.landlord and view.open_hand is not None:
+            notes.append("open hand")
         if seat == view.first_bidder and view.face_up and view.phase == "bid":
             notes.append(f"showed {self.spoken(view.face_up)}")
         return notes
@@ -275,6 +324,8 @@ class Doudizhu(Game):
         """The same moves and counts of cards, though a peasant then led first, and had 20."""
         landlord = info.landlord
         if info.cards_left[landlord] > HAND_SIZE or info.kitty or info.bidding:
+            return None
+        if info.from_position or info.doubling or info.open_hand:
             return None
         shift = a + b - landlord  # seat 0 stays the landlord
         state = self.blank_state(self.rules_of(info))
@@ -293,4 +344,26 @@ class Doudizhu(Game):
 
     def stakes(self, states: Int64Array) -> Int64Array:
         deals = self.state_class(states)
-        return np.maximum(deals.bid, 1) << deals.bombs
+        return np.maximum(deals.bid, 1) << deals.bombs + deals.hand_is_open
+
+    def seat_stakes(self, states: Int64Array) -> Float64Array:
+        """The landlord's is the mean of the peasants', as it is without doubles."""
+        factors, is_landlord = (
+            1 << counts(self.state_class(states).doublings, SEATS),
+            self.sides(states),
+        )
+        mean = (factors * ~is_landlord).sum(1, keepdims=True) / (SEATS - 1)
+        return np.asarray(np.where(is_landlord, mean, factors) * self.stakes(states)[:, None])
+
+
+class DoudizhuV1(Doudizhu):
+    """With the rules of apps and contests."""
+
+    version = 1
+    tables = moves.V1_TABLES
+    calls = moves.CALLS + APP_CALLS
+    kinds = moves.KINDS + APP_CALLS
+    phases = PHASES + APP_PHASES
+    observation_layout = v1.OBSERVATION
+    prelude = "Before play"
+    notation = text.V1_NOTATION

@@ -32,11 +32,9 @@ def family_of(kind: int) -> int:
 
 @inner
 def note_move(tables: DoudizhuTables, state: DoudizhuState, move: int) -> None:
-    """Call it before the move is made."""
+    """Call it before a move of phase `play` is made."""
     seat, landlord = state.turn, state.landlord
-    if landlord == NONE:
-        state.said |= 1 << 4 * seat + move
-    elif move == PASS:
+    if move == PASS:
         top = tables.moves[state.top]
         lowest = state.passed_on if landlord in (seat, state.top_seat) else state.passed_on_partner
         family = family_of(top.kind)

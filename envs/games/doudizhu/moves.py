@@ -146,3 +146,9 @@ def _build_tables() -> DoudizhuTables:
 
 
 TABLES = _build_tables()
+
+# Version 1 adds these calls. Each is a kind of its own, and they follow version 0's ids and kinds.
+APP_CALLS = ("call", "rob", "show", "double", "superdouble")
+CALL, ROB, SHOW, DOUBLE, SUPERDOUBLE = range(len(TABLES.moves), len(TABLES.moves) + len(APP_CALLS))
+_APP_MOVES = [(0, len(KINDS) + index, 0, 0, 0, 0, 0, 0) for index in range(len(APP_CALLS))]
+V1_TABLES = TABLES._replace(moves=np.concatenate([TABLES.moves, np.array(_APP_MOVES, MOVE)]))

@@ -1,16 +1,27 @@
-"""The rules of Dou Dizhu."""
+"""The rules of Dou Dizhu. Those of the calls are in `calls.py`."""
 
 import numpy as np
 
 from envs.engine import hooks
 from envs.engine.cards import at_least, count_of, holds, one, run_starts, total, without
 from envs.engine.rng import below, permute
-from envs.engine.state import NONE, PASS, end_deal, lay_down, start_trick
+from envs.engine.state import NONE, PASS, PLAY, end_deal, lay_down, sits_out, start_trick
+from envs.games.doudizhu.calls import (
+    BIDDING,
+    HIGHEST_BID,
+    KITTY_SIZE,
+    end_auction,
+    kitty_is_taken,
+    make_call,
+    next_seat,
+    open_calls,
+)
 from envs.games.doudizhu.history_summary import note_move
 from envs.games.doudizhu.moves import (
     BLACK_JOKER,
     BOMB,
     BOMB_GROUPS,
+    CALL,
     DECK,
     DECK_SIZE,
     HAND_SIZE,
@@ -24,21 +35,10 @@ from envs.native.arrays import Generators, Int64Array, Record
 from envs.native.compiler import implements, inner
 from envs.native.intrinsics import lowest_bit, scratch
 
-PHASES = ("over", "play", "bid")
-BIDDING = 2
-
-HIGHEST_BID = 3
-KITTY_SIZE = 3
-
 
 @inner
 def rank_of_card(card: int) -> int:
     return card // 4 if card < 4 * BLACK_JOKER else card - 3 * BLACK_JOKER
-
-
-@inner
-def next_seat(seat: int) -> int:
-    return seat + 1 if seat < SEATS - 1 else 0
 
 
 @implements(hooks.shuffle, DoudizhuTables)
@@ -66,21 +66,11 @@ def begin(tables: DoudizhuTables, state: DoudizhuState) -> None:
     state.landlord = state.bidder = NONE
     if not state.bidding:
         state.bid, state.bidder = 1, state.named_landlord
-        take_kitty(state)
+        end_auction(state)
     else:
         state.phase, state.turn = BIDDING, state.first_bidder
         if state.face_up != NONE:  # a person asking for advice may not have noted it
             state.shown[state.first_bidder] = one(state.face_up)
-
-
-@inner
-def take_kitty(state: DoudizhuState) -> None:
-    landlord = state.landlord = state.bidder
-    state.hand[landlord] += state.kitty
-    state.cards_left[landlord] += KITTY_SIZE
-    if state.show_kitty:
-        state.shown[landlord] += state.kitty
-    start_trick(state, landlord)
 
 
 @inner
@@ -131,10 +121,11 @@ def add_held_plays(
 @implements(hooks.legal_moves, DoudizhuTables)
 def legal_moves(tables: DoudizhuTables, state: DoudizhuState, out: Int64Array, enough: int) -> int:
     out[0] = PASS
-    if state.phase == BIDDING:
-        for raised_by in range(1, HIGHEST_BID - state.bid + 1):
-            out[raised_by] = state.bid + raised_by
-        return 1 + HIGHEST_BID - state.bid
+    if state.phase != PLAY:
+        first, last = open_calls(state)
+        for call in range(first, last + 1):
+            out[1 + call - first] = call
+        return 2 + last - first
     first, end, bombs = open_groups(tables, state)
     count = add_held_plays(tables, state, first, end, out, int(state.top != NONE), enough)
     hand = state.hand[state.turn]
@@ -145,24 +136,33 @@ def legal_moves(tables: DoudizhuTables, state: DoudizhuState, out: Int64Array, e
 
 @implements(hooks.allows, DoudizhuTables)
 def allows(tables: DoudizhuTables, state: DoudizhuState, move: int) -> bool:
-    if state.phase == BIDDING:
-        return move == PASS or state.bid < move <= HIGHEST_BID
-    if move <= HIGHEST_BID:
+    if state.phase != PLAY:
+        first, last = open_calls(state)
+        return move == PASS or first <= move <= last
+    if not HIGHEST_BID < move < CALL:
         return move == PASS and state.top != NONE
     play, (first, end, bombs) = tables.moves[move], open_groups(tables, state)
     return can_lay(state, play) & ((first <= play.group < end) | (play.group >= bombs))
 
 
+@inner
+def next_player(state: DoudizhuState, seat: int) -> int:
+    """In a puzzle for two, a seat has no cards."""
+    seat = next_seat(seat)
+    return seat if state.cards_left[seat] else next_seat(seat)
+
+
 @implements(hooks.apply_move, DoudizhuTables)
 def apply_move(tables: DoudizhuTables, state: DoudizhuState, move: int) -> None:
+    if state.phase != PLAY:
+        make_call(state, move)
+        return
     note_move(tables, state, move)
     seat = state.turn
-    if state.phase == BIDDING:
-        speak(state, move)
-    elif move == PASS:
+    if move == PASS:
         state.passes += 1
-        state.turn = next_seat(seat)
-        if state.passes == SEATS - 1:
+        state.turn = next_player(state, seat)
+        if state.turn == state.top_seat:
             start_trick(state, state.top_seat)
     else:
         play = tables.moves[move]
@@ -170,39 +170,29 @@ def apply_move(tables: DoudizhuTables, state: DoudizhuState, move: int) -> None:
         state.bombs += play.kind in (BOMB, ROCKET)
         state.landlord_plays += seat == state.landlord
         state.peasant_plays += seat != state.landlord
-        state.turn = next_seat(seat)
+        state.turn = next_player(state, seat)
         if state.cards_left[seat] == 0:
             settle(state, seat == state.landlord)
 
 
 @inner
-def speak(state: DoudizhuState, bid: int) -> None:
-    if bid == PASS:
-        state.passes += 1
-    else:
-        state.bid, state.bidder, state.passes = bid, state.turn, 0
-    state.turn = next_seat(state.turn)
-    if bid == HIGHEST_BID or (state.bid > 0 and state.passes == SEATS - 1):
-        take_kitty(state)
-    elif state.passes == SEATS:
-        end_deal(state)
-
-
-@inner
 def settle(state: DoudizhuState, landlord_won: bool) -> None:
-    stake = state.bid << state.bombs
+    stake = state.bid << state.bombs + state.hand_is_open
     spring = state.peasant_plays == 0 if landlord_won else state.landlord_plays == 1
     if spring and state.spring:
         stake *= 2
-    from_each_peasant = stake if landlord_won else -stake
+    state.score[state.landlord] = 0
     for seat in range(SEATS):
-        state.score[seat] = from_each_peasant * (2 if seat == state.landlord else -1)
+        if seat != state.landlord and not sits_out(state, seat):
+            paid = (stake if landlord_won else -stake) * (1 << count_of(state.doublings, seat))
+            state.score[seat] = -paid
+            state.score[state.landlord] += paid
     end_deal(state)
 
 
 @inner
 def knows_kitty(state: DoudizhuState, seat: int) -> bool:
-    return state.landlord != NONE and (state.show_kitty != 0 or seat == state.landlord)
+    return kitty_is_taken(state) and (state.show_kitty != 0 or seat == state.landlord)
 
 
 @implements(hooks.blank_secrets, DoudizhuTables)
@@ -216,7 +206,9 @@ def invent_secrets(
     tables: DoudizhuTables, state: DoudizhuState, generators: Generators, stream: int
 ) -> None:
     landlord = state.landlord
-    if landlord == NONE:
+    if state.from_position:
+        return
+    if not kitty_is_taken(state):
         state.kitty = DECK - state.dealt[0] - state.dealt[1] - state.dealt[2]
         return
     if state.kitty == 0:  # three of the landlord's cards at random, but not the face-up one

@@ -12,6 +12,7 @@ from envs.engine.cards import (
     write_level,
 )
 from envs.engine.state import NONE, OVER, unseen_by
+from envs.games.doudizhu.calls import BIDDING, HIGHEST_BID, next_seat
 from envs.games.doudizhu.history_summary import FAMILIES
 from envs.games.doudizhu.moves import (
     BOMB,
@@ -25,7 +26,6 @@ from envs.games.doudizhu.moves import (
     SINGLE,
     DoudizhuTables,
 )
-from envs.games.doudizhu.rules import HIGHEST_BID, next_seat
 from envs.games.doudizhu.state import DoudizhuState
 from envs.native.arrays import Int8Array, Int64Array
 from envs.native.compiler import implements, inner
@@ -65,12 +65,12 @@ AT_PASSED_ON = _add(
 AT_LET_PASS = _add("passed_on_partner", SEATS * FAMILIES, "the same for its partner's plays", RANKS)
 
 
-@implements(hooks.observe, DoudizhuTables)
+@inner
 def observe(tables: DoudizhuTables, info: DoudizhuState, out: Int8Array) -> None:
     me = info.viewer
     out[AT_RULES], out[AT_RULES + 1] = not info.bidding, info.show_kitty
     out[AT_RULES + 2], out[AT_RULES + 3] = info.distinct_attachments, info.spring
-    if info.phase != OVER:
+    if OVER < info.phase <= BIDDING:
         out[AT_PHASE + info.phase - 1] = 1
     write_cards(out, AT_HAND, info.hand[me], DECK)
     write_cards(out, AT_UNSEEN, unseen_by(info, me, DECK), DECK)

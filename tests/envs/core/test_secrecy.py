@@ -8,31 +8,35 @@ import pytest
 
 import agents
 import envs
+from envs.games.registry import ENVIRONMENTS
 from tests.helpers import env_after, steered_deals
 from tests.referees.doudizhu import DECK, less
 from tests.referees.sasaki import spelled
 
 
-def told(record, moves, seat):
-    env, story = env_after(record, []), []
+def told_now(env, seat):
     agent = env.possible_agents[seat]
-    for move in [*moves, None]:
-        view, seen = env.view(agent), env.observe(agent)
-        arrays = view.observation, seen["observation"], seen["action_mask"]
-        state = envs.States(env.game, env.deal_state().row[None])
-        known = envs.Decisions.of_states(state, seats=np.array([seat]))
-        told_arrays = [a.tobytes() for a in (*arrays, known.information_states, known.history)]
-        story.append((env.agent_selection, view, env.infos, told_arrays))
-        if move is not None:
-            env.step(move)
+    view, seen = env.view(agent), env.observe(agent)
+    arrays = view.observation, seen["observation"], seen["action_mask"]
+    state = envs.States(env.game, env.deal_state().row[None])
+    known = envs.Decisions.of_states(state, seats=np.array([seat]))
+    told_arrays = [a.tobytes() for a in (*arrays, known.information_states, known.history)]
+    return env.agent_selection, view, env.infos, told_arrays
+
+
+def told(record, moves, seat):
+    env = env_after(record, [])
+    story = [told_now(env, seat)]
+    for move in moves:
+        env.step(move)
+        story.append(told_now(env, seat))
     return story
 
 
 def secret_piles(record, view):
     """Each pile that the seat cannot see, as (cards that must stay, cards that may move)."""
     played = [
-        "".join(m for s, _, m in view.history if s == seat and m[0] not in "prsb")
-        for seat in range(4)
+        "".join(m for s, _, m in view.history if s == seat and not m.islower()) for seat in range(4)
     ]
     piles = {}
     for seat, hand in enumerate(record["hands"]):
@@ -51,6 +55,8 @@ def secret_piles(record, view):
         staying = played[view.landlord] if view.landlord is not None else ""
         piles["kitty"] = [], [card for card in kitty if card not in staying]
     del piles[view.seat]
+    if getattr(view, "open_hand", None) is not None and view.seat != view.landlord:
+        return {key: pile for key, pile in piles.items() if key in (view.landlord, "kitty")}
     return piles
 
 
@@ -67,19 +73,20 @@ def with_secrets_shuffled(record, view, chance):
 
 
 @cache
-def twins(game):
+def twins(game, version):
     chance, found = random.Random(1), []
-    for record in steered_deals(game, 150, seed=1):
-        moves = record["moves"][: int(len(record["moves"]) * chance.random() ** 2)]
+    for record in steered_deals(game, 150, 1, version):
+        moves = record["moves"][: int(len(record["moves"]) * chance.random() ** (2 + 2 * version))]
         env = env_after(record, moves)
         view = env.view(chance.choice([env.agent_selection, *env.possible_agents]))
         found.append((record, with_secrets_shuffled(record, view, chance), moves, view.seat))
     return found
 
 
-def test_a_seat_is_told_the_same_story(game):
+@pytest.mark.parametrize(("game", "version"), ENVIRONMENTS)
+def test_a_seat_is_told_the_same_story(game, version):
     changed = 0
-    for record, twin, moves, seat in twins(game):
+    for record, twin, moves, seat in twins(game, version):
         assert told(twin, moves, seat) == told(record, moves, seat)
         changed += not np.array_equal(
             env_after(twin, moves).state(), env_after(record, moves).state()
@@ -96,14 +103,15 @@ def test_a_seat_is_told_the_same_story(game):
         pytest.param("search:pretrained-2,samples=4", marks=pytest.mark.slow),
     ],
 )
-def test_an_agent_in_a_batch_plays_the_same(game, name):
+@pytest.mark.parametrize(("game", "version"), ENVIRONMENTS)
+def test_an_agent_in_a_batch_plays_the_same(game, version, name):
     agent, asked = agents.load(name, game), 0
-    for record, twin, moves, seat in twins(game):
+    for record, twin, moves, seat in twins(game, version):
         view = env_after(record, moves).view()
         if view.seat == seat and len(view.legal_moves) > 1:
             answers = []
             for deal in (record, twin):
-                batch = envs.make_batch(game, 1, seed=0)
+                batch = envs.make_batch(game, 1, seed=0, version=version)
                 batch.set_deals([{**deal, "moves": moves}])
                 decisions = batch.pending()
                 scores = agent.logits(decisions).tolist() if hasattr(agent, "logits") else None

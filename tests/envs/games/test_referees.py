@@ -19,11 +19,12 @@ RARE = {
         *("3s with singles", "3s with pairs", "4s with singles", "4s with pairs"),
     ],
 }
+RARE_CALLS = ("call", "rob", "show", "superdouble", "the caller robs", "the landlord doubles too")
 
 
-def assert_agree(env, referee):
-    for seat, agent in enumerate(env.possible_agents):
-        view = env.view(agent)
+def assert_agree(env, referee, views=None):
+    for view in views or map(env.view, env.possible_agents):
+        seat = view.seat
         expected = {
             "phase": referee.phase,
             "turn": referee.turn,
@@ -38,9 +39,9 @@ def assert_agree(env, referee):
         assert set(view.legal_moves) == (referee.legal() if seat == referee.turn else set())
 
 
-def events_in_agreed_deals(game, deals, seed):
+def events_in_agreed_deals(game, deals, seed, version=0):
     events = Counter()
-    for record in steered_deals(game, deals, seed):
+    for record in steered_deals(game, deals, seed, version):
         setup = {key: record[key] for key in ("hands", "first_bidder") if key in record}
         referee = {"sasaki": sasaki, "doudizhu": doudizhu}[game].Referee(record["rules"], **setup)
         env = env_after(record, [])
@@ -55,6 +56,11 @@ def events_in_agreed_deals(game, deals, seed):
 
 def test_every_step_agrees(game):
     assert events_in_agreed_deals(game, 60, seed=1)
+
+
+def test_every_step_agrees_under_the_rules_of_apps_and_contests():
+    events = events_in_agreed_deals("doudizhu", 80, seed=2, version=1)
+    assert [call for call in RARE_CALLS if not events[call]] == []
 
 
 @pytest.mark.slow
