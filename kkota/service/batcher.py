@@ -1,16 +1,17 @@
 """Answers to requests for a move. Those that wait together are answered as one batch."""
 
 import asyncio
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import torch
 
-from envs import GAMES, BadInput, get_game
+from envs import GAMES, BadInput, Game, get_game
 from envs.checks.errors import brief
 from envs.checks.tracebacks import cause_of
+from envs.games.registry import game_of
 from envs.records.deals import Position, position_in
 from kkota.coach.adviser import NO_VALUE, Adviser, Opinion, require_move
 
@@ -62,18 +63,16 @@ class Batcher:
                 future.set_result(answer)
 
     def _answers(self, requests: Sequence[Any]) -> list[Answer]:
-        answers, games = (
-            dict[int, Answer](),
-            {game: dict[int, Position]() for game in self.advisers},
-        )
+        # By version too, or one request could change the arrays that an agent gets for another.
+        answers, games = dict[int, Answer](), defaultdict[Game, dict[int, Position]](dict)
         for number, request in enumerate(requests):
             try:
                 position = self._position_of(request)
-                games[position.view.game][number] = position
+                games[game_of(position.view)][number] = position
             except Exception as error:  # or one request could take its whole batch with it
                 answers[number] = Answer(422, cause_of(error))
-        for name, asked in games.items():
-            answers.update(zip(asked, self._opinions(name, list(asked.values())), strict=True))
+        for game, asked in games.items():
+            answers.update(zip(asked, self._opinions(game.name, [*asked.values()]), strict=True))
         return [answers[number] for number in range(len(requests))]
 
     def _position_of(self, request: Any) -> Position:
@@ -89,7 +88,7 @@ class Batcher:
     def _opinions(self, game: str, positions: list[Position]) -> list[Answer]:
         views = [position.view for position in positions]
         try:
-            opinions = self.advisers[game].opinions(views) if views else []
+            opinions = self.advisers[game].opinions(views)
         except (Exception, SystemExit) as error:
             if len(views) > 1:  # only those fail that it fails on
                 return [self._opinions(game, [position])[0] for position in positions]

@@ -24,7 +24,10 @@ def _object(description: str, required: list[str], **properties: Any) -> dict[st
 
 
 GAME = {"type": "string", "description": " or ".join(GAMES)}
-RULES = {"type": "object", "description": "the game's options that are not at their defaults"}
+RULES = {
+    "type": "object",
+    "description": "the game's options that are not at their defaults, or a preset",
+}
 DEAL = _object(
     "A deal file's JSON. It may have the game's own keys too, such as opener or landlord.",
     ["game", "hands"],
