@@ -3,11 +3,13 @@
 from envs.encoding import hooks
 from envs.encoding.layout import Layout
 from envs.engine.cards import (
+    BYTE_ONES,
     at_least,
+    count_of,
     higher_runs,
     holds,
+    spread,
     total,
-    write_cards,
     write_counts,
     write_level,
 )
@@ -21,6 +23,7 @@ from envs.games.doudizhu.moves import (
     JOKERS,
     KINDS,
     RANKS,
+    RED_JOKER,
     ROCKET,
     SEATS,
     SINGLE,
@@ -29,6 +32,7 @@ from envs.games.doudizhu.moves import (
 from envs.games.doudizhu.state import DoudizhuState
 from envs.native.arrays import Int8Array, Int64Array
 from envs.native.compiler import implements, inner
+from envs.native.intrinsics import store_word
 
 LARGEST_HAND = 20
 
@@ -72,8 +76,8 @@ def observe(tables: DoudizhuTables, info: DoudizhuState, out: Int8Array) -> None
     out[AT_RULES + 2], out[AT_RULES + 3] = info.distinct_attachments, info.spring
     if OVER < info.phase <= BIDDING:
         out[AT_PHASE + info.phase - 1] = 1
-    write_cards(out, AT_HAND, info.hand[me], DECK)
-    write_cards(out, AT_UNSEEN, unseen_by(info, me, DECK), DECK)
+    write_hand(out, AT_HAND, info.hand[me])
+    write_hand(out, AT_UNSEEN, unseen_by(info, me, DECK))
     seats = me, next_seat(me), next_seat(next_seat(me))
     for place, seat in enumerate(seats):
         out[AT_TURN + place] = seat == info.turn
@@ -81,8 +85,7 @@ def observe(tables: DoudizhuTables, info: DoudizhuState, out: Int8Array) -> None
         out[AT_FIRST_BIDDER + place] = seat == info.first_bidder
         out[AT_TOP_SEAT + place] = seat == info.top_seat
         write_counts(out, AT_PLAYED + place * RANKS, info.played[seat], RANKS)
-        if info.shown[seat]:
-            write_counts(out, AT_SHOWN + place * RANKS, info.shown[seat], RANKS)
+        write_counts(out, AT_SHOWN + place * RANKS, info.shown[seat], RANKS)
         write_level(out, AT_LEFT + place * LARGEST_HAND, info.cards_left[seat], LARGEST_HAND)
         write_counts(out, AT_LAST_PLAY + place * RANKS, info.last_play[seat], RANKS)
         out[AT_JUST_PASSED + place] = info.just_passed >> seat & 1
@@ -101,13 +104,28 @@ def observe(tables: DoudizhuTables, info: DoudizhuState, out: Int8Array) -> None
 
 
 @inner
+def write_hand(out: Int8Array, at: int, cards: int) -> None:
+    """As `write_cards`, but unrolled, which is a sixth of an observation's time.
+
+    It also writes two zeros past its field.
+    """
+    for pair in range(RANKS // 2):
+        # A byte for each card, which carries into its fourth bit if the rank has that many.
+        both = (count_of(cards, 2 * pair) | count_of(cards, 2 * pair + 1) << 32) * 0x01010101
+        store_word(out, at + 8 * pair, both + 0x0405060704050607 >> 3 & BYTE_ONES)
+    out[at + DECK_SIZE - 1] = count_of(cards, RED_JOKER)
+
+
+@inner
 def write_families(
     out: Int8Array, at: int, by_seat: Int64Array, seats: tuple[int, int, int]
 ) -> None:
-    """Two seats at a time, since one's counts do not fill a word."""
-    for place in range(SEATS - 1):
-        both = by_seat[seats[place]] | by_seat[seats[place + 1]] << 4 * FAMILIES
-        write_counts(out, at + place * FAMILIES, both, 2 * FAMILIES)
+    """One seat's counts do not fill a word, so the last word begins with some that come before."""
+    first, second, third = by_seat[seats[0]], by_seat[seats[1]], by_seat[seats[2]]
+    store_word(out, at, spread(first))
+    store_word(out, at + FAMILIES, spread(second))
+    last = (second | third << 4 * FAMILIES) >> 4 * (2 * FAMILIES - 8)
+    store_word(out, at + SEATS * FAMILIES - 8, spread(last))
 
 
 @implements(hooks.top_pair, DoudizhuTables)
