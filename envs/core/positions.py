@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from envs.core.game import Game
 
 Keys = Mapping[str, Any]
+KEYS = ("turn", "cards_left", "unseen", "played", "shown", "to_beat", "to_beat_seat")
 
 
 def is_position(deal: Keys) -> bool:
@@ -74,9 +75,7 @@ class Piles:
 class Positions:
     """One game's positions, to and from a deal's keys. A subclass adds the game's own keys."""
 
-    keys: tuple[str, ...] = (
-        *("turn", "cards_left", "unseen", "played", "shown", "to_beat", "to_beat_seat"),
-    )
+    keys: tuple[str, ...] = KEYS
 
     def __init__(self, game: "Game") -> None:
         self.game = game
@@ -109,7 +108,7 @@ class Positions:
     def forget(self, states: Any) -> None:
         """Make the game's own fields, over many rows, what `read_own` would give."""
 
-    def attributed(self, played: Int64Array) -> Int64Array:
+    def attributed(self, played: Any) -> Any:
         """Of the cards that each seat played, those of which every position names the player."""
         return np.zeros_like(played)
 
@@ -131,17 +130,11 @@ class Positions:
             self.show(state, seat, game.pack(piles.read(f"seat {seat}'s shown cards", text)))
         self._read_others(state, given, hidden, piles)
         self._read_top(state, given)
+        self._check_shown(state, hidden)
         self.read_own(state, given)
         self._check_turn(state)
-        unseen = self.unseen(state)
-        for seat in range(game.seats):
-            shown, there = int(state.shown[seat]), unseen if seat in hidden else state.hand[seat]
-            if lacking := without(shown, int(there)):
-                raise BadInput(f"seat {seat} should hold {game.spell(lacking)}, which is elsewhere")
-            if total(shown) > state.cards_left[seat]:
-                raise BadInput(f"seat {seat} has too few cards left to hold {game.spell(shown)}")
-            if seat in hidden:
-                state.hand[seat], unseen = shown, unseen - shown
+        self._check_shown(state, hidden)  # the game's own keys may show more
+        state.hand[hidden] = state.shown[hidden]
         self._begin_here(state)
         game.replay(state)
         return state
@@ -151,15 +144,13 @@ class Positions:
         if not isinstance(view.start, Mapping):
             raise BadInput(f"a view's start must be a position, not {brief(view.start)}")
         state = self.setup(view.rules, view.start)
-        if [hand is None for hand in view.start["hands"]] != [
-            s != view.seat for s in range(len(held))
-        ]:
+        known = [seat for seat, hand in enumerate(view.start["hands"]) if hand is not None]
+        if known != [view.seat]:
             raise BadInput("a view's start has its own hand, and no other")
-        more = without(np.array(held), state.hand)
-        fits = (
-            holds(self.unseen(state), int(more.sum())) and held[view.seat] == state.hand[view.seat]
-        )
-        if not fits or (total(state.hand + more) > state.cards_left).any():
+        more = list(map(without, held, state.hand.tolist()))
+        too_many = total(state.hand + more) > state.cards_left
+        is_own = held[view.seat] == state.hand[view.seat]
+        if too_many.any() or not (is_own and holds(self.unseen(state), sum(more))):
             raise BadInput("the view's hand and history do not fit its start")
         state.dealt += more
         self.complete(state, view)
@@ -199,7 +190,7 @@ class Positions:
     def _read_others(self, state: State, given: Keys, hidden: list[int], piles: Piles) -> None:
         """Tell the cards in hidden hands from those that are gone."""
         played, needed = given.get("played"), int(state.cards_left[hidden].sum())
-        if isinstance(played, list | tuple):
+        if isinstance(played, list | tuple) and len(played) == self.game.seats:
             for seat, text in self.by_seat(given, "played"):
                 state.played[seat] = piles.take(f"seat {seat}'s played cards", text)
         elif played is not None:
@@ -250,7 +241,16 @@ class Positions:
             raise BadInput(f'all have passed on seat {turn}\'s play, so leave "to_beat" out')
         if state.phase == PLAY and owner != NONE:
             between = (owner + np.arange(1, (turn - owner) % seats)) % seats
-            state.passes = np.count_nonzero(state.cards_left[between])
+            state.passes = int(np.count_nonzero(state.cards_left[between]))
+
+    def _check_shown(self, state: State, hidden: list[int]) -> None:
+        unseen, spell = self.unseen(state), self.game.spell
+        for seat, shown in enumerate(state.shown.tolist()):
+            if lacking := without(shown, unseen if seat in hidden else int(state.hand[seat])):
+                raise BadInput(f"seat {seat} should hold {spell(lacking)}, which is elsewhere")
+            if total(shown) > state.cards_left[seat]:
+                raise BadInput(f"seat {seat} has too few cards left to hold {spell(shown)}")
+            unseen -= shown * (seat in hidden)
 
     @staticmethod
     def _begin_here(states: State) -> None:
@@ -270,20 +270,22 @@ class Positions:
             keys["cards_left"] = tuple(state.start_cards_left.tolist())
             keys["unseen"] = game.spell(game.tables.deck - state.gone - sum(played) - hands[viewer])
         if state.start_top != NONE:
-            keys |= {"to_beat": game.action_name(state.start_top)}
-            keys |= {"to_beat_seat": state.start_top_seat}
+            keys["to_beat"] = game.action_name(state.start_top)
+            keys["to_beat_seat"] = state.start_top_seat
         for key, cards in (("played", played), ("shown", state.start_shown.tolist())):
-            keys |= {key: tuple(map(game.spell, cards))} if any(cards) else {}
+            if any(cards):
+                keys[key] = tuple(map(game.spell, cards))
         return keys | self.describe_own(state)
 
     def is_setup(self, state: State) -> bool:
         """Whether an untrusted state begins at a position that some keys could give."""
         try:
-            again = self.setup(self.game.rules_of(state), self.describe(state))
+            keys = self.describe(state)
+            again = self.setup(self.game.rules_of(state), keys)
         except (BadInput, IndexError):
             return False
-        whole = None not in self.describe(state)["hands"]
-        return whole and np.array_equal(*(s.row[: s.setup_size] for s in (state, again)))
+        size = state.setup_size
+        return None not in keys["hands"] and np.array_equal(state.row[:size], again.row[:size])
 
     # From running deals.
 
@@ -294,9 +296,8 @@ class Positions:
         keeps = _flags("keep_played", keep_played, len(rows))
         marked = _flags("deals", deals, len(rows)) & ((every.phase == PLAY) | (every.top != NONE))
         states = game.state_class(rows[marked])
-        top = game.move_cards[states.top, None] * (
-            np.arange(game.seats) == states.top_seat[:, None]
-        )
+        is_owner = np.arange(game.seats) == states.top_seat[:, None]
+        top: Any = game.move_cards[states.top, None] * is_owner
         known = top + without(self.attributed(states.played), top)
         known = np.where(keeps[marked, None], states.played, known)
         states.gone += (states.played - known).sum(1)

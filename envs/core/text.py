@@ -82,15 +82,16 @@ def start_lines(view: View, who: Who) -> list[str]:
     """What stands in for the earlier moves, where a deal began at a position."""
     if (start := view.start) is None:
         return []
-    lines = [f"At the start of this position, the other hands held {start['unseen']} in all."]
-    for key, verb in (("played", "had played"), ("shown", "had shown")):
-        told = [
-            f"{who(seat)} {verb} {cards}" for seat, cards in enumerate(start.get(key, ())) if cards
-        ]
-        lines += [f"{capital(listed(told))}."] if told else []
-    if "to_beat" in start:
-        lines.append(f"The top play was {start['to_beat']}, from {who(start['to_beat_seat'])}.")
-    return [" ".join([*lines, "Nothing else is known of the earlier moves."])]
+    lines = [f"Play began at a position, where the other hands held {start['unseen']} in all."]
+    top = start.get("to_beat_seat"), start.get("to_beat")
+    for key, verb in (("played", "had played"), ("shown", "held")):
+        piles = [pile for pile in enumerate(start.get(key, ())) if pile[1]]
+        if piles and (key, piles) != ("played", [top]):
+            known = listed(f"{who(seat)} {verb} {cards}" for seat, cards in piles)
+            lines.append(f"Everyone knew there that {known}.")
+    if top[0] is not None:
+        lines.append(f"The top play there was {top[1]}, from {who(top[0])}.")
+    return lines
 
 
 def position(game: Game, view: View) -> str:

@@ -10,13 +10,14 @@ from envs.core.text import listed
 from envs.engine import hooks
 from envs.engine.cards import at_least, count_of, holds, one, total, without
 from envs.engine.state import NONE, played_by_all
-from envs.games.doudizhu.calls import HIGHEST_BID, KITTY_SIZE, next_seat
+from envs.games.doudizhu.calls import KITTY_SIZE, next_seat
 from envs.games.doudizhu.moves import BOMB, HAND_SIZE, JOKERS, ROCKET, SEATS, DoudizhuTables
 from envs.games.doudizhu.state import APP, ROBBING, DoudizhuState
 from envs.native.compiler import implements
 
 LARGEST_HAND = HAND_SIZE + KITTY_SIZE
 OFTEN = 2  # plays by the landlord: a spring tells no higher counts apart
+PLAYED_OFTEN = 'Assumed that the landlord has played twice or more. If not, add "landlord_plays".'
 
 
 @implements(hooks.resume, DoudizhuTables)
@@ -64,12 +65,11 @@ class DoudizhuPositions(Positions):
             state.landlord_plays = plays
 
     def _read_bid(self, state: DoudizhuState, given: Keys) -> None:
-        bids = (1, 2, 4, 8) if state.auction == ROBBING else range(1, HIGHEST_BID + 1)
-        state.bid = number_in(given, "bid", 1, bids[-1], 1)
-        if state.bid not in (bids := bids if state.bidding else (1,)):
-            raise BadInput(
-                f"under these rules, bid is {listed(map(str, bids), 'or')}, not {state.bid}"
-            )
+        bids = [1, 2, 4, 8] if state.auction == ROBBING else [1, 2, 3]
+        bids, state.bid = bids if state.bidding else [1], number_in(given, "bid", 1, 8, 1)
+        if state.bid not in bids:
+            allowed = listed(map(str, bids), "or")
+            raise BadInput(f"under these rules, bid is {allowed}, not {state.bid}")
 
     def _read_factors(self, state: DoudizhuState, given: Keys) -> None:
         for seat, factor in self.by_seat(given, "factors"):
@@ -82,10 +82,8 @@ class DoudizhuPositions(Positions):
         least = count_of(state.doublings, state.landlord) * (state.doubling == APP)
         for seat in np.flatnonzero(state.cards_left).tolist():
             if not 0 <= count_of(state.doublings, seat) - least * (seat != state.landlord) <= 2:
-                own = ": a peasant's is its own 1, 2 or 4, times the landlord's" * (
-                    state.doubling == APP
-                )
-                raise BadInput(f"the doubles cannot give seat {seat} that factor{own}")
+                hint = ": a peasant's is its own 1, 2 or 4, times the landlord's" * bool(least)
+                raise BadInput(f"the doubles cannot give seat {seat} that factor{hint}")
 
     def _read_open_hand(self, state: DoudizhuState, given: Keys) -> None:
         if given.get("open_hand") is None or given["open_hand"] is False:
@@ -105,9 +103,7 @@ class DoudizhuPositions(Positions):
         quads = total(int(np.bitwise_or.reduce([at_least(pile, 4) for pile in piles])))
         if state.bombs > (most := quads + any(holds(pile, JOKERS) for pile in piles)):
             gone = self.game.spell(played_by_all(state))
-            raise BadInput(
-                f"bombs is {state.bombs}, but the played cards {gone!r} make only {most}"
-            )
+            raise BadInput(f"bombs is {state.bombs}, but the played cards {gone!r} make {most}")
 
     def _read_kitty(self, state: DoudizhuState, given: Keys) -> None:
         """A kitty that all have seen is shown, but for the cards that may have been played."""
@@ -130,14 +126,14 @@ class DoudizhuPositions(Positions):
         cards = moves["cards"][moves["count"] == laid]
         if state.top_seat == landlord:
             return [1 if moves["count"][state.top] == laid else OFTEN]
-        at_once = (holds(cards, known) & holds(state.gone + known, cards)).any()
+        at_once = np.any(holds(cards, known) & holds(state.gone + known, cards))
         return [1, OFTEN] if at_once else [OFTEN]
 
     def assumptions(self, given: Keys, state: DoudizhuState) -> list[str]:
         self.game.replay(start := state.copy())
-        is_open = state.spring and given.get("landlord_plays") is None
-        if is_open and len(self._landlord_plays(start)) > 1:
-            return ['Assumed that the landlord has played twice or more: "landlord_plays" tells.']
+        is_untold = state.spring and given.get("landlord_plays") is None
+        if is_untold and len(self._landlord_plays(start)) > 1:
+            return [PLAYED_OFTEN]
         return []
 
     def describe_own(self, state: Any) -> dict[str, Any]:
@@ -149,7 +145,7 @@ class DoudizhuPositions(Positions):
             keys["open_hand"] = True
         return keys | ({"landlord_plays": state.start_landlord_plays} if state.spring else {})
 
-    def forget(self, states: DoudizhuState) -> None:
+    def forget(self, states: Any) -> None:
         states.first_bidder = states.face_up = NONE
         states.kitty = states.named_landlord = 0
         left, is_landlord = states.cards_left, np.equal.outer(states.landlord, np.arange(SEATS))

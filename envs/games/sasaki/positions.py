@@ -26,9 +26,11 @@ from envs.games.sasaki.moves import (
 from envs.games.sasaki.rules import JATA, KKOTA, PHASES
 from envs.games.sasaki.setups import add_red_tens, seat_list
 from envs.games.sasaki.state import SasakiState
-from envs.native.arrays import Int64Array
+from envs.native.arrays import BoolArray
 
 IN_PLAY = {PHASES[phase]: phase for phase in (PLAY, JATA, KKOTA)}
+
+Placing = tuple[tuple[int, ...], tuple[int, ...]]  # who played red tens, and who holds them
 
 
 class SasakiPositions(Positions):
@@ -74,48 +76,23 @@ class SasakiPositions(Positions):
         if state.phase == JATA and (is_barred or state.cards_left[state.turn] < 2):
             raise BadInput(f"seat {state.turn} is not asked for this jata")
 
-    def _read_red_tens(self, state: SasakiState, given: Keys) -> None:
+    def _read_red_tens(self, state: Any, given: Keys) -> None:
         """Everyone saw who played a red ten. One in a hand is seen only if the position says so."""
         team = set() if given.get("red_team") is None else seat_list("red_team", given["red_team"])
-        all_seen, hands = state.multiplier > 1 or state.open_teams, given["hands"]
-        held = red_tens_in(np.where([hand is None for hand in hands], state.shown, state.hand))
-        played = red_tens_in(state.played)
-        fitting = self._placings(state, team, held + played, bool(all_seen), hands)
+        hidden = np.array([hand is None for hand in given["hands"]])
+        held: Any = red_tens_in(state.hand + hidden * state.shown)
+        fitting = list(_placings(state, team, held, hidden))
         if len(fitting) != 1:
             raise BadInput(_red_tens_unclear(state, team, len(fitting)))
         players, holders = fitting[0]
-        for seat in players:
-            state.gone -= RED_TEN
-            state.played[seat] += RED_TEN
-        known = [seat for seat in range(SEATS) if hands[seat] is not None and state.hand[seat]]
+        state.gone -= len(players) * RED_TEN
+        np.add.at(state.played, list(players), RED_TEN)
+        known = np.flatnonzero(state.hand).tolist()
         viewer = known[0] if len(known) == 1 else given.get("seat")
         for seat in range(SEATS):
             tens = int(held[seat]) + holders.count(seat)
             is_told = seat in team and seat != viewer and not red_tens_in(state.played[seat])
-            self.show(state, seat, (tens if all_seen else min(tens, is_told)) * RED_TEN)
-
-    def _placings(
-        self, state: SasakiState, team: set[int], placed: Int64Array, all_seen: bool, hands: Any
-    ) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
-        """Each way to give `team` the red tens that are gone, and the unseen ones that it needs."""
-        seen, gone = set(np.flatnonzero(placed).tolist()), red_tens_in(state.gone)
-        loose, fitting = 2 - int(placed.sum()) - gone, []
-        laid = HAND_SIZE - state.cards_left - total(state.played)
-        room = [
-            (state.cards_left - total(state.shown))[s] * (hands[s] is None) for s in range(SEATS)
-        ]
-        for players in combinations_with_replacement(sorted(team), gone):
-            needing = team - seen - set(players)
-            count = loose if all_seen else len(needing)
-            for holders in (
-                combinations_with_replacement(sorted(team), count) if count <= loose else ()
-            ):
-                fits = all(
-                    players.count(s) <= laid[s] and holders.count(s) <= room[s] for s in team
-                )
-                if fits and needing <= set(holders):
-                    fitting.append((players, holders))
-        return fitting
+            self.show(state, seat, (tens if _all_seen(state) else min(tens, is_told)) * RED_TEN)
 
     def _read_opening(self, state: SasakiState, given: Keys) -> None:
         state.opener, seat = NONE, state.turn
@@ -124,13 +101,13 @@ class SasakiPositions(Positions):
         if played_by_all(state) or not state.bar_opening_threes:
             number_in(given, "barred_threes", 0, 0, 0)
             return
-        counts = self._barred_threes(state, given)
+        counts = self._barred_threes(given["hands"][seat])
         state.opener = seat
         state.opening_threes = number_in(given, "barred_threes", counts[0], counts[-1], counts[0])
 
-    def _barred_threes(self, state: Any, given: Keys) -> list[int]:
+    def _barred_threes(self, hand: Any) -> list[int]:
         """How many of the opener's threes may be the 3♥ and the 3♠."""
-        if (hand := given["hands"][state.start_turn if state.dealt.any() else state.turn]) is None:
+        if hand is None:
             return [1, 2]
         threes = [card for card in self.game.read_cards(hand) if card.rank == "3"]
         if all(card.suit for card in threes):
@@ -138,18 +115,14 @@ class SasakiPositions(Positions):
         return {1: [1], 4: [2]}.get(len(threes), [1, 2])
 
     def assumptions(self, given: Keys, state: SasakiState) -> list[str]:
-        if state.opener == NONE or given["hands"][state.opener] is None:
-            return []
-        is_open = given.get("barred_threes") is None and len(self._barred_threes(state, given)) > 1
-        return [
-            'Assumed that the first play may use all threes but one: "barred_threes" tells.'
-        ] * is_open
+        hand = None if state.opener == NONE else given["hands"][state.opener]
+        if hand and given.get("barred_threes") is None and len(self._barred_threes(hand)) > 1:
+            return ['Assumed that only one three is barred. If two are, add "barred_threes".']
+        return []
 
     def describe_own(self, state: Any) -> dict[str, Any]:
-        places, tens = (
-            state.start_place.tolist(),
-            red_tens_in(state.start_played + state.start_shown),
-        )
+        places = state.start_place.tolist()
+        tens = red_tens_in(state.start_played + state.start_shown)
         keys = {
             "phase": PHASES[state.start_phase],
             "red_team": tuple(np.flatnonzero(tens).tolist()),
@@ -174,21 +147,38 @@ class SasakiPositions(Positions):
         if state.opener != view.seat:  # its threes are only those that the history needs
             state.opening_threes = 0
 
-    def attributed(self, played: Int64Array) -> Int64Array:
-        return np.asarray(red_tens_in(played) * RED_TEN)
+    def attributed(self, played: Any) -> Any:
+        return red_tens_in(played) * RED_TEN
 
-    def forget(self, states: SasakiState) -> None:
+    def forget(self, states: Any) -> None:
         barred = (states.gone + states.played.sum(1) == 0) & (states.bar_opening_threes != 0)
         states.opener = np.where(barred, states.opener, NONE)
         states.opening_threes *= barred
         states.top_kind *= states.top != NONE
 
 
+def _all_seen(state: SasakiState) -> bool:
+    return bool(state.multiplier > 1 or state.open_teams)
+
+
+def _placings(state: Any, team: set[int], held: Any, hidden: BoolArray) -> Iterator[Placing]:
+    """Each way to give `team` the red tens that are gone, and those unseen ones that it needs."""
+    placed, gone = held + red_tens_in(state.played), red_tens_in(state.gone)
+    seats, loose = sorted(team), 2 - int(placed.sum()) - gone
+    laid = HAND_SIZE - state.cards_left - total(state.played)
+    room = (state.cards_left - total(state.shown)) * hidden
+    for players in combinations_with_replacement(seats, gone):
+        needing = {seat for seat in team if not placed[seat] and seat not in players}
+        count = loose if _all_seen(state) else min(loose, len(needing))
+        for holders in combinations_with_replacement(seats, count):
+            fits = (players.count(s) <= laid[s] and holders.count(s) <= room[s] for s in team)
+            if all(fits) and needing <= set(holders):
+                yield players, holders
+
+
 def _red_tens_unclear(state: SasakiState, team: set[int], ways: int) -> str:
     if ways:
         return f'one of the seats {sorted(team)} played a red ten: say which, in "played" by seat'
-    gone = ("no red ten is", "one red ten is", "both red tens are")[
-        red_tens_in(played_by_all(state))
-    ]
-    whom = "both holders" if state.multiplier > 1 or state.open_teams else "whoever played one"
-    return f"red_team {sorted(team)} does not fit the cards R: {gone} played. It must name {whom}"
+    gone = ("none is", "one is", "both are")[red_tens_in(played_by_all(state))]
+    whom = "both holders" if _all_seen(state) else "whoever played one, and nobody without one"
+    return f"red_team {sorted(team)} does not fit the red tens, of which {gone} played: name {whom}"
