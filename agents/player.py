@@ -75,9 +75,8 @@ class Player(ABC):
     def decisions_of(self, views: Sequence[View]) -> Decisions:
         if not isinstance(views[0], View):
             raise BadInput(f"an agent acts on a View, not on {brief(views[0], 40)}")
-        return Decisions.from_views(
-            get_game((self.game and self.game.name) or views[0].game), views
-        )
+        game = self.game or get_game(views[0].game)
+        return Decisions.from_views(game.versions()[0], views)
 
 
 def latest_defined(agent: object, *methods: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from pkgutil import resolve_name
 
-from envs.checks.errors import unknown, whole_number
+from envs.checks.errors import BadInput, brief, unknown, whole_number
 from envs.core.game import Game, instance_of
 from envs.core.view import View
 
@@ -37,6 +37,8 @@ def get_game(
     if key not in _CLASSES:
         raise unknown("game", name, _CLASSES)
     game = instance_of(resolve_name(_CLASSES[key]))
+    if not isinstance(rules, Mapping | None):
+        raise BadInput(f"rules must be a dict of options, not {brief(rules)}")
     if version is None:
         return game.for_rules(rules) if rules else game
     versions = game.versions()

@@ -291,7 +291,7 @@ class Doudizhu(Game):
                 return "someone has called: rob or pass" if state.bid else "nobody has called yet"
             return f"a bid must be higher than {state.bid}"
         if self.phases[state.phase] in APP_PHASES:
-            return f"the question now is whether to {self.phases[state.phase]}"
+            return f"the question now is whether to {self.phases[state.phase]}, and pass says no"
         if self.tables.moves[move]["optional"] and state.distinct_attachments:
             return "under these rules, attached singles must differ in rank"
         return None
@@ -312,7 +312,7 @@ class Doudizhu(Game):
         if view.factors[seat] > 1:
             notes.append(f"factor {view.factors[seat]}")
         if seat == view.landlord and view.open_hand is not None:
-            notes.append("open hand")
+            notes.append(f"open hand {view.open_hand}" if seat != view.seat else "open hand")
         if seat == view.first_bidder and view.face_up and view.phase == "bid":
             notes.append(f"showed {self.spoken(view.face_up)}")
         return notes

@@ -23,9 +23,8 @@ AUCTIONS = {
     " each rob.",
 }
 DOUBLES = {
-    "contest": "Once there is a landlord, and before it takes the kitty, each peasant in turn may"
-    " double. If either did, the landlord may double too. A peasant's factor is 1 if it passed, 2"
-    " if it doubled, and 4 if the landlord then doubled too.",
+    "contest": "Each peasant in turn may double. If either did, the landlord may double too. A"
+    " peasant's factor is 1 if it passed, 2 if it doubled, and 4 if the landlord then doubled too.",
     "app": "Just before play, each player in turn, from the landlord on, says pass (times 1),"
     " double (times 2) or superdouble (times 4). A peasant's factor is its own times the"
     " landlord's.",
@@ -61,13 +60,17 @@ def rule_paragraphs(rules: Mapping[str, Any]) -> dict[str, str]:
         else "There is no auction: the landlord is fixed, at a bid of 1."
     )
     calls, doubling = {}, rule_of(rules, "doubling")
+    if doubling == "contest":
+        when = " All this comes before the landlord takes the kitty." * rules["bidding"]
+        calls["Doubles"] = DOUBLES[doubling] + when
     if rule_of(rules, "open_hand"):
         calls["The open hand"] = (
             "With the kitty in hand, the landlord may show its cards. They are then public for the"
             " rest of the deal, and the stake doubles."
         )
-    if doubling in DOUBLES:
-        calls["Doubles"] = f"{DOUBLES[doubling]} Each peasant settles the stake times its factor."
+    if doubling == "app":
+        calls["Doubles"] = DOUBLES[doubling]
+    factors = " Each payment is multiplied by that peasant's factor." * (doubling in DOUBLES)
     kitty = "which everyone sees" if rules["show_kitty"] else "which the others do not see"
     distinct = " Attached singles must differ in rank." * rules["distinct_attachments"]
     spring = rules["spring"] * (
@@ -91,7 +94,7 @@ def rule_paragraphs(rules: Mapping[str, Any]) -> dict[str, str]:
         " The rocket is both jokers, and beats everything.",
         "The score": f"The stake is the bid, doubled for each bomb and rocket played.{spring} If"
         " the landlord wins, each peasant pays it to the landlord. If not, the landlord pays it to"
-        " each peasant.",
+        f" each peasant.{factors}",
     }
 
 
