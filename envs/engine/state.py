@@ -46,6 +46,7 @@ class State(Fields):
     start_top_seat: int
     start_passes: int
     start_cards_left: Int64Array
+    start_played: Int64Array
 
 
 InformationState = State
