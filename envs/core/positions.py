@@ -1,21 +1,19 @@
 """Positions: deals that begin in the middle of play, without the moves that led there."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
 from envs.checks.errors import BadInput, brief, whole_number
+from envs.core.game_text import GameText
 from envs.core.notation import Card, as_text, refuse_repeats
 from envs.engine import runner
 from envs.engine.cards import count_of, holds, total, without
 from envs.engine.state import NONE, PLAY, State, unseen_by
 from envs.native.arrays import BoolArray, Int64Array
 from envs.native.records import AT_START
-
-if TYPE_CHECKING:
-    from envs.core.game import Game
 
 Keys = Mapping[str, Any]
 KEYS = ("turn", "cards_left", "unseen", "played", "shown", "to_beat", "to_beat_seat")
@@ -35,7 +33,7 @@ def number_in(given: Keys, key: str, lowest: int, highest: int, default: int | N
 class Piles:
     """The cards that a position names, which together must fit one deck."""
 
-    def __init__(self, game: "Game") -> None:
+    def __init__(self, game: GameText) -> None:
         self.game, self.named, self.cards = game, dict[str, int](), list[Card]()
 
     def read(self, what: str, text: object) -> list[Card]:
@@ -77,8 +75,8 @@ class Positions:
 
     keys: tuple[str, ...] = KEYS
 
-    def __init__(self, game: "Game") -> None:
-        self.game = game
+    def __init__(self, game: Any) -> None:
+        self.game = game  # the `Game` that holds this object
 
     # What a game may add.
 
