@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from kkota.arena.evaluating import evaluate
     from kkota.arena.store import read_results
     from kkota.coach.reviewing import review
+    from kkota.coach.solving import solve
     from kkota.lab.study import partnership
     from kkota.suites.benchmarking import benchmark
     from kkota.sweeps.running import sweep
@@ -23,6 +24,7 @@ __all__ = [
     "partnership",
     "read_results",
     "review",
+    "solve",
     "sweep",
     "train",
 ]
@@ -35,6 +37,7 @@ _HOMES = {
     "partnership": "kkota.lab.study",
     "read_results": "kkota.arena.store",
     "review": "kkota.coach.reviewing",
+    "solve": "kkota.coach.solving",
     "sweep": "kkota.sweeps.running",
     "train": "kkota.training.run",
 }

@@ -184,6 +184,19 @@ def build_parser() -> argparse.ArgumentParser:
     review.add_argument("--samples", type=int, help="sets of hidden hands (96; 16 for many deals)")
     review.add_argument("--out", default=True, metavar="FILE", help="a new review-NUMBER.html")
 
+    solve = command("solve", "find the best play when every hand is open")
+    solve.add_argument("file", help="a file of deals or positions, or a folder of them")
+    solve.add_argument("--index", type=int, help="only this deal of a file of many, from 0")
+    solve.add_argument(
+        "--limit",
+        type=int,
+        default=argparse.SUPPRESS,
+        metavar="N",
+        help="the most positions to look at in a deal (200000000, or about a minute)",
+    )
+    solve.add_argument("--json", action="store_true", help="print a line of JSON for each deal")
+    _add_rules(solve)
+
     serve = command("serve", "answer POST /move over HTTP, for both games")
     serve.add_argument("--agent", default="pretrained", help="whose moves (%(default)s)")
     serve.add_argument("--port", type=int, default=8000, help="(%(default)s)")

@@ -12,10 +12,11 @@ from envs.checks.textfiles import fold_keys
 
 # The other commands are functions of `kkota` itself.
 HOMES = {
-    "play": "kkota.table.launch",
-    "replay": "kkota.coach.advice",
-    "advise": "kkota.coach.advice",
-    "serve": "kkota.service.launch",
+    "play": "kkota.table.launch:play",
+    "replay": "kkota.coach.advice:replay",
+    "advise": "kkota.coach.advice:advise",
+    "solve": "kkota.coach.solving:solve_file",
+    "serve": "kkota.service.launch:serve",
 }
 JOBS = ("evaluate", "benchmark", "ladder", "partnership")  # by default they write in results/
 
@@ -49,5 +50,5 @@ def run(name: str, options: dict[str, Any]) -> Any:
     for module in ("fastapi", "uvicorn") if name == "serve" else ():
         need(module, "table", "the service")
     if name in HOMES:
-        return resolve_name(f"{HOMES[name]}:{name}")(**options)
+        return resolve_name(HOMES[name])(**options)
     return getattr(kkota, name)(verbose=True, **options)

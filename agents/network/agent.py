@@ -15,6 +15,7 @@ from agents.network.inputs import Inputs
 from agents.network.network import Network, Outputs
 from agents.network.settings import BELIEF_WEIGHT
 from agents.network.values import expected_rewards, rewards_of, stakes_of
+from agents.network.verdicts import verdicts_of
 from agents.player import Player, Seed, rotated, segment_argmax, segment_softmax
 from agents.scripted.rule import RuleAgent
 from envs import BadInput, Batch, Decisions, States, View
@@ -125,7 +126,10 @@ class NetworkAgent(Player):
         return [dict(pairs[first:end]) for first, end in pairwise(decisions.starts)]
 
     def value(self, view: View) -> dict[str, float]:
-        """The seat's expected `points`, and its chance of a score above zero, `win`."""
+        """The seat's expected `points`, and its chance of a score above zero, `win`.
+
+        Where the solver proves a win, or the seat can work out every hand, they follow from that.
+        """
         return self.values(self.decisions_of([view]))[0]
 
     def values(self, decisions: Decisions) -> list[dict[str, float]]:
@@ -139,6 +143,9 @@ class NetworkAgent(Player):
         else:
             fitted = counts_points and decisions.game.name in winning.fits()
             values = self._mean_over_deals(decisions, partial(self._by_critic, fitted))
+        for row, verdict in verdicts_of(NetworkAgent(self.network), decisions).items():
+            if not verdict.proof.needs_passes:
+                values[row] = verdict.points, verdict.points > 0
         return [{"points": points, "win": win} for points, win in values.tolist()]
 
     def _own_values(self, decisions: Decisions) -> Float64Array:

@@ -1,4 +1,4 @@
-"""Search at move time: determinizations, their likelihood, rollouts and a solver."""
+"""Search at move time: determinizations, their likelihood, and rollouts."""
 
 from kkota import migrations
 

@@ -1,4 +1,4 @@
-"""Search at move time: a proved win if there is one, or else the likeliest moves in likely deals.
+"""Search at move time: what the solver proves, and then the likeliest moves in likely deals.
 
 It is given information states alone, so it cannot look at the true hands. The result is tied to
 the policy, as π·exp(c·Q): the rollouts' values are too noisy to follow outright.
@@ -12,15 +12,14 @@ import numpy as np
 
 from agents.network.agent import BelievingAgent, NetworkAgent
 from agents.network.values import stakes_of
-from agents.search.likelihood import Determinizations, likely_deals
+from agents.network.verdicts import bar_worse_moves
+from agents.search.likelihood import Determinizations, likely_deals, past_policy
 from agents.search.parameters import SearchParameters
-from agents.search.solver import proved_moves
 from envs import Batch, Decisions, States
 from envs.core.sampler import Sampler
 from envs.native.arrays import Float32Array, Float64Array, Int64Array
 
 ROLLOUTS_AT_ONCE = 2048
-BARRED = -1e9  # the logit of a move that gives up a proved win
 
 
 @dataclass
@@ -62,8 +61,7 @@ class SearchAgent(NetworkAgent):
     def logits(self, decisions: Decisions) -> Float32Array:
         settings, logits = self.parameters, self.base.logits(decisions)
         if settings.solver:
-            proved = proved_moves(decisions)
-            logits[~proved & np.isin(decisions.rows, decisions.rows[proved])] = BARRED
+            bar_worse_moves(self.base, decisions, logits)
         waiting, samples = self._eliminations(decisions, logits), settings.samples
         q_weight = settings.q_weight * samples / (samples + settings.half_weight_samples)
         while going := list(islice(waiting, max(1, ROLLOUTS_AT_ONCE // samples))):
@@ -86,16 +84,9 @@ class SearchAgent(NetworkAgent):
             best = best[prior[best] >= prior.max(initial=-np.inf) - settings.logit_gap]
             if len(best) > 1:
                 sampler = Sampler(decisions.game, infos[row], beliefs[row])
-                deals = likely_deals(sampler, self._past_logits, settings)
+                deals = likely_deals(sampler, past_policy(self.base), settings)
                 untried = np.empty((len(best), 0))
                 yield Elimination(first + best, prior[best], prior.max(), deals, untried)
-
-    def _past_logits(self, past: Decisions) -> Float32Array:
-        """Flat in a phase that the network never saw, so that those moves say nothing of a hand."""
-        logits = self.base.logits(past)
-        for phase in self.network.trained_rules.unseen_phases():
-            logits[past.phases[past.rows] == past.game.phases.index(phase)] = 0
-        return logits
 
     def _play_round(self, decisions: Decisions, going: list[Elimination], samples: int) -> None:
         """Bring each to so many deals, in batches that stay small."""

@@ -9,11 +9,12 @@ from typing import Self
 
 import numpy as np
 
+from agents.network.agent import NetworkAgent
 from agents.player import segment_softmax
 from agents.search.parameters import SearchParameters
 from envs import Decisions, States
 from envs.core.sampler import Sampler
-from envs.native.arrays import Float32Array, Float64Array
+from envs.native.arrays import Float32Array, Float64Array, Int64Array
 
 DECISIONS_AT_ONCE = 16_384  # at the most: few steps are another seat's choice
 
@@ -61,14 +62,45 @@ class Determinizations:
         return shares, shares**2 * (1 - self.weights[:count] / weights)
 
 
-def likely_deals(sampler: Sampler, policy: Policy, settings: SearchParameters) -> Determinizations:
-    game, drawn = sampler.game, sampler.draw(settings.draws * settings.samples)
-    hands = np.ascontiguousarray(drawn.fields.hand).view(f"V{8 * game.seats}")
-    _, distinct, counts = np.unique(hands, return_index=True, return_counts=True)
+def past_policy(agent: NetworkAgent) -> Policy:
+    """Flat in a phase that the network never saw, so that those moves say nothing of a hand."""
+
+    def policy(past: Decisions) -> Float32Array:
+        logits = agent.logits(past)
+        for phase in agent.network.trained_rules.unseen_phases():
+            logits[past.phases[past.rows] == past.game.phases.index(phase)] = 0
+        return logits
+
+    return policy
+
+
+def _judged_draws(
+    sampler: Sampler, policy: Policy, settings: SearchParameters, samples: int
+) -> tuple[States, Float64Array, Int64Array]:
+    """The distinct deals that are drawn, their log weights, and which of them each draw is."""
+    game, drawn = sampler.game, sampler.draw(settings.draws * samples)
+    hands = np.ascontiguousarray(drawn.fields.hand).view(f"V{8 * game.seats}").ravel()
+    _, distinct, which = np.unique(hands, return_index=True, return_inverse=True)
     states, viewer = drawn[distinct], game.state_class(sampler.info).viewer
     logs = log_likelihoods(policy, states, viewer, settings.least_probability)
     logs = settings.likelihood_weight / (game.seats - 1) * logs
     held = states.hands[:, (viewer + np.arange(1, game.seats)) % game.seats]
     logs -= settings.belief_overlap * np.take_along_axis(sampler.logits, held, 0).sum((1, 2))
-    weights = counts * np.exp(np.maximum(logs - logs.max(), -50))  # never 0, for `shares`
+    return states, logs, which
+
+
+def likely_deals(sampler: Sampler, policy: Policy, settings: SearchParameters) -> Determinizations:
+    states, logs, which = _judged_draws(sampler, policy, settings, settings.samples)
+    # Never 0, for `shares`.
+    weights = np.bincount(which) * np.exp(np.maximum(logs - logs.max(), -50))
     return Determinizations.of(states, weights, np.random.default_rng(sampler.seed))
+
+
+def independent_deals(
+    sampler: Sampler, policy: Policy, settings: SearchParameters, samples: int
+) -> States:
+    """Each is picked by its weight from draws of its own, so that an interval over them holds."""
+    states, logs, which = _judged_draws(sampler, policy, settings, samples)
+    which = which.reshape(samples, settings.draws)
+    noise = np.random.default_rng(sampler.seed).gumbel(size=which.shape)
+    return states[which[np.arange(samples), (logs[which] + noise).argmax(1)]]

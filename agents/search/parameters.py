@@ -39,4 +39,4 @@ class SearchParameters(Section):
     z_cutoff: float = Field(default=1.2, ge=0, le=100)
     """A candidate that is more standard errors behind the leader drops out."""
     solver: bool = True
-    """Whether to look for a proved win first."""
+    """Whether to look for proofs first."""

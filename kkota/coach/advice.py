@@ -25,7 +25,7 @@ def _show(view: View) -> None:
 
 
 def _rank(adviser: Adviser, view: View) -> None:
-    (opinion,), agent = adviser.opinions([view]), adviser.agent_for(view.seat)
+    (opinion,), agent = adviser.advice([view]), adviser.agent_for(view.seat)
     headings, ranked = columns("move", probability="rate"), opinion.ranked[:MOST_RANKED]
     Table("advice", f"Seat {view.seat}'s moves, best first", "", headings, ranked).print()
     say(value_in_words(opinion.value))
@@ -62,7 +62,7 @@ def advise(file: str, agent: str, rules: Mapping[str, Any]) -> None:
 
 def _comment(adviser: Adviser, view: View, move: str) -> str:
     """Only a network is asked for the cost, since that takes thousands of moves."""
-    (opinion,) = adviser.opinions([view])
+    (opinion,) = adviser.advice([view])
     ranked = [entry for place, entry in enumerate(opinion.ranked) if place < 3 or entry[0] == move]
     if ranked[0][0] == move:
         return f"agrees: {moves_in_words(ranked)}"

@@ -9,15 +9,22 @@ import numpy as np
 
 from agents.naming.loading import as_player
 from agents.network.agent import NetworkAgent
+from agents.network.verdicts import bar_worse_moves, played_out
 from agents.outside.adapter import OutsideAgent
 from agents.outside.checking import choice_of
 from agents.outside.seeding import seeded_for
-from envs import BadInput, Batch, Decisions, Game, View
+from agents.search.likelihood import independent_deals, past_policy
+from agents.search.parameters import SearchParameters
+from agents.solver.minimax import Minimax
+from agents.solver.proofs import proofs_of
+from envs import BadInput, Batch, Decisions, Game, States, View
 from envs.checks.tracebacks import describe_exception
+from envs.core.sampler import Sampler
 from envs.core.text import Spell
 from envs.native.arrays import Int64Array
 
 LARGEST_BATCH = 4096
+DRAWING = SearchParameters(draws=8)
 NO_VALUE = "This agent has no critic, so it gives no value."
 
 Value = dict[str, float]  # "points" and "win"
@@ -64,22 +71,30 @@ class Adviser:
     def __init__(self, agent: Any, game: Game) -> None:
         self.game, self.player = game, as_player(agent, game)
         self.network = self.player if isinstance(self.player, NetworkAgent) else None
+        self._plain = NetworkAgent(self.network.network) if self.network else None
         self._seeds = np.random.SeedSequence(0)
 
     def compile(self, rules: Mapping[str, Any]) -> None:
         """Now, and not at the first question."""
-        views = Batch(self.game, 1, 0, rule_sets=[rules]).pending().views()
+        decisions = Batch(self.game, 1, 0, rule_sets=[rules]).pending()
         if self.network:
-            self.opinions(views)
+            self.opinions(decisions.views())
+            Minimax(decisions.game, decisions.determinize(1).rows[0], 0, 2)
 
     def agent_for(self, seat: int) -> Any:
         return self.player.instance(seat) if isinstance(self.player, OutsideAgent) else self.player
 
-    def opinions(self, views: Sequence[View]) -> list[Opinion]:
+    def advice(self, views: Sequence[View]) -> list[Opinion]:
+        """As `opinions`, but a network leaves out the moves that give up what the solver proves."""
+        return self.opinions(views, with_proofs=True)
+
+    def opinions(self, views: Sequence[View], with_proofs: bool = False) -> list[Opinion]:
         """Each view must have a move."""
         decisions = Decisions.from_views(self.game, views)
         if (network := self.network) and _is_plain(network):  # one pass, and one search, for all
             logits = network.logits(decisions)
+            if with_proofs and self._plain:
+                bar_worse_moves(self._plain, decisions, logits)
             moves, values = network.picks(decisions, logits), network.values(decisions)
             answers = zip(network.policies(decisions, logits), values, strict=True)
             return [self._opinion(m, *a) for m, a in zip(moves.tolist(), answers, strict=True)]
@@ -109,26 +124,33 @@ class Adviser:
         with seeded_for(self.player, self._seeds):
             return choice_of("the agent", self.player, decisions)
 
+    def _drawn(self, decision: Decisions, samples: int) -> States:
+        """A network draws the hidden hands as search does."""
+        if not (plain := self._plain):
+            return decision.determinize(samples)
+        info, belief = decision.information_states[0], plain.belief_logits(decision)[0]
+        sampler = Sampler(decision.game, info, belief)
+        return independent_deals(sampler, past_policy(plain), DRAWING, samples)
+
     def outcomes(self, views: Sequence[View], moves: Int64Array, samples: int) -> Int64Array:
         """By view, move and sample: the seat's score, once the adviser has played the deal out.
 
-        A view's moves meet the same hidden hands. A network plays on without search.
+        A view's moves meet the same hidden hands. A network plays on without search, and no move
+        gets less than it is proved to ensure.
         """
-        game, together, scores = self.game, max(1, LARGEST_BATCH // samples), []
-        plain = self.network and NetworkAgent(self.network.network)
-        choose = plain.choose if plain else self._choose
+        together, scores = max(1, LARGEST_BATCH // samples), []
+        choose = self._plain.choose if self._plain else self._choose
         for first in range(0, len(views), together):
-            decisions = Decisions.from_views(game, views[first : first + together])
-            logits = plain.belief_logits(decisions) if plain else None
+            decisions = Decisions.from_views(self.game, views[first : first + together])
             tried = moves[first : first + together]
-            drawn = decisions.determinize(samples, logits=logits)
-            rows = np.arange(len(drawn)).reshape(len(tried), samples).repeat(tried.shape[1], 0)
-            batch = Batch.from_states(drawn[rows.ravel()])
-            batch.step_unchecked(tried.repeat(samples), np.arange(len(batch)))
-            batch.play_out(choose)
-            ends = batch.scores
+            drawn = np.array([self._drawn(decisions[r], samples).rows for r in range(len(tried))])
+            deals = States(decisions.game, np.concatenate(drawn.repeat(tried.shape[1], 0)))
+            ends = played_out(deals, tried.repeat(samples), choose)
             own = ends[np.arange(len(ends)), decisions.seats.repeat(tried.shape[1] * samples)]
-            scores.append(own.reshape(*tried.shape, samples))
+            scores.append(own := own.reshape(*tried.shape, samples))
+            for row, proof in proofs_of(decisions).items():
+                if not proof.needs_passes:
+                    own[row] = own[row].clip(proof.floors_of(tried[row])[:, None])
         return np.concatenate(scores)
 
 

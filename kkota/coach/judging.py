@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from envs import View
+from agents.solver.proofs import proofs_of
+from envs import Decisions, View
 from kkota.coach.adviser import Adviser, Value
 from kkota.reports.statistics import Interval, Tally
 
@@ -38,6 +39,17 @@ def real_choices(steps: Iterable[PlayedMove]) -> list[PlayedMove]:
     return [(view, move) for view, move in steps if len(view.legal_moves) > 1]
 
 
+def _exact_costs(adviser: Adviser, disputes: Mapping[int, Dispute]) -> dict[int, Interval]:
+    """Where the seat can work out every hand."""
+    costs = {}
+    for row, (view, pair) in disputes.items():
+        decision = Decisions.from_views(adviser.game, [view])
+        if (proof := proofs_of(decision).get(0)) and proof.is_exact:
+            best, made = proof.floors_of(list(map(decision.game.action_id, pair)))
+            costs[row] = Interval.about(float(best - made), 0)
+    return costs
+
+
 def _costs(
     adviser: Adviser, disputes: Mapping[int, Dispute], samples: int, skipped: int = 0
 ) -> dict[int, Interval]:
@@ -64,15 +76,16 @@ def judged(
     """
     if not steps:
         return []
-    opinions = adviser.opinions([view for view, _ in steps])
+    opinions = adviser.advice([view for view, _ in steps])
     disputes = {
         row: (view, (opinions[row].move, move))
         for row, (view, move) in enumerate(steps)
         if opinions[row].move != move
     }
-    first = _costs(adviser, disputes, samples)
+    exact = _exact_costs(adviser, disputes)
+    first = _costs(adviser, {row: disputes[row] for row in disputes if row not in exact}, samples)
     clear = {row: disputes[row] for row, cost in first.items() if confirm and cost.decided}
-    costs = first | _costs(adviser, clear, FRESH * samples, samples)
+    costs = exact | first | _costs(adviser, clear, FRESH * samples, samples)
 
     def choice(row: int) -> JudgedMove:
         (view, move), opinion = steps[row], opinions[row]

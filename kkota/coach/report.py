@@ -56,6 +56,9 @@ def hinted_steps(deal: Mapping[str, Any]) -> list[int]:
 
 def cost_in_words(choice: JudgedMove) -> str:
     cost = Interval(choice.cost, choice.low, choice.high)
+    if choice.low == choice.high == choice.cost:
+        exactly = f"exactly {_counted(round(abs(choice.cost)), 'point')}"
+        return f"{'gains' if choice.cost < 0 else 'costs'} {exactly if choice.cost else 'nothing'}"
     if not cost.decided:
         return f"too close to call, at a cost of {shown(cost, 'number', 2)} points"
     verb, size = ("costs", cost) if choice.mistake else ("gains", -cost)
