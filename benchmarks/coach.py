@@ -116,12 +116,12 @@ class Pooled(Adviser):
     def __init__(self, game: str, steps: list[Any]) -> None:
         super().__init__("pretrained", envs.get_game(game))
         views, self.random = [view for view, _ in steps], np.random.default_rng(TEST_SEED)
-        self.said, self.rows = super().opinions(views), {id(v): r for r, v in enumerate(views)}
+        self.said, self.rows = super().opinions(views, True), {id(v): r for r, v in enumerate(views)}
         pairs = [(said.move, move) for said, (_, move) in zip(self.said, steps, strict=True)]
         moves = np.vectorize(self.game.action_id)(pairs)
         self.pool = super().outcomes(views, moves, POOL).astype(float)
 
-    def opinions(self, views: Any) -> Any:
+    def advice(self, views: Any) -> Any:
         return self.said
 
     def outcomes(self, views: Any, moves: Any, samples: int) -> Any:
@@ -141,7 +141,7 @@ def mistakes(game: str, deals: int) -> None:
         *_, (_, batch, _) = self_play(game, deals // 2, seed, name)
         for deal in range(len(batch)):
             choices = real_choices(envs.replay(batch.record(deal)))
-            said = reviewer.opinions([view for view, _ in choices])
+            said = reviewer.advice([view for view, _ in choices])
             disputed = [c for c, one in zip(choices, said, strict=True) if c[1] != one.move]
             steps += [disputed[random.integers(len(disputed))]] if disputed else []
     pooled = Pooled(game, steps)

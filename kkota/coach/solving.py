@@ -75,6 +75,6 @@ def solve_file(
         if json:
             say(json_text.dumps(solution))
             continue
-        for line in ["" ] * (deal is not first) + [f"{deal.place}:"] * len(second):
+        for line in [""] * (deal is not first) + [f"{deal.place}:"] * len(second):
             say(line)
         _print(game, state, solution)

@@ -1,4 +1,4 @@
-"""Search follows its values, and never gives up a sure win."""
+"""Search follows its values, and gives up a sure win only for more points."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ import torch
 import agents
 import envs
 from agents.search import agent as search
-from agents.search.solver import proved_moves
+from agents.solver.proofs import proofs_of
 from tests.helpers import steered_deals
 from tests.referees import solver
 
@@ -19,6 +19,14 @@ FOUR_TENS = {
     "face_up": "T",
     "moves": MOVES.replace("-", "pass").split(),
 }
+
+
+def proved_moves(decisions):
+    """For each entry of `decisions.moves`: whether it keeps the best win that is proved."""
+    proved = np.zeros(len(decisions.moves), bool)
+    for row, proof in proofs_of(decisions).items():
+        proved[decisions.rows == row] = proof.floors == max(proof.best, 1)
+    return proved
 
 
 @pytest.mark.parametrize("settings", ["samples=1", "samples=30,temperature=1000"])

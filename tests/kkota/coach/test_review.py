@@ -123,7 +123,7 @@ class Lottery(Adviser):
         self.game, self.edge, self.share = envs.get_game("sasaki"), edge, share
         self.random = np.random.default_rng(0)
 
-    def opinions(self, views):
+    def advice(self, views):
         return [Opinion("run", None, None)] * len(views)
 
     def outcomes(self, views, moves, samples):
