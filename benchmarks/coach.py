@@ -116,7 +116,10 @@ class Pooled(Adviser):
     def __init__(self, game: str, steps: list[Any]) -> None:
         super().__init__("pretrained", envs.get_game(game))
         views, self.random = [view for view, _ in steps], np.random.default_rng(TEST_SEED)
-        self.said, self.rows = super().opinions(views, True), {id(v): r for r, v in enumerate(views)}
+        self.said, self.rows = (
+            super().opinions(views, True),
+            {id(v): r for r, v in enumerate(views)},
+        )
         pairs = [(said.move, move) for said, (_, move) in zip(self.said, steps, strict=True)]
         moves = np.vectorize(self.game.action_id)(pairs)
         self.pool = super().outcomes(views, moves, POOL).astype(float)

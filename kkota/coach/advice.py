@@ -7,6 +7,7 @@ from typing import Any
 
 from envs import View, get_game
 from envs.adapters.render import describe
+from envs.core.positions import is_position
 from envs.records.deal_files import placed
 from envs.records.deals import Position, position_in
 from kkota.coach.adviser import Adviser, moves_in_words, require_move, value_in_words
@@ -20,7 +21,7 @@ MOST_RANKED = 10
 
 
 def _show(view: View) -> None:
-    for line in describe(get_game(view.game), view).splitlines():
+    for line in describe(get_game(view.game).for_rules(view.rules), view).splitlines():
         say(line)
 
 
@@ -38,6 +39,8 @@ def _explain(position: Position) -> None:
     """Say what was added to the deal, and what of it was not used."""
     for phase, steps in groupby(position.assumed_passes, key=lambda step: step[1]):
         say(f"Assumed to pass in phase {phase}: {', '.join(f'seat {s}' for s, *_ in steps)}.")
+    for line in position.assumptions:
+        say(line)
     for key in position.unused_keys:
         say(f'"{key}" is not used, since seat {position.view.seat} has not seen it by these rules.')
 
@@ -82,7 +85,8 @@ def replay(file: str, agent: str, index: int, all: bool, rules: Mapping[str, Any
         if key in deal:
             say(f"{key}: {deal[key]}")
     for seat, hand in enumerate(deal["hands"]):
-        say(f"seat {seat} was dealt {hand or '(not known)'}")
+        cards = "(not known)" if hand is None else hand or "nothing"
+        say(f"seat {seat} {'holds' if is_position(deal) else 'was dealt'} {cards}")
     if pause:
         say("Enter goes on, a shows all the rest, and q stops.")
     for view, move in steps:

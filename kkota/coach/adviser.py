@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import isfinite
 from typing import Any
 
@@ -97,28 +98,18 @@ class Adviser:
                 bar_worse_moves(self._plain, decisions, logits)
             moves, values = network.picks(decisions, logits), network.values(decisions)
             answers = zip(network.policies(decisions, logits), values, strict=True)
-            return [self._opinion(m, *a) for m, a in zip(moves.tolist(), answers, strict=True)]
-        return list(map(self._asked, self._choose(decisions).tolist(), views))
+            pairs = zip(moves.tolist(), answers, strict=True)
+            return [_opinion(decisions.game, move, *answer) for move, answer in pairs]
+        return list(map(partial(self._asked, decisions.game), self._choose(decisions), views))
 
-    def _asked(self, move: int, view: View) -> Opinion:
+    def _asked(self, game: Game, move: int, view: View) -> Opinion:
         methods = (getattr(self.agent_for(view.seat), name, None) for name in ("policy", "value"))
         try:
-            return self._opinion(move, *(ask(view) if callable(ask) else None for ask in methods))
+            return _opinion(game, move, *(ask(view) if callable(ask) else None for ask in methods))
         except BadInput:
             raise
         except Exception as error:
             raise BadInput(f"the agent raised {describe_exception(error)}") from error
-
-    def _opinion(self, move: int, policy: Any = None, value: Any = None) -> Opinion:
-        name, action = self.game.action_name, self.game.to_action
-        ranked = sorted(dict(policy or {}).items(), key=lambda pair: -float(pair[1]))
-        policy = {name(action(one)): float(prob) for one, prob in ranked}
-        # A class that is older than `value` may mean something else by that name.
-        is_value = isinstance(value, dict) and {"points", "win"} <= value.keys()
-        value = {key: float(value[key]) for key in ("points", "win")} if is_value else {}
-        if not all(map(isfinite, [*policy.values(), *value.values()])):
-            raise BadInput("the agent gave a policy or a value that is not finite")
-        return Opinion(name(move), policy or None, value or None)
 
     def _choose(self, decisions: Decisions) -> Int64Array:
         with seeded_for(self.player, self._seeds):
@@ -152,6 +143,18 @@ class Adviser:
                 if not proof.needs_passes:
                     own[row] = own[row].clip(proof.floors_of(tried[row])[:, None])
         return np.concatenate(scores)
+
+
+def _opinion(game: Game, move: int, policy: Any = None, value: Any = None) -> Opinion:
+    name, action = game.action_name, game.to_action
+    ranked = sorted(dict(policy or {}).items(), key=lambda pair: -float(pair[1]))
+    policy = {name(action(one)): float(prob) for one, prob in ranked}
+    # A class that is older than `value` may mean something else by that name.
+    is_value = isinstance(value, dict) and {"points", "win"} <= value.keys()
+    value = {key: float(value[key]) for key in ("points", "win")} if is_value else {}
+    if not all(map(isfinite, [*policy.values(), *value.values()])):
+        raise BadInput("the agent gave a policy or a value that is not finite")
+    return Opinion(name(int(move)), policy or None, value or None)
 
 
 def _is_plain(agent: NetworkAgent) -> bool:

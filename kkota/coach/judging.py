@@ -57,7 +57,8 @@ def _costs(
     if not disputes:
         return {}
     views, pairs = zip(*disputes.values(), strict=True)
-    moves = np.array([list(map(adviser.game.action_id, pair)) for pair in pairs])
+    game = adviser.game.for_rules(*(view.rules for view in views))
+    moves = np.array([list(map(game.action_id, pair)) for pair in pairs])
     scores, tally = adviser.outcomes(views, moves, skipped + samples)[..., skipped:], Tally()
     tally.add((scores[:, 0] - scores[:, 1]).T)
     # Two moves often score alike but for a rare hand that turns the deal, which may not be drawn.

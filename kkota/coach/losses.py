@@ -65,7 +65,8 @@ class Losses:
         """All of one seat's choices in one game."""
         self._seats[deal] += 1
         for view, choice in choices:
-            categories = ("phase", _phase(self.game, view)), ("kind", _kind(self.game, choice))
+            game = self.game.for_rules(view.rules)
+            categories = ("phase", _phase(game, view)), ("kind", _kind(game, choice))
             for category in (*categories, ("all", "")):
                 self._costs[category][deal] = self._costs[category].get(deal, 0) + choice.cost
                 self._choices[category] += 1

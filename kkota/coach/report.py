@@ -90,7 +90,8 @@ class DealReview:
         last = envs.view_from({**deal, "seat": seat})
         at_the_table = bool(deal.get("players")) and deal["players"][seat] == YOU
         known = last, hinted_steps(deal), at_the_table
-        return cls(adviser.game, name, samples or SAMPLES, views, choices, *known)
+        game = adviser.game.for_rules(last.rules)
+        return cls(game, name, samples or SAMPLES, views, choices, *known)
 
     @property
     def who(self) -> Who:

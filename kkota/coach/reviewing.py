@@ -34,7 +34,7 @@ def _players(deal: PlacedDeal, game: Game, seat: int | None, player: str | None)
     return {
         number: str(name)
         for number, name in enumerate(names)
-        if seat in (None, number) and player in (None, str(name)) and hands[number] is not None
+        if seat in (None, number) and player in (None, str(name)) and hands[number]
     }
 
 

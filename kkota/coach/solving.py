@@ -72,6 +72,8 @@ def solve_file(
     first, *second = islice(deals := deals_in(file, index, rules), 2)
     for deal in chain([first], second, deals):
         game, state, solution = _solved(deal, limit, "--limit", sys.stderr.isatty())
+        for line in game.positions.assumptions(deal, state) if state.from_position else ():
+            terminal.warn(line)
         if json:
             say(json_text.dumps(solution))
             continue

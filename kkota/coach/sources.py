@@ -60,8 +60,10 @@ def deals_in(
         deals = islice(deals, whole_number("index", index, 0, sys.maxsize - 1), index + 1)
     deal = None
     for deal in deals:
-        if isinstance(deal.get("rules"), dict):  # a View's have not been checked yet
-            deal["rules"] |= rules
+        if rules and isinstance(deal.get("rules"), dict):  # a View's have not been checked yet
+            with placed(deal):
+                spelled_out = envs.get_game(deal.get("game", "")).spelled_out
+                deal["rules"] = spelled_out(deal["rules"]) | spelled_out(rules)
         yield deal
     if deal is None:
         lacking = "deals" if index is None else f"deal number {index}; they count from 0"

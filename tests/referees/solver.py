@@ -1,4 +1,4 @@
-"""The score that a seat can ensure, by playing out every deal that fits its knowledge."""
+"""Slow solvers: with open hands, and over every deal that fits a seat's knowledge."""
 
 import random
 from collections import Counter, defaultdict
@@ -9,7 +9,7 @@ import envs
 from tests.referees import doudizhu, sasaki
 
 plays_in = cache(doudizhu.plays_in)
-UNKEYED = {"rules", "events", "possible", "hands"}
+UNKEYED = {"rules", "events", "possible", "hands", "questions"}
 
 
 def clone(referee):
@@ -19,6 +19,95 @@ def clone(referee):
     if hasattr(twin, "possible"):
         twin.possible = [[*plays] for plays in twin.possible]
     return twin
+
+
+def after(referee, move):
+    twin = clone(referee)
+    twin.step(move)
+    return twin
+
+
+def minimax(referee, known):
+    """The scores when each seat takes its own best, without any pruning."""
+    if referee.scores:
+        return referee.scores
+    key = repr([v for name, v in vars(referee).items() if name not in UNKEYED] + referee.hands)
+    if key not in known:
+        ends = [minimax(after(referee, move), known) for move in referee.legal()]
+        known[key] = max(ends, key=lambda scores: scores[referee.turn])
+    return known[key]
+
+
+def _doudizhu_position(chance, most):
+    doubling = chance.choice(["none", "app"])
+    rules = {"spring": chance.random() < 0.5, "distinct_attachments": chance.random() < 0.5}
+    ranks = chance.sample(doudizhu.ORDER[:-2], chance.randint(2, 5))
+    cards, noise = [*doudizhu.in_order(ranks * 4), "B", "R"], chance.choice([2, 8, 100])
+    cards = [
+        card for _, card in sorted((at + noise * chance.random(), c) for at, c in enumerate(cards))
+    ]
+    referee, hands = clone(_blank_doudizhu()), []
+    for size in (chance.randint(1, min(most, 3)), *(chance.randint(1, most) for _ in range(2))):
+        size = min(size, len(cards) - 2 + len(hands))
+        hands.append(doudizhu.in_order(cards.pop() for _ in range(size)))
+    chance.shuffle(hands)
+    landlord, turn, bid = chance.randrange(3), chance.randrange(3), chance.randint(1, 3)
+    factors = [
+        1 if s == landlord or doubling == "none" else chance.choice([1, 2, 4]) for s in range(3)
+    ]
+    given = {"landlord": landlord, "turn": turn, "hands": hands, "bid": bid, "factors": factors}
+    vars(referee).update(given, rules=referee.rules | rules, hands=[*hands], plays=[2, 2, 2])
+    referee.possible = [[*plays_in(hand, rules["distinct_attachments"])] for hand in hands]
+    if rules["spring"] and len(hands[landlord]) == 4:  # it led four trios with singles
+        given["landlord_plays"] = referee.plays[landlord] = 1
+    return given | {"rules": rules | {"doubling": doubling}}, referee
+
+
+@cache
+def _blank_doudizhu():
+    hands = [doudizhu.DECK[seat:51:3] for seat in range(3)]
+    return doudizhu.Referee(dict(envs.get_game("doudizhu").rules({"bidding": False})), hands)
+
+
+def _sasaki_position(chance, most):
+    rules = {"own_jata": chance.random() < 0.5}
+    start, width = chance.choice([0, 5, 6, 9]), chance.randint(3, 4)
+    ranks = ((sasaki.RANKS * 2)[start : start + width] + chance.choice(["", "A", "4"]))[:4]
+    cards = [*sasaki.spelled(card for card in sasaki.DECK if card[0] in ranks)]
+    chance.shuffle(cards)
+    places = chance.sample(range(4), chance.choice([0, 1, 1, 2]))
+    sizes = [
+        0 if seat in places else chance.randint(1, most - 2 + len(places)) for seat in range(4)
+    ]
+    hands = [
+        "".join(sorted((cards.pop() for _ in range(n)), key=sasaki.LETTERS.index)) for n in sizes
+    ]
+    played, turn = [""] * 4, chance.choice([seat for seat in range(4) if hands[seat]])
+    for _ in range(2 - "".join(hands).count("R")):
+        played[chance.randrange(4)] += "R"
+    given = {"turn": turn, "hands": hands, "places": places, "multiplier": chance.choice([1, 2, 4])}
+    dealt = [" ".join(sasaki.DECK[seat::4]) for seat in range(4)]
+    referee = sasaki.Referee(dict(envs.get_game("sasaki").rules(rules)), dealt)
+    referee.hands, referee.places, referee.barred = [*hands], [*places], 0
+    referee.reds = [(hand + tens).count("R") for hand, tens in zip(hands, played, strict=True)]
+    gone = Counter(sasaki.spelled(sasaki.DECK)) - Counter("".join(hands))
+    referee.played = ["".join(gone.elements()), "", "", ""]
+    referee.multiplier = given["multiplier"]
+    referee.lead(turn)
+    return given | {"rules": rules, "played": played}, referee
+
+
+def small_positions(game, count, most, seed=0):
+    """Each with its referee. A few moves follow, so that it may stand at an answer or a claim."""
+    chance = random.Random(seed)
+    for _ in range(count):
+        make = _sasaki_position if game == "sasaki" else _doudizhu_position
+        (position, referee), moves = make(chance, most), []
+        for _ in range(chance.choice([0, 0, 1, 2, 3])):
+            if not after(referee, move := chance.choice(sorted(referee.legal()))).scores:
+                referee.step(move)
+                moves.append(move)
+        yield position | {"game": game, "moves": moves}, referee
 
 
 def splits(cards, sizes):

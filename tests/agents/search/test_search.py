@@ -40,6 +40,16 @@ def test_it_bombs_first_where_nothing_can_beat_the_bomb(settings):
     assert agents.load("pretrained-1", "doudizhu").act(view) != "TTTT"
 
 
+def test_a_proof_bars_no_move_that_scores_more():
+    """The quickest sure win spends bombs as attachments."""
+    hands = ["336666TTTTKAAA2222BR", "344557788999JJQQK", "3445577889JJQQKKA"]
+    batch = envs.make_batch("doudizhu", 1, 0, redeal=False, bidding=False)
+    batch.set_deals([{"hands": hands}])
+    search, network = (agents.load(n, "doudizhu") for n in ("search:pretrained-2", "pretrained-2"))
+    batch.play_out(lambda one: (network if one.seats[0] else search).choose(one))
+    assert batch.scores[0, 0] >= 32
+
+
 @pytest.mark.parametrize(("name", "deals", "unseen"), [("doudizhu", 120, 5), ("sasaki", 40, 4)])
 def test_its_proofs_are_a_slow_solvers(name, deals, unseen):
     game, agent, wins = envs.get_game(name), agents.load("search:pretrained-1,samples=1", name), 0
