@@ -105,8 +105,8 @@ def test_a_page_opens_only_clear_mistakes(cli, game, tmp_path):
         kkota.review(deal, agent="pretrained-2", samples=20)["choices"],
     )
     steps = [(v, move) for v, move in envs.replay(deal) if v.seat == 0 and len(v.legal_moves) > 1]
-    agent = agents.load("pretrained-2", game)
-    assert [(c["move"], c["best"]) for c in choices] == [(move, agent.act(v)) for v, move in steps]
+    advice = Adviser("pretrained-2", envs.get_game(game)).advice
+    assert [(c["move"], c["best"]) for c in choices] == [(m, advice([v])[0].move) for v, m in steps]
     assert all(c["mistake"] == (c["low"] > 0) for c in choices)
     assert page.count(" open>") == min(3, sum(c["mistake"] for c in choices))
     assert (
@@ -156,6 +156,10 @@ def text_of(html):
     return " ".join(unescape(re.sub("<[^>]*>", "", html)).split())
 
 
+def with_intervals(text):
+    return re.sub(r"exactly (\d+) points?", r"\1.00 ± 0.00 points", text)
+
+
 def test_the_first_sentence_of_one_deal_agrees_with_its_choices(game, tmp_path, capsys):
     for deal in played(game, ["random", "rule"], 2, **envs.get_game(game).fixed_sides):
         kkota.review(deal, samples=20, out=tmp_path / "one.html", verbose=True)
@@ -167,13 +171,13 @@ def test_the_first_sentence_of_one_deal_agrees_with_its_choices(game, tmp_path, 
         costs = {
             number: found[1]
             for number, row in enumerate(rows, 1)
-            if (found := re.search(f": costs ({FIGURE}) points", row))
+            if (found := re.search(f": costs ({FIGURE}) points", with_intervals(row)))
         }
         assert f"finds {len(costs) or 'no'} clear mistake" in lead
         assert len(costs) == page.count('"choice mistake"') == printed.count(" yes")
         assert all(read(cost).low > 0 for cost in costs.values())
         if costs:
-            number, cost = re.search(rf"is choice (\d+): .*? costs ({FIGURE})", lead).group(1, 2)
+            number, cost = re.search(rf"is choice (\d+): .*? costs ({FIGURE})", with_intervals(lead)).group(1, 2)
             assert costs[int(number)] == cost
             assert read(cost).mean == max(read(other).mean for other in costs.values())
 
