@@ -67,8 +67,7 @@ def past_policy(agent: NetworkAgent) -> Policy:
 
     def policy(past: Decisions) -> Float32Array:
         logits = agent.logits(past)
-        for phase in agent.network.trained_rules.unseen_phases():
-            logits[past.phases[past.rows] == past.game.phases.index(phase)] = 0
+        logits[agent.unseen_choices(past)[past.rows]] = 0
         return logits
 
     return policy

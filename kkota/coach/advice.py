@@ -8,6 +8,7 @@ from typing import Any
 from envs import View, get_game
 from envs.adapters.render import describe
 from envs.core.positions import is_position
+from envs.games.registry import game_of
 from envs.records.deal_files import placed
 from envs.records.deals import Position, position_in
 from kkota.coach.adviser import Adviser, moves_in_words, require_move, value_in_words
@@ -21,7 +22,7 @@ MOST_RANKED = 10
 
 
 def _show(view: View) -> None:
-    for line in describe(get_game(view.game).for_rules(view.rules), view).splitlines():
+    for line in describe(game_of(view), view).splitlines():
         say(line)
 
 

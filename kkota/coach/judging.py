@@ -7,6 +7,7 @@ import numpy as np
 
 from agents.solver.proofs import proofs_of
 from envs import Decisions, View
+from envs.games.registry import game_of
 from kkota.coach.adviser import Adviser, Value
 from kkota.reports.statistics import Interval, Tally
 
@@ -56,9 +57,8 @@ def _costs(
     """A position always draws the same run of hands, so fresh ones come after those `skipped`."""
     if not disputes:
         return {}
-    views, pairs = zip(*disputes.values(), strict=True)
-    game = adviser.game.for_rules(*(view.rules for view in views))
-    moves = np.array([list(map(game.action_id, pair)) for pair in pairs])
+    views = [view for view, _ in disputes.values()]
+    moves = np.array([list(map(game_of(view).action_id, pair)) for view, pair in disputes.values()])
     scores, tally = adviser.outcomes(views, moves, skipped + samples)[..., skipped:], Tally()
     tally.add((scores[:, 0] - scores[:, 1]).T)
     # Two moves often score alike but for a rare hand that turns the deal, which may not be drawn.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from envs import Game, View
+from envs.games.registry import game_of
 from kkota.coach.judging import JudgedMove
 from kkota.reports.statistics import Interval, Tally
 
@@ -54,8 +55,7 @@ def _kind(game: Game, choice: JudgedMove) -> str:
 class Losses:
     """One player's. The unit is the deal, since a deal's seats and games are not independent."""
 
-    def __init__(self, game: Game) -> None:
-        self.game = game
+    def __init__(self) -> None:
         self.hinted = 0
         self._seats = Counter[int]()  # by deal
         self._costs = defaultdict[Category, dict[int, float]](dict)  # then by deal
@@ -65,7 +65,7 @@ class Losses:
         """All of one seat's choices in one game."""
         self._seats[deal] += 1
         for view, choice in choices:
-            game = self.game.for_rules(view.rules)
+            game = game_of(view)
             categories = ("phase", _phase(game, view)), ("kind", _kind(game, choice))
             for category in (*categories, ("all", "")):
                 self._costs[category][deal] = self._costs[category].get(deal, 0) + choice.cost

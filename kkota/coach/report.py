@@ -12,6 +12,7 @@ import envs
 from envs import BadInput, Game, View, get_game
 from envs.checks.errors import brief
 from envs.core.text import Who, capital, question, seat_names, table_names, told, tricks_of
+from envs.games.registry import game_of
 from kkota.coach.adviser import NO_VALUE, Adviser, moves_in_words, value_in_words
 from kkota.coach.judging import SAMPLES, JudgedMove, judged, real_choices
 from kkota.coach.losses import ENDGAME_CARDS, PlayerLosses
@@ -90,8 +91,7 @@ class DealReview:
         last = envs.view_from({**deal, "seat": seat})
         at_the_table = bool(deal.get("players")) and deal["players"][seat] == YOU
         known = last, hinted_steps(deal), at_the_table
-        game = adviser.game.for_rules(last.rules)
-        return cls(game, name, samples or SAMPLES, views, choices, *known)
+        return cls(game_of(last), name, samples or SAMPLES, views, choices, *known)
 
     @property
     def who(self) -> Who:

@@ -57,7 +57,7 @@ def _losses(
                     steps = real_choices(known_steps(deal, players))
                     for number, name in players.items():
                         own = [step for step in steps if step[0].seat == number]
-                        tally = tallies.setdefault((game, name), Losses(game))
+                        tally = tallies.setdefault((game, name), Losses())
                         tally.hinted += sum(len(view.history) in hinted for view, _ in own)
                         cards = repr(deal["hands"]) if None not in deal["hands"] else count
                         seats.setdefault(game, []).append((name, hash(cards), own))

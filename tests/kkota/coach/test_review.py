@@ -177,7 +177,9 @@ def test_the_first_sentence_of_one_deal_agrees_with_its_choices(game, tmp_path, 
         assert len(costs) == page.count('"choice mistake"') == printed.count(" yes")
         assert all(read(cost).low > 0 for cost in costs.values())
         if costs:
-            number, cost = re.search(rf"is choice (\d+): .*? costs ({FIGURE})", with_intervals(lead)).group(1, 2)
+            number, cost = re.search(
+                rf"is choice (\d+): .*? costs ({FIGURE})", with_intervals(lead)
+            ).group(1, 2)
             assert costs[int(number)] == cost
             assert read(cost).mean == max(read(other).mean for other in costs.values())
 
