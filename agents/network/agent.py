@@ -145,7 +145,7 @@ class NetworkAgent(Player):
             values = self._mean_over_deals(decisions, partial(self._by_critic, fitted))
         for row, verdict in verdicts_of(NetworkAgent(self.network), decisions).items():
             if not verdict.proof.needs_passes:
-                values[row] = verdict.points, verdict.points > 0
+                values[row] = verdict.value
         return [{"points": points, "win": win} for points, win in values.tolist()]
 
     def _own_values(self, decisions: Decisions) -> Float64Array:

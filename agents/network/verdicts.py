@@ -27,6 +27,12 @@ class Verdict:
     kept: BoolArray  # by legal move
     points: float
 
+    @property
+    def value(self) -> tuple[float, bool]:
+        """The points, and whether they are a win."""
+        points = self.points if self.proof.exact is None else self.proof.exact.max()
+        return points, points > 0
+
 
 def played_out(
     deals: States, moves: Int64Array, choose: Callable[[Decisions], Int64Array]
@@ -48,7 +54,7 @@ def verdicts_of(policy: Policy, decisions: Decisions) -> dict[int, Verdict]:
 def _verdict(policy: Policy, decision: Decisions, proof: Proof) -> Verdict:
     """The moves that ensure the most are kept, unless others score more when played out."""
     sure, moves = proof.floors == proof.best, np.array(proof.moves)
-    if proof.is_exact:
+    if proof.exact is not None and proof.best == proof.exact.max():
         return Verdict(proof, sure, proof.best)
     order = np.argsort(-policy.logits(decision) if len(moves) > 1 else moves, kind="stable")
     likeliest = order[: 1 if proof.is_highest else RIVALS]

@@ -1,7 +1,7 @@
 """What a seat can be sure of, from its own knowledge alone."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -21,23 +21,25 @@ LATE = 30  # cards in all hands; with more, the last round would only run out of
 ENTRIES = 1 << 15
 KNOWN_WORK, EARLY_KNOWN_WORK = 2_000_000, 100_000  # where every card is known
 
+Moves = tuple[int, ...]
+
 
 @dataclass(frozen=True)
 class Proof:
     """The score that each legal move ensures. Off turn, there is one for the position itself."""
 
-    moves: tuple[int, ...]
+    moves: Moves
     floors: Int64Array  # -ENDLESS where nothing is proved
-    is_exact: bool = False  # every card is known, and these are the scores of best play
     is_highest: bool = False  # only another seat's bomb could raise the best of them
     needs_passes: bool = False  # of a known partner
+    exact: Int64Array | None = None  # where every card is known: the scores of best play
 
     @property
     def best(self) -> int:
         return int(self.floors.max())
 
-    def floors_of(self, moves: ArrayLike) -> Int64Array:
-        return np.asarray(self.floors[np.searchsorted(self.moves, moves)])
+    def places(self, moves: ArrayLike) -> Int64Array:
+        return np.searchsorted(self.moves, moves)
 
 
 def proofs_of(decisions: Decisions) -> dict[int, Proof]:
@@ -52,12 +54,21 @@ def proofs_of(decisions: Decisions) -> dict[int, Proof]:
 
 
 @lru_cache(1024)  # the coach asks for a move, a value and a cost in one position
-def _proof(game: Game, row: bytes, moves: tuple[int, ...]) -> Proof | None:
-    """A proof holds whatever a partner does. Without one, one that needs its passes will do."""
+def _proof(game: Game, row: bytes, moves: Moves) -> Proof | None:
     info = game.state_class(np.frombuffer(row, np.int64).copy())
-    if _knows_every_card(game, info) and (proof := _with_open_hands(game, info, moves)):
-        return proof
     minimax = Minimax(game, info.row, info.viewer, ENTRIES)
+    known = _with_open_hands(game, info, moves) if _knows_every_card(game, info) else None
+    if known and np.count_nonzero(info.cards_left) == 2:
+        return known
+    # Best play counts on a partner who may not know the cards, so a proof without it is safer.
+    safe = _in_every_deal(minimax, info, moves)
+    if known and safe and not safe.needs_passes:
+        return replace(safe, exact=known.exact)
+    return known or safe
+
+
+def _in_every_deal(minimax: Minimax, info: InformationState, moves: Moves) -> Proof | None:
+    """A proof holds whatever a partner does. Without one, one that needs its passes will do."""
     rounds = ROUNDS[: len(ROUNDS) - (info.cards_left.sum() > LATE)]
     for passers in dict.fromkeys((0, minimax.partners)):
         minimax.task["passers"], floors, tried = passers, np.full(len(moves), -ENDLESS), 0
@@ -85,7 +96,7 @@ def _knows_every_card(game: Game, info: InformationState) -> bool:
     )
 
 
-def _with_open_hands(game: Game, info: InformationState, moves: tuple[int, ...]) -> Proof | None:
+def _with_open_hands(game: Game, info: InformationState, moves: Moves) -> Proof | None:
     """If the work runs out, it has the wins that were found."""
     (row,) = Decisions(game, info.row[None], np.zeros(1, np.int64)).determinize(1).rows
     work = Work(KNOWN_WORK if info.cards_left.sum() <= LATE else EARLY_KNOWN_WORK)
@@ -94,5 +105,6 @@ def _with_open_hands(game: Game, info: InformationState, moves: tuple[int, ...])
     with suppress(TooHard):
         for index, move in enumerate(moves if play.test(NONE, 1) > 0 else ()):
             floors[index] = bound if (bound := play.test(move, 1)) > 0 else -ENDLESS
-        return Proof(moves, np.array(list(map(play.score, moves))), is_exact=True)
+        exact = np.array(list(map(play.score, moves)))
+        return Proof(moves, exact, exact=exact)
     return Proof(moves, floors) if floors.max() > 0 else None

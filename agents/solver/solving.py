@@ -40,7 +40,7 @@ class OpenPlay(Minimax):
 
     def _try(self, move: int, goal: int, positions: int) -> int:
         if (work := self.work).left <= 0:
-            raise TooHard(f"the solver has stopped at its limit of {work.limit:,} positions")
+            raise TooHard(f"the solver stops at its limit of {work.limit:,} positions")
         self.task["work"] = allowed = min(positions, work.left)
         bound = self.reach(move, goal)
         work.left -= allowed - int(self.task["work"])
@@ -128,9 +128,13 @@ def solve_state(
     seat, work = state.turn, Work(limit, show)
     if is_in_play(state):
         play = OpenPlay(game, state, seat, work)
-        points = play.score()
-        winning = [m for m in legal_moves(game, state) if points > 0 and play.test(m, 1) > 0]
-        line = play.line(state, points)
+        line = play.line(state, points := play.score())
+        play.root[:] = state.row
+        try:
+            winning = [m for m in legal_moves(game, state) if points > 0 and play.test(m, 1) > 0]
+        except TooHard as error:
+            found = f"seat {seat} scores {points:+d} with {game.action_name(line[0])}"
+            raise TooHard(f"{found}, but before it has tried every other move, {error}") from None
     else:
         ends = _Calls(game, work).ends(state)
         winning = [move for move, end in ends.items() if end.score[seat] > 0]

@@ -141,7 +141,7 @@ class Adviser:
             scores.append(own := own.reshape(*tried.shape, samples))
             for row, proof in proofs_of(decisions).items():
                 if not proof.needs_passes:
-                    own[row] = own[row].clip(proof.floors_of(tried[row])[:, None])
+                    own[row] = own[row].clip(proof.floors[proof.places(tried[row]), None])
         return np.concatenate(scores)
 
 

@@ -45,8 +45,8 @@ def _exact_costs(adviser: Adviser, disputes: Mapping[int, Dispute]) -> dict[int,
     costs = {}
     for row, (view, pair) in disputes.items():
         decision = Decisions.from_views(adviser.game, [view])
-        if (proof := proofs_of(decision).get(0)) and proof.is_exact:
-            best, made = proof.floors_of(list(map(decision.game.action_id, pair)))
+        if (proof := proofs_of(decision).get(0)) and proof.exact is not None:
+            best, made = proof.exact[proof.places(list(map(decision.game.action_id, pair)))]
             costs[row] = Interval.about(float(best - made), 0)
     return costs
 

@@ -62,9 +62,12 @@ def test_the_move_alone_is_a_best_one(game):
 @pytest.mark.parametrize(("spring", "points"), [(False, 8), (True, 16)])
 def test_a_whole_deal_is_won_with_every_doubling(spring, points):
     deal = {"game": "doudizhu", "rules": {"spring": spring}, "landlord": 0, "hands": STRONG}
-    solution = kkota.solve(deal)
+    with pytest.raises(envs.BadInput, match=f"scores .{points} with 3456789TJQKA, but before"):
+        kkota.solve(deal, limit=20_000)
+    moves = ["3456789TJQKA", "pass", "pass"]
+    solution = kkota.solve(deal | {"moves": moves})
     assert solution["points"] == points and {"2222", "BR"} <= set(solution["line"])
-    assert envs.view_from(deal | {"moves": solution["line"]}).scores[0] == points
+    assert envs.view_from(deal | {"moves": moves + solution["line"]}).scores[0] == points
 
 
 @pytest.mark.parametrize(

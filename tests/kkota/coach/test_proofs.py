@@ -60,7 +60,10 @@ def test_advice_keeps_the_win_and_the_network_keeps_its_move():
     adviser, view = Adviser("pretrained-2", envs.get_game("doudizhu")), last_choice(WIN_THROWN_AWAY)
     (advice,), (own,) = adviser.advice([view]), adviser.opinions([view])
     assert (advice.move, advice.policy["5"], advice.value) == ("5", 1, {"points": 2, "win": 1})
-    assert (own.move, own.value) == (agents.load("pretrained-2").act(view), advice.value)
+    assert (own.move, own.value) == (
+        agents.load("pretrained-2", "doudizhu").act(view),
+        advice.value,
+    )
     assert own.move != "5"
 
 
