@@ -71,19 +71,22 @@ def test_a_whole_deal_is_won_with_every_doubling(spring, points):
 
 
 @pytest.mark.parametrize(
-    ("rules", "moves", "calls", "points"),
+    ("rules", "call", "calls", "points"),
     [
-        ({}, ["pass", "bid2"], ["bid3"], 24),
-        ({"preset": "app"}, ["pass", "call"], ["rob", "pass", "show", "superdouble", "pass"], 256),
+        ({"auction": "once"}, "bid1", "bid3", 6),
+        ({"preset": "contest"}, "bid1", "bid3 pass pass", 12),
+        ({"preset": "app"}, "call", "pass show superdouble pass pass", -16),
     ],
 )
-def test_each_seat_makes_its_best_call(rules, moves, calls, points):
-    deal = {"game": "doudizhu", "rules": rules, "hands": STRONG, "first_bidder": 1, "moves": moves}
-    solution = kkota.solve(deal)
-    assert (solution["line"][: len(calls)], solution["points"]) == (calls, points)
+def test_each_seat_makes_its_best_call(rules, call, calls, points):
+    """With the kitty, seat 0 or seat 1 goes out at once. To rob only raises what seat 1 pays."""
+    hands = ["33344455566677789", "34888999TTTJJJQQQ", "567TJQKKKAAA222BR"]
+    deal = {"game": "doudizhu", "rules": rules, "hands": hands, "first_bidder": 2}
+    solution = kkota.solve(deal | {"moves": ["pass", call]}, limit=100_000)
+    assert (solution["line"][:-1], solution["points"]) == (calls.split(), points)
 
 
 def test_a_sure_winner_runs_and_nobody_stops():
-    solution = kkota.solve({"game": "sasaki", "hands": LONE})
+    solution = kkota.solve({"game": "sasaki", "hands": LONE}, limit=1_000_000)
     assert (solution["line"][:4], solution["points"]) == (["run", "pass", "pass", "pass"], 12)
     assert solution["winning"] == ["pass", "run"]
