@@ -89,11 +89,9 @@ def _in_every_deal(minimax: Minimax, info: InformationState, moves: Moves) -> Pr
 
 def _knows_every_card(game: Game, info: InformationState) -> bool:
     """Whether the cards that the viewer has not seen can lie in only one way."""
-    loose, gaps = int(loose_cards(game.tables, info)), info.cards_left - total(info.shown)
-    gaps[info.viewer] = 0
-    return total(loose) == gaps.sum() and (
-        np.count_nonzero(gaps) <= 1 or total(at_least(loose, 1)) == 1
-    )
+    loose, others = int(loose_cards(game.tables, info)), set(range(game.seats)) - {info.viewer}
+    holders = [seat for seat in others if info.cards_left[seat] > total(int(info.shown[seat]))]
+    return len(holders) <= 1 or total(at_least(loose, 1)) == 1
 
 
 def _with_open_hands(game: Game, info: InformationState, moves: Moves) -> Proof | None:
