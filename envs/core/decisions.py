@@ -19,7 +19,7 @@ from envs.engine.cards import counts
 from envs.engine.rng import streams
 from envs.engine.sampling import COUNTS
 from envs.engine.state import MOST_LEGAL_MOVES
-from envs.native.arrays import Int8Array, Int64Array, frozen
+from envs.native.arrays import BoolArray, Int8Array, Int64Array, frozen
 
 
 class Decisions:
@@ -39,7 +39,9 @@ class Decisions:
 
     @classmethod
     def from_views(cls, game: Game, views: Sequence[View]) -> "Decisions":
-        """One decision for each View."""
+        """One decision for each View, in a later version of the game if a View is of one."""
+        rules = (view.rules for view in views if isinstance(view, View))
+        game = game.with_options({name for one in rules for name in one})
         infos = np.zeros((len(views), game.state_size), np.int64)
         for row, view in enumerate(views):
             infos[row] = game.information_state(view).row
@@ -106,6 +108,20 @@ class Decisions:
         return observations
 
     @property
+    def from_position(self) -> BoolArray:
+        """Whether the deal began at a position, so that the history lacks its earlier moves."""
+        return np.asarray(self._fields.from_position != 0)
+
+    def without_history(
+        self, deals: npt.ArrayLike = True, keep_played: npt.ArrayLike = False
+    ) -> "Decisions":
+        """The same choices as positions. The arguments are those of `States.without_history`."""
+        cut = States(self.game, self._infos).without_history(deals, keep_played)
+        decisions = Decisions.of_states(cut, seats=self.seats)
+        decisions.deals = self.deals
+        return decisions
+
+    @property
     def history_lengths(self) -> Int64Array:
         """The steps so far, forced ones too."""
         return np.array(self._fields.steps)
@@ -159,7 +175,7 @@ class Decisions:
 
     def unseen(self) -> Int64Array:
         """By decision and letter: how many cards are neither played nor in the hand."""
-        seen = (self._fields.played + self._fields.hand).sum(1)
+        seen = (self._fields.played + self._fields.hand).sum(1) + self._fields.gone
         return counts(self.game.tables.deck - seen, len(self.game.letters))
 
     def determinize(

@@ -44,7 +44,7 @@ def table_names(viewer: int, seats: int) -> Who:
 
 def tricks_of(game: Game, state: State) -> list[Trick]:
     """What people at a table would have seen and heard. What precedes the first lead is first."""
-    tricks = [Trick(game.prelude, {})]
+    tricks = [Trick("The open trick" if state.from_position else game.prelude, {})]
     for place, step in enumerate(game.history(state)):
         if logged_lead(int(state.log[place])):
             tricks.append(Trick(f"Trick {len(tricks)}", {}))
@@ -78,11 +78,28 @@ def question(game: Game, view: View, who: Who, aloud: bool = False) -> str:
     return f"Beat {top} from {owner}, or pass."
 
 
+def start_lines(view: View, who: Who) -> list[str]:
+    """What stands in for the earlier moves, where a deal began at a position."""
+    if (start := view.start) is None:
+        return []
+    lines = [f"Play began at a position, where the other hands held {start['unseen']} in all."]
+    top = start.get("to_beat_seat"), start.get("to_beat")
+    for key, verb in (("played", "had played"), ("shown", "held")):
+        piles = [pile for pile in enumerate(start.get(key, ())) if pile[1]]
+        if piles and (key, piles) != ("played", [top]):
+            known = listed(f"{who(seat)} {verb} {cards}" for seat, cards in piles)
+            lines.append(f"Everyone knew there that {known}.")
+    if top[0] is not None:
+        lines.append(f"The top play there was {top[1]}, from {who(top[0])}.")
+    return lines
+
+
 def position(game: Game, view: View) -> str:
     who = seat_names(view.seat)
     left = (f"{who(seat)} {count}" for seat, count in enumerate(view.cards_left))
     lines = [
         f"You are seat {view.seat} in {game.title}. Play goes from each seat to the next number.",
+        *start_lines(view, who),
         *(
             f"{trick.title}: {'; '.join(told(game, step, who) for step in trick.steps.values())}."
             for trick in tricks_of(game, game.information_state(view))

@@ -16,9 +16,9 @@ class UnknownOption(BadInput, TypeError):
 class Option(StateField):
     """A field that holds a house rule: a number or a truth value as it is, and text by index."""
 
-    def __init__(self, values: Sequence[bool | int | str]) -> None:
+    def __init__(self, values: Sequence[bool | int | str], since: int = 0, name: str = "") -> None:
         super().__init__(SETUP)
-        self.values, self.default = tuple(values), values[0]
+        self.values, self.default, self.since, self.name = tuple(values), values[0], since, name
         self.codes = {v: i if isinstance(v, str) else int(v) for i, v in enumerate(values)}
         self.values_by_code = {code: value for value, code in self.codes.items()}
 
@@ -33,16 +33,21 @@ class Option(StateField):
         return value
 
 
-def option(*values: bool | int | str) -> Any:
-    """Declare a house rule, with any number of values of one type. The first is its default."""
-    return Option(values)
+def option(*values: bool | int | str, since: int = 0) -> Any:
+    """Declare a house rule, with any number of values of one type. The first is its default.
+
+    The game's versions before `since` have only the default.
+    """
+    return Option(values, since)
 
 
 class Rules(dict[str, Any]):
     """Every option of a game, read-only."""
 
+    what = "the rules of a deal"
+
     def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
-        raise TypeError("the rules of a deal cannot be changed")
+        raise TypeError(f"{self.what} cannot be changed")
 
     __setitem__ = __delitem__ = __ior__ = _refuse
     clear = pop = popitem = setdefault = update = _refuse
@@ -51,7 +56,7 @@ class Rules(dict[str, Any]):
         return hash(frozenset(self.items()))
 
     def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
-        return Rules, (dict(self),)
+        return type(self), (dict(self),)
 
 
 def checked_rules(options: Sequence[Option], given: Mapping[str, object]) -> Rules:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from envs import View
+from agents.solver.proofs import proofs_of
+from envs import Decisions, View
+from envs.games.registry import game_of
 from kkota.coach.adviser import Adviser, Value
 from kkota.reports.statistics import Interval, Tally
 
@@ -38,14 +40,25 @@ def real_choices(steps: Iterable[PlayedMove]) -> list[PlayedMove]:
     return [(view, move) for view, move in steps if len(view.legal_moves) > 1]
 
 
+def _exact_costs(adviser: Adviser, disputes: Mapping[int, Dispute]) -> dict[int, Interval]:
+    """Where the seat can work out every hand."""
+    costs = {}
+    for row, (view, pair) in disputes.items():
+        decision = Decisions.from_views(adviser.game, [view])
+        if (proof := proofs_of(decision).get(0)) and proof.exact is not None:
+            best, made = proof.exact[proof.places(list(map(decision.game.action_id, pair)))]
+            costs[row] = Interval.about(float(best - made), 0)
+    return costs
+
+
 def _costs(
     adviser: Adviser, disputes: Mapping[int, Dispute], samples: int, skipped: int = 0
 ) -> dict[int, Interval]:
     """A position always draws the same run of hands, so fresh ones come after those `skipped`."""
     if not disputes:
         return {}
-    views, pairs = zip(*disputes.values(), strict=True)
-    moves = np.array([list(map(adviser.game.action_id, pair)) for pair in pairs])
+    views = [view for view, _ in disputes.values()]
+    moves = np.array([list(map(game_of(view).action_id, pair)) for view, pair in disputes.values()])
     scores, tally = adviser.outcomes(views, moves, skipped + samples)[..., skipped:], Tally()
     tally.add((scores[:, 0] - scores[:, 1]).T)
     # Two moves often score alike but for a rare hand that turns the deal, which may not be drawn.
@@ -64,15 +77,16 @@ def judged(
     """
     if not steps:
         return []
-    opinions = adviser.opinions([view for view, _ in steps])
+    opinions = adviser.advice([view for view, _ in steps])
     disputes = {
         row: (view, (opinions[row].move, move))
         for row, (view, move) in enumerate(steps)
         if opinions[row].move != move
     }
-    first = _costs(adviser, disputes, samples)
+    exact = _exact_costs(adviser, disputes)
+    first = _costs(adviser, {row: disputes[row] for row in disputes if row not in exact}, samples)
     clear = {row: disputes[row] for row, cost in first.items() if confirm and cost.decided}
-    costs = first | _costs(adviser, clear, FRESH * samples, samples)
+    costs = exact | first | _costs(adviser, clear, FRESH * samples, samples)
 
     def choice(row: int) -> JudgedMove:
         (view, move), opinion = steps[row], opinions[row]

@@ -1,4 +1,4 @@
-"""Search follows its values, and never gives up a sure win."""
+"""Search follows its values, and gives up a sure win only for more points."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ import torch
 import agents
 import envs
 from agents.search import agent as search
-from agents.search.solver import proved_moves
+from agents.solver.proofs import proofs_of
 from tests.helpers import steered_deals
 from tests.referees import solver
 
@@ -21,6 +21,14 @@ FOUR_TENS = {
 }
 
 
+def proved_moves(decisions):
+    """For each entry of `decisions.moves`: whether it keeps the best win that is proved."""
+    proved = np.zeros(len(decisions.moves), bool)
+    for row, proof in proofs_of(decisions).items():
+        proved[decisions.rows == row] = proof.floors == max(proof.best, 1)
+    return proved
+
+
 @pytest.mark.parametrize("settings", ["samples=1", "samples=30,temperature=1000"])
 def test_it_bombs_first_where_nothing_can_beat_the_bomb(settings):
     agent, view = (
@@ -30,6 +38,16 @@ def test_it_bombs_first_where_nothing_can_beat_the_bomb(settings):
     assert view.hand == "TTTTJ"
     assert agent.act(view) == "TTTT" and agent.policy(view)["TTTT"] == 1
     assert agents.load("pretrained-1", "doudizhu").act(view) != "TTTT"
+
+
+def test_a_proof_bars_no_move_that_scores_more():
+    """The quickest sure win spends bombs as attachments."""
+    hands = ["336666TTTTKAAA2222BR", "344557788999JJQQK", "3445577889JJQQKKA"]
+    batch = envs.make_batch("doudizhu", 1, 0, redeal=False, bidding=False)
+    batch.set_deals([{"hands": hands}])
+    search, network = (agents.load(n, "doudizhu") for n in ("search:pretrained-2", "pretrained-2"))
+    batch.play_out(lambda one: (network if one.seats[0] else search).choose(one))
+    assert batch.scores[0, 0] >= 32
 
 
 @pytest.mark.parametrize(("name", "deals", "unseen"), [("doudizhu", 120, 5), ("sasaki", 40, 4)])
