@@ -144,7 +144,7 @@ def test_the_deal_files_that_are_shown_can_be_read():
 
 
 def test_the_tables_of_fields_and_options_are_the_codes(game):
-    page, played = text_of(f"docs/{game}.md"), envs.get_game(game)
+    page, played = text_of(f"docs/{game}.md"), envs.get_game(game).versions()[-1]
     for layout in (played.observation_layout, played.hidden_layout):
         for name, span, high, meaning in layout.fields.values():
             width = span.stop - span.start

@@ -155,6 +155,12 @@ def test_environments(reader):
     assert not reader.names["info"].get("illegal")
 
 
+def test_positions(reader):
+    reader.follow("docs/positions.md")
+    assert "Seat 1's moves" in reader.outputs["advise"][0]
+    assert reader.names["decisions"].from_position.mean() > 0.5
+
+
 @needs_node
 def test_agents(reader):
     program, text = reader.follow("docs/agents.md")["evaluate"]

@@ -128,11 +128,14 @@ class Host(OutsideAgent, event.Listener):
     def use_ledger(self, kept: ledger.Ledger | None) -> None:
         ledger.use(kept)
 
-    def moves(self, is_supposed: bool, singly: bool, deals: bytes, infos: bytearray) -> bytes:
+    def moves(
+        self, version: int, is_supposed: bool, singly: bool, deals: bytes, infos: bytearray
+    ) -> bytes:
         """Arrays travel as bytes, which takes a fraction of the time."""
         places, self.singly = np.frombuffer(deals, np.int64), singly
         rows = np.frombuffer(infos, np.int64).reshape(len(places), -1)
-        decisions = (Supposed if is_supposed else Decisions)(self._game, rows, places)
+        game = self._game.versions()[version]
+        decisions = (Supposed if is_supposed else Decisions)(game, rows, places)
         return self.choose(decisions).tobytes()
 
     def method(self, seat: int, name: str, argument: Any) -> Any:

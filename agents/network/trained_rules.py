@@ -89,6 +89,3 @@ class TrainedRules:
                 codes = getattr(asked.state_class(decisions[at].information_states), option.name)
                 unseen[at] |= ~np.isin(codes, [option.codes[value] for value in seen])
         return unseen
-
-    def unseen_phases(self) -> dict[str, tuple[str, Any]]:
-        return {"bid": ("bidding", False)} if self.values.get("bidding") == [False] else {}

@@ -103,10 +103,11 @@ class ChildAgent(OutsideAgent):
 
     def choose(self, decisions: Decisions) -> Int64Array:
         self.surroundings.release()
-        deals, is_supposed = decisions.deals.astype(np.int64), type(decisions) is Supposed
+        kind = decisions.game.version, type(decisions) is Supposed
+        deals = decisions.deals.astype(np.int64)
         arrays = deals.tobytes(), bytearray(decisions.information_states)
         try:
-            return np.frombuffer(self._call("moves", is_supposed, self.singly, *arrays), np.int64)
+            return np.frombuffer(self._call("moves", *kind, self.singly, *arrays), np.int64)
         except BadInput as error:
             if isinstance(error, _InBatch):
                 # One move at a time finds the deal, or shows that only the batch was long.

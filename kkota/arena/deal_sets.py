@@ -41,7 +41,7 @@ def read_deal_set(
     path: str | Path, game: Game, given: Mapping[str, Any], most: int
 ) -> tuple[DealSet, dict[str, Any]]:
     """With the rules: the `given` options, and the file's for the others."""
-    setups, shared = dict[bytes, Int64Array](), None
+    setups, shared, game = dict[bytes, Int64Array](), None, game.versions()[-1]
     for deal in read_deals(path):
         with placed(deal):
             require_game(deal, game)

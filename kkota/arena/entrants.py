@@ -136,9 +136,9 @@ class Provenance:
 
 
 def checked_conditions(game: str, rules: Mapping[str, Any] | None, seed: int) -> Conditions:
-    played = get_game(game)
-    complete = played.rules(rules or {})
-    return Conditions(played, {key: complete[key] for key in rules or {}}, checked_seed(seed))
+    played = get_game(game, rules)
+    complete, named = played.versions()[-1].rules(rules or {}), played.spelled_out(rules or {})
+    return Conditions(played, {key: complete[key] for key in named}, checked_seed(seed))
 
 
 def checked_deals(deals: int) -> int:

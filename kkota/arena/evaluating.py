@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from envs import BadInput
+from envs import BadInput, get_game
 from envs.checks.errors import whole_number
 from kkota.arena import jobs, store
 from kkota.arena.deal_sets import read_deal_set
@@ -85,7 +85,7 @@ def evaluate(
         most = whole_number("deals", MOST_DEALS if deals is None else deals, 1, MOST_DEALS)
         deal_set, rules = read_deal_set(found or deal_file, conditions.game, conditions.rules, most)
         deal_set = replace(deal_set, name=str(deal_file))
-        conditions = conditions._replace(rules=rules, deal_set=deal_set)
+        conditions = conditions._replace(game=get_game(game, rules), rules=rules, deal_set=deal_set)
         deals = len(deal_set.setups)
     seating = checked_seating(conditions, seating)
     if save_deals and not out:

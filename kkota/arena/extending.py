@@ -54,9 +54,10 @@ class EarlierTournament:
         deal_file: object,
     ) -> None:
         old, played = self.results, get_game(self.results.game)
+        rules = played.spelled_out(rules or {})
         changed = {
             "game": game is not None and get_game(game) is not played,
-            "rules": played.rules({**old.rules, **(rules or {})}) != played.rules(old.rules),
+            "rules": played.rules({**old.rules, **rules}) != played.rules(old.rules),
             "seed": seed not in (None, old.seed),
             "seating": seating not in (None, old.seating),
             "deals, or more": isinstance(deals, int) and deals < old.deals,

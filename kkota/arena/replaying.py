@@ -45,7 +45,7 @@ class Sample:
         records = json.loads(array.tobytes())
         plain = ({k: v for k, v in record.items() if k != "players"} for record in records)
         loaded = [state_of(record) for record in plain]
-        if any(played is not game for played, _ in loaded):
+        if any(played not in game.versions()[: game.version + 1] for played, _ in loaded):
             return cls(game)
         return cls(game, len(records), records, [state.row for _, state in loaded])
 

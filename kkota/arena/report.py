@@ -173,7 +173,8 @@ def _told(record: dict[str, Any]) -> dict[str, Any]:
     game, state = state_of(record)
     roles = [game.roles[index] for index in game.role_indices(state.row[None])[0]]
     seats = list(zip(record["players"], roles, record["scores"], strict=True))
-    hands = {f"seat {seat}": game.spell(state.dealt[seat]) for seat in range(game.seats)}
+    held = state.dealt - state.start_played  # a position begins with some cards played
+    hands = {f"seat {seat}": game.spell(cards) for seat, cards in enumerate(held)}
     return {
         "dealt": hands | game.spare_cards(state),
         "seats": [

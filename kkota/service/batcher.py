@@ -99,4 +99,5 @@ class Batcher:
 def _answer(position: Position, opinion: Opinion) -> Answer:
     passes = [{"seat": seat, "phase": phase} for seat, phase, _ in position.assumed_passes]
     content = vars(opinion) | {"assumed_passes": passes, "unused_keys": position.unused_keys}
+    content["assumptions"] = position.assumptions
     return Answer(200, content | ({} if opinion.value else {"note": NO_VALUE}))

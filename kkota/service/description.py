@@ -35,6 +35,7 @@ DEAL = _object(
     rules=RULES,
     hands={"type": "array", "description": "each seat's cards as dealt, or null if not known"},
     moves={"type": "array", "description": "each step so far, as text or as [seat, move]"},
+    turn={"description": "the seat on turn, in a position: its hands are the cards that are left"},
     seat={"description": "who asks: by default the only known hand, or the seat on turn"},
 )
 VIEW = _object(
@@ -69,6 +70,11 @@ OPINION = _object(
         "type": "array",
         "items": {"type": "string"},
         "description": "the deal's keys that tell more than the seat has seen, and were not used",
+    },
+    assumptions={
+        "type": "array",
+        "items": {"type": "string"},
+        "description": "a sentence for each default of a position that could be wrong",
     },
     note={"type": "string", "description": "why the value is null, if it is"},
 )

@@ -88,8 +88,10 @@ def compare(
     rules = {key: value for key, value in first.items() if all(o.get(key) == value for o in others)}
     game, seeds = get_game(configs[0].game), [run.config.seed for run in grid[0].runs]
     files = (RunFolder(folder / setting.runs[0].folder).agent_file for setting in grid)
-    trained = [weights.read(file).trained_rules for file in files]
-    rules |= dict(rule for one in trained for rule in one.unseen_phases().values())
+    saved = list(map(weights.read, files))
+    for one in saved:
+        rules |= one.trained_rules.skipping_unseen(one.game, rules)
+    game = game.for_rules(rules)
     rounds = []
     options: dict[str, Any] = {
         "deals": deals,
@@ -108,7 +110,7 @@ def compare(
         *_, final = Interval(None), *(one.value for one in curves if one.tag == AGAINST_RULE)
         runs = [run.folder.as_posix() for run in setting.runs]
         rating = across([results["ratings"][row]["mean"] for results in rounds] or [0.0])
-        unseen = trained[row].unseen(game, rules)
+        unseen = saved[row].trained_rules.unseen(saved[row].game, rules)
         settings.append(
             SettingResult(setting.label, setting.changes, runs, rating, final, curves, unseen)
         )
