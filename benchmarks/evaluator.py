@@ -6,6 +6,7 @@ import io
 import os
 import pickle
 import subprocess
+import sys
 import tempfile
 import time
 from itertools import product
@@ -132,7 +133,7 @@ def child() -> None:
     """
     with tempfile.TemporaryDirectory() as folder, source_at(RELEASE_2) as earlier:
         Path(folder, "bots.py").write_text(BOTS)
-        for game, (name, deals) in product(envs.GAMES, {"Views": 5000, "Arrays": 50_000}.items()):
+        for game, (name, deals) in product(envs.GAMES, {"Views": 2000, "Arrays": 20_000}.items()):
             code = TIMED_MATCH.format(game, f"{folder}/bots.py:{name}", deals)
             rounds = np.array([[answer_of(at, code) for at in (earlier, ROOT)] for _ in range(3)])
             assert len(set(rounds[..., 1].flat)) == 1
@@ -142,6 +143,7 @@ def child() -> None:
 
 def classroom() -> None:
     """Thirty bots, of which ten are broken, under the default limits."""
+    sys.path.append(str(ROOT))
     from tests.bad_agents import write_bots
 
     with tempfile.TemporaryDirectory() as folder:

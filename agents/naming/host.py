@@ -129,12 +129,13 @@ class Host(OutsideAgent, event.Listener):
         ledger.use(kept)
 
     def moves(
-        self, version: int, is_supposed: bool, singly: bool, deals: bytes, infos: bytearray
+        self, version: int, is_supposed: bool, singly: bool, deals: bytes, infos: bytes
     ) -> bytes:
         """Arrays travel as bytes, which takes a fraction of the time."""
         places, self.singly = np.frombuffer(deals, np.int64), singly
-        rows = np.frombuffer(infos, np.int64).reshape(len(places), -1)
-        game = self._game.versions()[version]
+        game, starts = self._game.versions()[version], np.frombuffer(infos, np.int64)
+        rows = np.zeros((len(places), game.state_size), np.int64)
+        rows[:, : len(starts) // len(places)] = starts.reshape(len(places), -1)
         decisions = (Supposed if is_supposed else Decisions)(game, rows, places)
         return self.choose(decisions).tobytes()
 

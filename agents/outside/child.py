@@ -105,7 +105,9 @@ class ChildAgent(OutsideAgent):
         self.surroundings.release()
         kind = decisions.game.version, type(decisions) is Supposed
         deals = decisions.deals.astype(np.int64)
-        arrays = deals.tobytes(), bytearray(decisions.information_states)
+        # Most of a state is the empty end of its log.
+        words = decisions.game.state_class.log.start + (decisions.history_lengths.max() + 1) // 2
+        arrays = deals.tobytes(), decisions.information_states[:, :words].tobytes()
         try:
             return np.frombuffer(self._call("moves", *kind, self.singly, *arrays), np.int64)
         except BadInput as error:
