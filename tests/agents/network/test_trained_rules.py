@@ -14,6 +14,7 @@ from agents.learning.selfplay import collect
 from agents.learning.settings import Recipe
 from agents.naming.kinds import zoo_files
 from agents.network import weights
+from agents.search.likelihood import past_policy
 from tests import release_2
 from tests.helpers import TINY
 
@@ -45,7 +46,7 @@ def test_it_is_refused_in_a_phase_that_it_never_saw(never_bid, form):
 def test_search_learns_nothing_from_bids_that_its_network_cannot_judge(never_bid):
     bidding = envs.make_batch("doudizhu", 3, seed=0).pending()
     assert np.ptp(agents.load(never_bid).logits(bidding)) > 0
-    assert np.ptp(agents.load(f"search:{never_bid}")._past_logits(bidding)) == 0
+    assert np.ptp(past_policy(agents.load(never_bid))(bidding)) == 0
 
 
 def test_fine_tuning_and_growth_add_to_the_rules(never_bid, tmp_path):
