@@ -18,6 +18,7 @@ import agents
 import envs
 import kkota
 from agents.network import winning
+from agents.solver.proofs import proofs_of
 from kkota.coach.adviser import Adviser
 from kkota.coach.judging import SAMPLES, judged, real_choices
 from kkota.reports.statistics import Tally
@@ -132,6 +133,12 @@ class Pooled(Adviser):
         return np.array([self.random.choice(pool, samples, axis=1) for pool in pools])
 
 
+def is_exact(view: envs.View) -> bool:
+    """A review draws no hands there, so it has no false alarms."""
+    proof = proofs_of(envs.Decisions.from_views(envs.get_game(view.game), [view])).get(0)
+    return proof is not None and proof.exact is not None
+
+
 def mistakes(game: str, deals: int) -> None:
     """How often a move is called a mistake, by its true cost. Each deal gives one disputed move.
 
@@ -146,6 +153,7 @@ def mistakes(game: str, deals: int) -> None:
             choices = real_choices(envs.replay(batch.record(deal)))
             said = reviewer.advice([view for view, _ in choices])
             disputed = [c for c, one in zip(choices, said, strict=True) if c[1] != one.move]
+            disputed = [choice for choice in disputed if not is_exact(choice[0])]
             steps += [disputed[random.integers(len(disputed))]] if disputed else []
     pooled = Pooled(game, steps)
     true = (pooled.pool[:, 0] - pooled.pool[:, 1]).mean(1)
