@@ -3,6 +3,7 @@
 import json as json_text
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -53,7 +54,8 @@ def solve(deal: Deal, limit: int = LIMIT) -> dict[str, Any]:
 
 
 def _print(game: Game, state: State, solution: Mapping[str, Any]) -> None:
-    for line in describe(game, *spectators_view(game, state)).splitlines():
+    view, hands = spectators_view(game, state)
+    for line in describe(game, replace(view, start=None), hands).splitlines():
         say(line)
     end, seat = state.copy(), state.turn
     for move in solution["line"]:
