@@ -20,7 +20,8 @@ import kkota
 from agents.network import winning
 from agents.solver.proofs import proofs_of
 from kkota.coach.adviser import Adviser
-from kkota.coach.judging import SAMPLES, judged, real_choices
+from kkota.coach.judging import SAMPLES, judged
+from kkota.coach.sources import real_choices
 from kkota.reports.statistics import Tally
 
 POOL = 1000  # sets of hidden hands, whose mean is taken as a move's true cost

@@ -1,6 +1,6 @@
 """What each choice cost, judged by what its seat knew."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +9,12 @@ from agents.solver.proofs import proofs_of
 from envs import Decisions, View
 from envs.games.registry import game_of
 from kkota.coach.adviser import Adviser, Value
+from kkota.coach.sources import PlayedMove
 from kkota.reports.statistics import Interval, Tally
 
 SAMPLES = 96  # sets of hidden hands, for one deal
 FRESH = 3  # times as many, to confirm a cost
 
-PlayedMove = tuple[View, str]  # a position, and the move that was made in it
 Dispute = tuple[View, tuple[str, str]]  # a position, with the adviser's move and the one made
 
 
@@ -34,10 +34,6 @@ class JudgedMove:
     mistake: bool
     policy: dict[str, float] | None
     value: Value | None
-
-
-def real_choices(steps: Iterable[PlayedMove]) -> list[PlayedMove]:
-    return [(view, move) for view, move in steps if len(view.legal_moves) > 1]
 
 
 def _exact_costs(adviser: Adviser, disputes: Mapping[int, Dispute]) -> dict[int, Interval]:

@@ -14,9 +14,9 @@ from envs.checks.errors import brief
 from envs.core.text import Who, capital, question, seat_names, table_names, told, tricks_of
 from envs.games.registry import game_of
 from kkota.coach.adviser import NO_VALUE, Adviser, moves_in_words, value_in_words
-from kkota.coach.judging import SAMPLES, JudgedMove, judged, real_choices
+from kkota.coach.judging import SAMPLES, JudgedMove, judged
 from kkota.coach.losses import ENDGAME_CARDS, PlayerLosses
-from kkota.coach.sources import known_steps
+from kkota.coach.sources import known_steps, real_choices
 from kkota.reports import pages
 from kkota.reports.statistics import Interval
 from kkota.reports.tables import Table, columns, print_report, shown

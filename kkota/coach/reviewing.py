@@ -11,11 +11,11 @@ from envs import BadInput, Game, get_game
 from envs.checks.errors import brief, whole_number
 from envs.records.deal_files import PlacedDeal, placed, player_name
 from kkota import cores, files, terminal
-from kkota.coach import judging, losses, report
+from kkota.coach import losses, report
 from kkota.coach.adviser import Adviser
-from kkota.coach.judging import judged, real_choices
+from kkota.coach.judging import judged
 from kkota.coach.losses import Losses, PlayerLosses
-from kkota.coach.sources import deals_in, known_steps
+from kkota.coach.sources import PlayedMove, deals_in, known_steps, real_choices
 
 FORMAT = 1
 MOST_SAMPLES = 10_000
@@ -49,7 +49,7 @@ def _losses(
     advisers, tallies, count = dict[Game, Adviser](), dict[tuple[Game, str], Losses](), 0
     with terminal.progress(total is not None) as show:
         while some := list(islice(deals, DEALS_TOGETHER)):
-            seats: dict[Game, list[tuple[str, int, list[judging.PlayedMove]]]] = {}
+            seats: dict[Game, list[tuple[str, int, list[PlayedMove]]]] = {}
             for deal in some:
                 game = get_game(deal["game"])
                 with placed(deal):

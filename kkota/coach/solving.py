@@ -3,7 +3,6 @@
 import json as json_text
 import sys
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -55,7 +54,8 @@ def solve(deal: Deal, limit: int = LIMIT) -> dict[str, Any]:
 
 def _print(game: Game, state: State, solution: Mapping[str, Any]) -> None:
     view, hands = spectators_view(game, state)
-    for line in describe(game, replace(view, start=None), hands).splitlines():
+    table = 1 + game.seats + (view.to_beat is not None)  # the lines before those on the past
+    for line in describe(game, view, hands).splitlines()[:table]:
         say(line)
     end, seat = state.copy(), state.turn
     for move in solution["line"]:

@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import envs
-from envs import BadInput
+from envs import BadInput, View
 from envs.checks.errors import brief, whole_number
 from envs.checks.textfiles import read_json_values
 from envs.records.deal_files import PlacedDeal, checked, placed, read_records
-from kkota.coach.judging import PlayedMove, real_choices
 from kkota.terminal import warn
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".txt")
 MOST_NAMES = 12  # in a message
+
+PlayedMove = tuple[View, str]  # a position, and the move that was made in it
 
 
 def _holds_deals(file: Path) -> bool:
@@ -68,6 +69,10 @@ def deals_in(
     if deal is None:
         lacking = "deals" if index is None else f"deal number {index}; they count from 0"
         raise BadInput(f"{brief(source) if isinstance(source, list) else source} has no {lacking}")
+
+
+def real_choices(steps: Iterable[PlayedMove]) -> list[PlayedMove]:
+    return [(view, move) for view, move in steps if len(view.legal_moves) > 1]
 
 
 def known_steps(deal: Mapping[str, Any], seats: Collection[int] | None = None) -> list[PlayedMove]:
