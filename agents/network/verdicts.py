@@ -44,20 +44,19 @@ def played_out(
     return batch.scores
 
 
-def verdicts_of(policy: Policy, decisions: Decisions) -> dict[int, Verdict]:
+def verdicts_of(policy: Policy, decisions: Decisions, rivals: int = RIVALS) -> dict[int, Verdict]:
     """By decision, where there is a proof."""
-    return {
-        row: _verdict(policy, decisions[row], proof) for row, proof in proofs_of(decisions).items()
-    }
+    proofs = proofs_of(decisions).items()
+    return {row: _verdict(policy, decisions[row], proof, rivals) for row, proof in proofs}
 
 
-def _verdict(policy: Policy, decision: Decisions, proof: Proof) -> Verdict:
+def _verdict(policy: Policy, decision: Decisions, proof: Proof, rivals: int) -> Verdict:
     """The moves that ensure the most are kept, unless others score more when played out."""
     sure, moves = proof.floors == proof.best, np.array(proof.moves)
     if proof.exact is not None and proof.best == proof.exact.max():
         return Verdict(proof, sure, proof.best)
     order = np.argsort(-policy.logits(decision) if len(moves) > 1 else moves, kind="stable")
-    likeliest = order[: 1 if proof.is_highest else RIVALS]
+    likeliest = order[: min(1, rivals) if proof.is_highest else rivals]
     tried = np.r_[order[sure[order]][0], likeliest[~sure[likeliest]]]
     if proof.is_highest and len(tried) == 1:
         return Verdict(proof, sure, proof.best)
@@ -71,7 +70,10 @@ def _verdict(policy: Policy, decision: Decisions, proof: Proof) -> Verdict:
     return Verdict(proof, sure, proof.best if proof.is_highest else points[0])
 
 
-def bar_worse_moves(policy: Policy, decisions: Decisions, logits: Float32Array) -> None:
-    for row, verdict in verdicts_of(policy, decisions).items():
+def bar_worse_moves(
+    policy: Policy, decisions: Decisions, logits: Float32Array, objective: str
+) -> None:
+    """An agent that plays for wins has nothing to gain by giving up a proof."""
+    for row, verdict in verdicts_of(policy, decisions, RIVALS * (objective == "points")).items():
         if len(verdict.kept) > 1:
             logits[decisions.starts[row] : decisions.starts[row + 1]][~verdict.kept] = BARRED

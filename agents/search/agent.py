@@ -61,7 +61,7 @@ class SearchAgent(NetworkAgent):
     def logits(self, decisions: Decisions) -> Float32Array:
         settings, logits = self.parameters, self.base.logits(decisions)
         if settings.solver:
-            bar_worse_moves(self.base, decisions, logits)
+            bar_worse_moves(self.base, decisions, logits, self.objective)
         waiting, samples = self._eliminations(decisions, logits), settings.samples
         q_weight = settings.q_weight * samples / (samples + settings.half_weight_samples)
         while going := list(islice(waiting, max(1, ROLLOUTS_AT_ONCE // samples))):

@@ -95,7 +95,7 @@ class Adviser:
         if (network := self.network) and _is_plain(network):  # one pass, and one search, for all
             logits = network.logits(decisions)
             if with_proofs and self._plain:
-                bar_worse_moves(self._plain, decisions, logits)
+                bar_worse_moves(self._plain, decisions, logits, network.objective)
             moves, values = network.picks(decisions, logits), network.values(decisions)
             answers = zip(network.policies(decisions, logits), values, strict=True)
             pairs = zip(moves.tolist(), answers, strict=True)
