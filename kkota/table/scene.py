@@ -1,22 +1,28 @@
 """A sitting as the page gets it: the whole deal so far, so that a reloaded page has it all."""
 
+import re
 from typing import Any
 
 from envs import View
 from envs.core.text import capital, places_round, question, told
+from kkota.table.menus import menu_of
 from kkota.table.sitting import Sitting
 from kkota.table.suits import Card
 
 
-def _position(sitting: Sitting, view: View, hand: list[Card]) -> dict[str, Any]:
+def _position(
+    sitting: Sitting, view: View, hand: list[Card], face_up: dict[int, list[Card]]
+) -> dict[str, Any]:
     game, partners = sitting.game, sitting.game.known_partners(view)
     return {
         "phase": view.phase,
         "turn": view.turn,
         "hand": hand,
+        "face_up": face_up,
         "cards_left": view.cards_left,
         "notes": [
-            game.seat_notes(view, seat) + ["your partner"] * (seat in partners)
+            [re.sub("(?<=open hand).*", "", note) for note in game.seat_notes(view, seat)]
+            + ["your partner"] * (seat in partners)
             for seat in range(game.seats)
         ],
         "status": [fact for fact in game.status(view) if not fact.startswith("kitty")],
@@ -32,20 +38,24 @@ def scene_of(sitting: Sitting) -> dict[str, Any]:
         "game": game.name,
         "title": game.title,
         "rules": dict(sitting.rules),
+        "next_rules": dict(sitting.next_rules),
+        "menu": menu_of(game),
+        "may_deal": sitting.may_deal,
         "rule_paragraphs": game.rule_paragraphs(sitting.rules),
         "level": sitting.opponents[0] if len(sitting.opponents) == 1 else "mixed",
         "deal": sitting.deals,
         "seat": sitting.seat,
         "names": [sitting.name_of(seat) for seat in range(game.seats)],
         "places": places_round(sitting.seat, game.seats),
-        "start": _position(sitting, sitting.first_view, sitting.first_hand),
+        "start": _position(sitting, sitting.first_view, sitting.first_hand, sitting.first_face_up),
+        "first_top": sitting.first_top,
         "steps": [
             {
                 "seat": step.seat,
                 "phase": step.phase,
                 "move": step.move,
                 "cards": step.cards,
-                "after": _position(sitting, step.after, step.hand),
+                "after": _position(sitting, step.after, step.hand, step.face_up),
             }
             for step in sitting.steps
         ],

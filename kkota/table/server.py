@@ -37,6 +37,11 @@ class SetupRequest(BaseModel):
     level: str
 
 
+class RulesRequest(BaseModel):
+    game: str
+    rules: dict[str, Any]
+
+
 def _body(model: type[Model]) -> Any:
     async def read(request: Request) -> Model:
         if not request.headers.get("content-type", "").startswith("application/json"):
@@ -57,7 +62,7 @@ Chosen = Annotated[MoveRequest, _body(MoveRequest)]
 def make_app(first: Sitting, port: int) -> FastAPI:
     """Each game keeps its sitting, so that a look at the other loses nothing."""
     app, lock, run = web.new_app(port), threading.Lock(), secrets.token_hex(4)
-    sitting, sittings = first, {first.game: first}
+    sitting, sittings = first, {first.game.name: first}
     as_launched = {scene_of(first)["level"]: first.opponents}
 
     def moment() -> str:
@@ -130,7 +135,7 @@ def make_app(first: Sitting, port: int) -> FastAPI:
     def deal(choice: Chosen) -> Response:
         with lock:
             require_current(choice)
-            if sitting.view.phase != "over":
+            if not sitting.may_deal:
                 raise BadInput("this deal is not over")
             sitting.deal()
             return scene()
@@ -140,15 +145,24 @@ def make_app(first: Sitting, port: int) -> FastAPI:
         """The page may choose only a level: naming an agent could run code."""
         nonlocal sitting
         with lock:
-            game = get_game(wanted.game)
-            levels = {name: [name] for name in LEVELS} | (as_launched if game is first.game else {})
+            game = get_game(wanted.game).name
+            levels = {name: [name] for name in LEVELS}
+            levels |= as_launched if game == first.game.name else {}
             if wanted.level not in levels:
                 raise unknown("level", wanted.level, LEVELS)
             if game not in sittings:
-                sittings[game] = Sitting(game.name, levels[wanted.level], {}, out=first.out)
+                sittings[game] = Sitting(game, levels[wanted.level], {}, out=first.out)
             elif sittings[game].opponents != levels[wanted.level]:
                 sittings[game].seat_agents(levels[wanted.level])
             sitting = sittings[game]
+            return scene()
+
+    @app.post("/api/rules")
+    def rules(wanted: Annotated[RulesRequest, _body(RulesRequest)]) -> Response:
+        with lock:
+            if get_game(wanted.game).name != sitting.game.name:
+                raise BadInput("the table has changed to another game, perhaps in another tab")
+            sitting.choose_rules(wanted.rules)
             return scene()
 
     @app.get("/review")

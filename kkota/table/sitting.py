@@ -16,6 +16,7 @@ from agents.player import Player
 from envs import BadInput, Batch, Decisions, IllegalMove, States, View, get_game
 from envs.core.text import Trick, table_names, tricks_of
 from envs.engine.rng import streams
+from envs.engine.state import State
 from envs.records.deals import record_of
 from kkota import files, terminal
 from kkota.coach.adviser import Adviser, Opinion
@@ -37,6 +38,7 @@ class ShownMove(NamedTuple):
     cards: list[Card]
     after: View
     hand: list[Card]
+    face_up: dict[int, list[Card]]  # the other hands that the person sees
 
 
 class FinishedDeal(NamedTuple):
@@ -56,8 +58,8 @@ class Sitting:
         seed: int | None = None,
         out: Path | None = None,
     ) -> None:
-        self.game, self.out = get_game(game), out
-        self.rules = self.game.rules(rules)
+        self.game, self.out = get_game(game, rules), out
+        self.rules = self.next_rules = self.game.rules(rules)
         self._generator = streams(seed, 1)
         self._random, self._global_seeds = np.random.default_rng(seed), np.random.SeedSequence(seed)
         self.seat_agents(opponents)
@@ -70,29 +72,57 @@ class Sitting:
 
     def seat_agents(self, opponents: Sequence[str]) -> None:
         """They take over from the next move. The deal and the score go on."""
-        self._players = seat_opponents(opponents, self.game, self.rules)
+        players = seat_opponents(opponents, self.game, self.rules)
+        for player in players:
+            player.check_rules(self.next_rules)
+        self._players = players
         self.opponents = list(opponents)
         for player in self._players[: len(opponents)]:
             player.reseed(int(self._random.integers(2**62)))
             with suppress(Exception):  # it compiles now. A fault will show in the deal
                 player.choose(Batch(self.game, 1, 0, rule_sets=[self.rules]).pending())
 
-    def deal(self, given: Mapping[str, Any] | None = None) -> None:
-        """The person moves one seat on each deal, since seats differ."""
+    def choose_rules(self, options: Mapping[str, Any]) -> None:
+        """They apply from the next deal."""
+        rules = self.game.rules(options)
+        for player in self._players:
+            player.check_rules(rules)
+        self.next_rules = rules
+
+    @property
+    def may_deal(self) -> bool:
+        """New rules need not wait for a deal in which the person has chosen nothing."""
+        return bool(self.view.scores) or (self.next_rules != self.rules and not self._has_chosen)
+
+    def _dealt(self, given: Mapping[str, Any] | None) -> tuple[State, int]:
+        """With the person's seat, which moves one on with each deal, since seats differ."""
+        seat = self.deals % self.game.seats
         if given is None:
-            self._state = self.game.deal(self.game.blank_state(self.rules), self._generator)
-        else:
-            self._state = self.game.start(self.rules, given)
-        self.seat = self.deals % self.game.seats
+            return self.game.deal(self.game.blank_state(self.rules), self._generator), seat
+        return self.game.start(self.rules, given), seat
+
+    def _open_hands(self) -> dict[int, str]:
+        hand, landlord = (getattr(self.view, key, None) for key in ("open_hand", "landlord"))
+        return {landlord: hand} if hand and landlord is not None else {}
+
+    def _face_up(self) -> dict[int, list[Card]]:
+        hands = self._open_hands().items()
+        return {seat: self._suits.show(seat, hand) for seat, hand in hands if seat != self.seat}
+
+    def deal(self, given: Mapping[str, Any] | None = None) -> None:
+        self.game, self.rules = get_game(self.game.name, self.next_rules), self.next_rules
+        self._state, self.seat = self._dealt(given)
         self.deals += 1
         self.view = self.first_view = self.game.view(self._state, self.seat)
         self.who = table_names(self.seat, self.game.seats)
         self._suits = Suits(self._state, self.view, int(self._random.integers(2**62)))
-        self.first_hand = list(self._suits.hand)
+        self.first_hand, self.first_face_up = list(self._suits.hand), self._face_up()
+        self.first_top = self._suits.top
         self.steps: list[ShownMove] = []
         self.hands_left: list[list[Card]] = []
         self.fault: str | None = None  # why the seat on turn has not moved
         self.unsaved: str | None = None
+        self._has_chosen = False
         self._hinted: set[int] = set()  # the places in the history where a hint was given
         self._stand_ins: dict[int, Player] = {}
         self._movers: list[dict[str, None]] = [{} for _ in range(self.game.seats)]
@@ -138,6 +168,7 @@ class Sitting:
 
     def play(self, move: str, picked: Sequence[int] | None = None) -> None:
         self._apply(self.game.action_id(self.checked(move)), picked)
+        self._has_chosen = True
         self._play_on()
 
     def hint(self) -> Opinion:
@@ -145,7 +176,7 @@ class Sitting:
         if not self.view.legal_moves:
             raise BadInput("it is not your turn")
         self._hinted.add(len(self.steps))
-        (opinion,) = self.adviser.opinions([self.view])
+        (opinion,) = self.adviser.advice([self.view])
         return replace(opinion, policy=dict(likeliest(opinion.policy, HINTS)))
 
     def stand_in(self) -> None:
@@ -165,7 +196,7 @@ class Sitting:
         movers = enumerate(self._movers)
         names = [", then ".join(names) or self.name_of(seat) for seat, names in movers]
         record = record_of(self.game, self._state) | {"players": names, "seat": self.seat}
-        if self.game.needs_suits:  # those that the person saw
+        if self.game.needs_suits and not self.view.start:  # those that the person saw
             hands = [list(left) for left in self.hands_left]
             hands[self.seat] += self._suits.hand
             for step in self.steps:
@@ -185,9 +216,8 @@ class Sitting:
         cards = self._suits.play(before, seat, move, picked) if self.game.move_cards[action] else []
         cards = [cards[place] for place in self.game.shown_order(move)] if cards else []
         self._suits.take_up(self.view)
-        self.steps.append(
-            ShownMove(seat, before.phase, move, cards, self.view, list(self._suits.hand))
-        )
+        after = self.view, list(self._suits.hand), self._face_up()
+        self.steps.append(ShownMove(seat, before.phase, move, cards, *after))
 
     def _play_on(self) -> None:
         """Up to the person's next real choice."""
@@ -200,7 +230,7 @@ class Sitting:
         for seat, score in enumerate(self.view.scores or ()):
             self.totals[(seat - self.seat) % self.game.seats] += score
             hand = "" if seat == self.seat else self.game.spell(self._state.hand[seat])
-            self.hands_left.append(self._suits.left(self.view, seat, hand))
+            self.hands_left.append(self._suits.show(seat, hand))
         record = self.record()
         self.finished.append(FinishedDeal(self.deals, record, self._save(record)))
 

@@ -17,6 +17,12 @@ def _take(cards: list[Card], letter: str) -> Card | None:
     return None if place is None else cards.pop(place)
 
 
+def _barred_first(view: Any) -> list[str]:
+    """The suits of the threes in a position, which tells only how many are barred."""
+    leader, other = "SH" if view.rules["time_of_day"] == "evening" else "HS"
+    return [leader, other, *"DC"] if view.barred_threes == 2 else [leader, *"DC", other]
+
+
 class Suits:
     """Gives each card one suit for the whole deal, and no suit twice.
 
@@ -28,12 +34,15 @@ class Suits:
         self._seat, self._random = first.seat, random.Random(seed)
         self.hand: list[Card] = []
         self.kitty: list[Card] = []
-        self._unplayed_kitty: list[Card] = []  # of another seat
+        self._seen: dict[int, list[Card]] = {}  # by seat: its cards that have their suits
         self._free, self._threes = {"B": [""], "R": [""]}, list[list[str]]()
         if first.game == "sasaki":
-            self._threes = suits_of_threes(state, random.Random(self._random.random()))
-            self._free = {"T": list("SC"), "R": list("HD"), "3": self._threes[first.seat]}
+            self._free = {"T": list("SC"), "R": list("HD")}
+            if not first.start:
+                self._threes = suits_of_threes(state, random.Random(self._random.random()))
+            self._free["3"] = self._threes[first.seat] if self._threes else _barred_first(first)
         self.take_up(first)
+        self.top = list(map(self._draw, first.to_beat or ""))  # of a position
 
     def _draw(self, letter: str) -> Card:
         free = self._free.setdefault(letter, self._random.sample("HDSC", 4))
@@ -42,24 +51,27 @@ class Suits:
     def take_up(self, view: View) -> None:
         """Follow the hand as it gains cards, as a landlord's does, and the kitty once it shows."""
         kitty = "" if self.kitty else getattr(view, "kitty", None) or ""
-        if kitty and getattr(view, "landlord", None) == self._seat:
+        landlord = getattr(view, "landlord", 0)
+        if kitty and landlord == self._seat:
             self.kitty = [self._draw(letter) | {"mark": "kitty"} for letter in kitty]
             self.hand += self.kitty
         elif kitty:
             self.kitty = list(map(self._draw, kitty))
-            self._unplayed_kitty = list(self.kitty)
+            self._seen[landlord] = list(self.kitty)
         self.hand = [_take(self.hand, letter) or self._draw(letter) for letter in view.hand]
 
-    def left(self, last: View, seat: int, hand: str) -> list[Card]:
-        """Another seat's cards, once the deal is over."""
-        return [self._draw_played(last, seat, letter) for letter in hand]
+    def show(self, seat: int, hand: str) -> list[Card]:
+        """Another seat's whole hand, once it lies face up."""
+        self._seen[seat] = [self._draw_from(seat, letter) for letter in hand]
+        return list(self._seen[seat])
 
     def play(
         self, before: View, seat: int, move: str, picked: Sequence[int] | None = None
     ) -> list[Card]:
         """`picked` are the places in the own hand of the cards played, if a person chose them."""
         if seat != self._seat:
-            return [self._draw_played(before, seat, letter) for letter in move]
+            opening = min(before.cards_left) == HAND_SIZE
+            return [self._draw_from(seat, letter, opening) for letter in move]
         barred = getattr(before, "barred_threes", 0)
         if picked is None or any(place < barred for place in picked):
             picked = []
@@ -70,14 +82,12 @@ class Suits:
         self.hand = [card for place, card in enumerate(self.hand) if place not in picked]
         return cards
 
-    def _draw_played(self, before: View, seat: int, letter: str) -> Card:
-        if seat == getattr(before, "landlord", None) and (
-            shown := _take(self._unplayed_kitty, letter)
-        ):
-            return shown
+    def _draw_from(self, seat: int, letter: str, opening: bool = False) -> Card:
+        if seen := _take(self._seen.get(seat, []), letter):
+            return seen
         if letter != "3" or not self._threes:
             return self._draw(letter)
-        threes, opening = self._threes[seat], min(before.cards_left) == HAND_SIZE
+        threes = self._threes[seat]
         place = -1 if opening else self._random.randrange(len(threes))  # the barred come first
         return {"letter": letter, "suit": threes.pop(place)}
 

@@ -3,14 +3,17 @@
 import { drawCard } from "./cards.js";
 import { $, capital, CLAIMS, make, signed } from "./dom.js";
 
+const SPOKEN = ["play", "bid", "double", "show"];
+
 // Declining to run or claim is not shown: nearly all such passes are forced.
-export const isVisible = (step) => step.move !== "pass" || step.phase === "play" || step.phase === "bid";
+export const isVisible = (step) => step.move !== "pass" || SPOKEN.includes(step.phase);
 export const fan = (cards) => make("div", "fan", ...cards.map((card) => drawCard(card)));
 
 // Each seat's latest step in the trick, which stays until the next lead.
 function stepsOnTable(state, shown) {
   let latest = new Map();
   let before = state.start;
+  if (before.to_beat) latest.set(before.to_beat_seat, { seat: before.to_beat_seat, move: before.to_beat, cards: state.first_top });
   for (const step of state.steps.slice(0, shown)) {
     if (step.phase === "play" && before.to_beat === null) latest = new Map();
     if (isVisible(step)) latest.set(step.seat, step);
@@ -27,12 +30,13 @@ function drawPlate(state, seat, now) {
   if (over) tags.push(make("span", "tag score", signed(state.scores[seat])));
   const count = now.cards_left[seat];
   const backs = make("div", "backs", ...Array.from({ length: count }, () => make("i", "")));
+  const open = now.face_up[seat];
   const name = offset ? capital(state.places[seat]) : "You";
   const plate = make(
     "div",
     "plate",
     make("div", "name", make("b", "", name), make("span", "total", `total ${signed(total)}`)),
-    ...(offset && !over ? [backs, make("div", "count", `${count} card${count === 1 ? "" : "s"}`)] : []),
+    ...(offset && !over ? [open ? "" : backs, make("div", "count", `${count} card${count === 1 ? "" : "s"}`)] : []),
     make("div", "tags", ...tags),
   );
   plate.title = state.names[seat];
@@ -58,8 +62,10 @@ export function drawSeats(state, shown, now, busy) {
       ? make("div", "pile left", make("span", "count", "left with"), fan(left))
       : drawPile(steps.get(seat), now, busy && steps.get(seat) === state.steps[shown - 1]);
     const element = make("div", `seat ${place}`, drawPlate(state, seat, now), pile);
-    element.classList.toggle("turn", now.turn === seat && (!busy || now.phase === "play" || now.phase === "bid"));
+    element.classList.toggle("turn", now.turn === seat && (!busy || SPOKEN.includes(now.phase)));
     return element;
   });
   $("seats").replaceChildren(...seats);
+  const hands = now.phase === "over" ? [] : Object.entries(now.face_up).filter(([, cards]) => cards.length);
+  $("face-up").replaceChildren(...hands.map(([seat, cards]) => make("div", "", `${capital(state.places[seat])} holds`, fan(cards))));
 }

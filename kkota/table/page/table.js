@@ -4,9 +4,11 @@ import { request, whatHappened } from "./api.js";
 import { drawLog, showRules } from "./dialogs.js";
 import { $, button, capital, CLAIMS, make, sentence, tell } from "./dom.js";
 import { Hand } from "./hand.js";
+import { drawOptions } from "./options.js";
 import { drawSeats, fan, isVisible } from "./seats.js";
 
 const LEVELS = ["easy", "medium", "hard"];
+const REFUSALS = { call: "Don’t call", rob: "Don’t rob", double: "Don’t double", show: "Don’t show" };
 const PLAY_MILLISECONDS = 750;
 const PASS_MILLISECONDS = 400;
 const SETTLE_MILLISECONDS = 550; // before new buttons show: longer than a double click
@@ -19,6 +21,7 @@ let shown = 0; // how many of the deal's steps are on the table
 let busy = true;
 let generation = 0; // a newer state cancels an older one's playback
 let setups = 0; // asked for so far
+let rulesSent = Promise.resolve();
 let byKeys = false; // whether the last thing pressed was a key
 
 const position = () => (shown ? state.steps[shown - 1].after : state.start);
@@ -43,7 +46,7 @@ function actionsFor(now) {
       ? [action("Play", "cards", () => ({ picked: [...hand.picked] }))]
       : others.map((move) => action(capital(`${CLAIMS[now.phase] ?? ""} ${state.spoken[move]}`.trim()), move));
   actions[0].className = "main";
-  if (state.legal_moves.includes("pass")) actions.push(action("Pass", "pass"));
+  if (state.legal_moves.includes("pass")) actions.push(action(REFUSALS[others[0]] ?? "Pass", "pass"));
   return [...actions, button("Hint", "quiet", showHint)];
 }
 
@@ -68,7 +71,32 @@ function draw() {
   const actions = actionsFor(now);
   if (actions[0] !== $("actions").firstChild) $("actions").replaceChildren(...actions); // or a click on Skip could be lost
   drawLog(state, shown);
+  drawRules();
   hand.draw(now.hand, choosing() && now.phase === "play");
+}
+
+function drawRules(rules = state.next_rules) {
+  if ($("choose-rules").open) drawOptions($("options"), state.menu, rules, changeRules);
+  const waits = JSON.stringify(state.rules) !== JSON.stringify(state.next_rules);
+  const now = button("Deal again now", "main", () => ($("rules").close(), send("deal")));
+  const note = ["The new rules apply from the next deal. Those below are this deal’s. ", state.may_deal && !state.scores ? now : ""];
+  $("rules-note").replaceChildren(...(waits ? note : []));
+}
+
+// One request at a time, so that the last choice is the one that stays.
+function changeRules(rules) {
+  const { game } = state;
+  drawRules(rules);
+  const own = (rulesSent = rulesSent.then(async () => {
+    try {
+      const { next_rules, may_deal } = await request("rules", { game, rules });
+      if (game === state.game) Object.assign(state, { next_rules, may_deal });
+      if (own === rulesSent) drawRules();
+    } catch (error) {
+      drawRules();
+      $("rules-note").textContent = sentence(error.message);
+    }
+  }));
 }
 
 async function onSelection() {
@@ -178,6 +206,8 @@ function commandFor(key, target) {
   if (key === "ENTER") return target.matches("a, button:not(.card), select") ? null : () => $("actions").querySelector(".main")?.click();
   if (hand.open && key === "ESCAPE") return () => hand.select([]);
   if (hand.open && /^ARROW(LEFT|RIGHT)$/.test(key) && !target.matches("select")) return () => hand.moveFocus(key === "ARROWLEFT" ? -1 : 1);
+  const call = choosing() && state.legal_moves.find((move) => /^[crds]/.test(move) && move[0] === key.toLowerCase());
+  if (call && state.game === "doudizhu") return () => send("move", { move: call });
   if (!/^[HP0-9TJQKABR]$/.test(key)) return null;
   if (!choosing()) return () => tell(position().phase === "over" ? "The deal is over." : "It is not your turn.", true);
   if (key === "H") return showHint;
@@ -205,6 +235,7 @@ document.addEventListener("click", (event) => event.detail && event.target.close
 window.addEventListener("focus", () => state && !busy && catchUp());
 for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", () => document.activeElement.blur());
 $("show-rules").addEventListener("click", () => showRules(state));
+$("choose-rules").addEventListener("toggle", () => drawRules());
 $("show-log").addEventListener("click", () => $("log").showModal());
 $("game").addEventListener("change", changeSetup);
 $("level").addEventListener("change", changeSetup);

@@ -417,3 +417,24 @@ def test_a_small_phone_has_the_longest_result_in_view(browser):
         expect(page.locator("#result")).to_contain_text(re.compile("alone.*stopped, so scores"))
         waiting(page)
         expect_all_in_view(page)
+
+
+def test_the_rules_of_the_apps_are_chosen_and_played_on_a_phone(browser):
+    sitting = sitting_with("doudizhu", [], "tests.kkota.table.test_table:Eager")
+    with page_for(browser, sitting, **SMALL_PHONE) as page:
+        waiting(page)
+        page.get_by_role("button", name="Rules").tap()
+        page.get_by_text("Change the rules").tap()
+        page.get_by_role("button", name="As in the apps").tap()
+        expect(page.get_by_label("The auction")).to_have_value("Call and rob")
+        page.get_by_role("button", name="Deal again now").tap()
+        expect(page.locator("#status")).to_contain_text("Deal 2")
+        assert (waiting(page), sitting.rules["doubling"]) == ("bid", "app")
+        press(page, "Don’t", "tap")
+        expect(page.locator("#actions button").nth(1)).to_have_text("Superdouble")
+        expect(page.locator("#face-up .card")).to_have_count(20)
+        with page.expect_response("**/api/move"):
+            page.keyboard.press("d")
+        expect(page.locator(".south .tags")).to_contain_text("factor 8")
+        waiting(page)
+        expect_all_in_view(page)
