@@ -39,6 +39,24 @@ def seat_pool(batch: Batch, pool: PoolSettings, random: np.random.Generator) -> 
         first += len(names)
 
 
+def history_dropper(batch: Batch, share: float, random: np.random.Generator) -> Callable[[], None]:
+    """Call it before each step. A share of the deals then go on as positions, now and again.
+
+    Each has its own chance a step, so some keep most of their history, and some have hardly any.
+    """
+    if not share:
+        return lambda: None
+    chances = (random.random(batch.size) < share) * random.random(batch.size) ** 2
+    keep_played = random.random(batch.size) < 0.5
+
+    def drop() -> None:
+        deals = np.flatnonzero((random.random(batch.size) < chances) & ~batch.over)
+        if len(deals):
+            batch.drop_history(deals, keep_played[deals])
+
+    return drop
+
+
 @torch.no_grad()
 def _decide(
     network: Network,
@@ -87,7 +105,9 @@ def collect(
     for player, player_seed in zip(pool, pool_seeds, strict=True):
         player.reseed(player_seed)
     steps, shaping = [], Shaping(reward, batch)
+    drop_histories = history_dropper(batch, recipe.drop_history, random)
     while not batch.over.all():
+        drop_histories()
         for controller, player in enumerate(pool, LEARNER + 1):
             if decisions := batch.pending(controller):
                 name = f"the pool's agent {recipe.pool.names[controller - 1]!r}"

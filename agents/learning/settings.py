@@ -66,6 +66,7 @@ class Recipe(Section):
     game: str
     rules: dict[str, Any] = {}
     rule_mix: list[dict[str, Any]] = Field(default=[], max_length=64)
+    drop_history: Share = 0.0  # of the deals
     seed: int = Field(default=0, ge=0, lt=2**63)
     algorithm: str = "ppo"
     reward: str = NO_REWARD

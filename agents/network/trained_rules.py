@@ -34,13 +34,17 @@ class TrainedRules:
     values: Mapping[str, list[Any]] = field(default_factory=dict)  # by option
     shipped: bool = False  # then `rule` makes the calls that its version lacks
 
-    def including(self, game: Game, rule_sets: Iterable[Mapping[str, Any]]) -> Self:
+    def including(
+        self, game: Game, rule_sets: Iterable[Mapping[str, Any]], drop_history: bool = False
+    ) -> Self:
         new = [_in_force(game, rules) for rules in rule_sets]
         values = {}
         for option in game.options:
             seen = self._of(game, option) if self.values else []
             seen = [*seen, *(rules.get(option.name) for rules in new)]
             values[option.name] = [value for value in option.values if value in seen]
+        if drop_history or "drop_history" in self.values:  # no option, but as lasting a fact
+            values["drop_history"] = [True]
         return type(self)(values)
 
     def _of(self, game: Game, option: Option) -> list[Any]:

@@ -270,3 +270,5 @@ def _check_parts(config: Config) -> None:
         config.algorithm == "dmc" or config.pool.names or "reward" in named
     ):
         raise BadInput("--imitate plays no deals, so it takes no pool, reward or algorithm=dmc")
+    if config.imitate is not None and config.drop_history:
+        raise BadInput("--imitate learns each deal as it is written, so it takes no drop_history")

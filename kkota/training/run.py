@@ -165,7 +165,8 @@ def train_run(
         pinned.hashes = hashes | pinned.hashes
         stack.enter_context(pinned.holding(run.path, afterwards))
         network, rule_sets = checkpoint.network, (dataset or config).rule_sets
-        network.trained_rules = network.trained_rules.including(network.game, rule_sets)
+        seen = network.game, rule_sets, config.drop_history > 0
+        network.trained_rules = network.trained_rules.including(*seen)
         number_format = "bfloat16" if uses_bfloat16(config.precision, device) else "float32"
         say(f"Training {config.game} in {run.name} (workers: {workers}, {number_format}).")
         show = stack.enter_context(terminal.progress(verbose))

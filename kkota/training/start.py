@@ -240,14 +240,16 @@ def first_checkpoint(
     config: Config, objects: Objects, part: Part | None = None, dataset: Dataset | None = None
 ) -> Checkpoint:
     rule_sets = [*config.rule_sets, *(dataset.rule_sets if dataset else ())]
+    game = get_game(config.game).for_rules(*rule_sets)
+    if config.drop_history and not config.network.users_part:
+        game = game.versions()[-1]  # whose observation says that the history is missing
     with seeded_globals(np.random.SeedSequence(config.seed)):
         if config.start_from is None:
-            game = get_game(config.game).for_rules(*rule_sets)
             network = Network(game, config.network, part, config.seed)
         else:
             start = _saved(config.start_from, config.game, objects)
             network = copy.deepcopy(start) if isinstance(start, Network) else start.network(part)
-            game = network.game.for_rules(*rule_sets)
+            game = game.versions()[max(game.version, network.game.version)]
             if network.settings.users_part and game is not network.game:
                 raise BadInput(
                     f"these rules need version {game.version} of {game.title}, and only our own"

@@ -107,7 +107,7 @@ def test_growth_into_version_1_keeps_the_card_play_and_the_values(name):
 
 
 def test_fine_tuning_and_imitation_reach_version_1(runs, tmp_path):
-    tuned = train(tmp_path / "tuned", {}, start_from=runs["doudizhu"], rules={"preset": "app"})
+    tuned = train(tmp_path / "tuned", start_from=runs["doudizhu"], rules={"preset": "app"})
     assert agents.load(tuned).unseen_rules({"preset": "app"}) == {}
     batch = envs.Batch(V0, 6, 0, False, MIX)
     batch.play_out(agents.load("rule").choose)
@@ -125,3 +125,18 @@ def test_returns_are_in_each_seats_own_stake(mixed):
     sizes = np.abs(rollout.as_values(rollout.returns())) / bombs_to_come[:, None]
     assert np.ptp(rollout.seat_stakes, axis=1).any()
     assert np.sort(sizes[in_play]).tolist() == [[1, 1, 2]] * in_play.sum()
+
+
+def test_a_share_of_the_deals_lose_their_history(game, runs):
+    recipe, network = Recipe(game=game, drop_history=0.5), agents.load(runs[game]).network
+    rollout = collect(network, recipe, 48, np.random.SeedSequence(0), agents.PPO(recipe).explore)
+    ends = rollout.ends[rollout.ends.from_position]
+    assert 10 < len(ends) < 30
+    assert 0 < np.count_nonzero(ends.fields.gone) < len(ends)
+    assert not rollout.final_rewards.sum(1).any()
+
+
+def test_a_network_is_told_of_a_dropped_history_and_records_it(runs, tmp_path):
+    first = train(tmp_path / "first", TINY | {"drop_history": 0.5}, start_from=runs["doudizhu"])
+    network = agents.load(train(tmp_path / "second", start_from=first)).network
+    assert (network.game, network.trained_rules.values["drop_history"]) == (V1, [True])
