@@ -3,6 +3,7 @@
 from typing import Any
 
 from envs import Game
+from envs.core.text import places_round
 
 # By option: its label, and the words for its values unless it is a yes or a no.
 LABELS: dict[str, tuple[str, dict[str, str]]] = {
@@ -15,7 +16,7 @@ LABELS: dict[str, tuple[str, dict[str, str]]] = {
         "Doubling",
         {
             "none": "Nobody may double",
-            "contest": "Peasants, then the landlord",
+            "contest": "Peasants first",
             "app": "Anyone, by 2 or by 4",
         },
     ),
@@ -30,6 +31,13 @@ LABELS: dict[str, tuple[str, dict[str, str]]] = {
     "open_teams": ("Everyone sees the teams", {}),
 }
 PRESETS = {"app": "As in the apps", "contest": "As in contests"}
+
+
+def cards_and_seats(game: Game) -> dict[str, Any]:
+    """What the page needs to set up a position."""
+    keys = {key: getattr(game, key) for key in ("name", "title", "letters", "looks", "hand_size")}
+    deck, places = game.spell(game.tables.deck), places_round(0, game.seats)
+    return keys | {"deck": deck, "places": places, "menu": menu_of(game)}
 
 
 def menu_of(game: Game) -> dict[str, Any]:

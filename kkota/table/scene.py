@@ -39,6 +39,7 @@ def scene_of(sitting: Sitting) -> dict[str, Any]:
         "title": game.title,
         "rules": dict(sitting.rules),
         "next_rules": dict(sitting.next_rules),
+        "about_position": sitting.about_position,
         "menu": menu_of(game),
         "may_deal": sitting.may_deal,
         "rule_paragraphs": game.rule_paragraphs(sitting.rules),

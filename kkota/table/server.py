@@ -1,5 +1,6 @@
 """The table's web server: one person, on this machine alone."""
 
+import json
 import secrets
 import threading
 from pathlib import Path
@@ -10,18 +11,21 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel, Field, ValidationError
 
 from agents.naming.kinds import LEVELS
-from envs import BadInput, get_game
+from envs import GAMES, BadInput, get_game
 from envs.checks.errors import unknown
-from kkota import web
-from kkota.coach.adviser import percent, value_in_words
+from kkota import files, web
 from kkota.coach.report import DealReview
 from kkota.reports import pages
+from kkota.table.menus import cards_and_seats
+from kkota.table.practice import SOLVER, Practice
+from kkota.table.real_deal import RealDeal
 from kkota.table.scene import scene_of
-from kkota.table.sitting import CAPTION, Sitting
+from kkota.table.sitting import Sitting, coach_of, hint_in_words
+from kkota.terminal import printable
 
 PAGE = Path(__file__).parent / "page"
 TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
-LARGEST_REQUEST = 4096
+LARGEST_REQUEST = 16384
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -34,7 +38,14 @@ class MoveRequest(BaseModel):
 
 class SetupRequest(BaseModel):
     game: str
-    level: str
+    level: str | None = None  # the one that the game had
+
+
+class PositionRequest(BaseModel):
+    deal: dict[str, Any]
+    seat: int = 0  # with its next move
+    move: str | None = None
+    level: str = "hard"
 
 
 class RulesRequest(BaseModel):
@@ -57,19 +68,20 @@ def _body(model: type[Model]) -> Any:
 
 
 Chosen = Annotated[MoveRequest, _body(MoveRequest)]
+Entered = Annotated[PositionRequest, _body(PositionRequest)]
 
 
 def make_app(first: Sitting, port: int) -> FastAPI:
-    """Each game keeps its sitting, so that a look at the other loses nothing."""
+    """Each game keeps its sitting, so that a look at the other, or at a position, loses nothing."""
     app, lock, run = web.new_app(port), threading.Lock(), secrets.token_hex(4)
-    sitting, sittings = first, {first.game.name: first}
+    sitting, sittings = first, {first.name: first}
     as_launched = {scene_of(first)["level"]: first.opponents}
 
     def moment() -> str:
-        return f"{run}/{sitting.game.name}/{sitting.deals}/{len(sitting.steps)}"
+        return f"{run}/{sitting.name}/{sitting.deals}/{len(sitting.steps)}"
 
     def scene() -> Response:
-        review = review_address(sitting.game.name, sitting.deals)
+        review = review_address(sitting.name, sitting.deals)
         return JSONResponse({"moment": moment(), "review": review, **scene_of(sitting)})
 
     def review_address(game: str, number: int) -> str:
@@ -77,7 +89,11 @@ def make_app(first: Sitting, port: int) -> FastAPI:
 
     def list_of_deals(missing: bool = False) -> Response:
         rows = [
-            (one.game.title, deal, review_address(one.game.name, deal.number))
+            (
+                one.game.title + " from a position" * isinstance(one, Practice),
+                deal,
+                review_address(one.name, deal.number),
+            )
             for one in sittings.values()
             for deal in reversed(one.finished)
         ]
@@ -99,10 +115,7 @@ def make_app(first: Sitting, port: int) -> FastAPI:
     def hint(choice: Chosen) -> Response:
         with lock:
             require_current(choice)
-            opinion, spoken = sitting.hint(), sitting.game.spoken
-            hints = [(move, f"{spoken(move)} · {percent(p or 1)}") for move, p in opinion.ranked]
-            outlook = value_in_words(opinion.value)
-            return JSONResponse({"caption": CAPTION, "hints": hints, "outlook": outlook})
+            return JSONResponse(hint_in_words(sitting.game, sitting.hint()))
 
     @app.post("/api/check")
     def check(choice: Chosen) -> Response:
@@ -148,12 +161,12 @@ def make_app(first: Sitting, port: int) -> FastAPI:
             game = get_game(wanted.game).name
             levels = {name: [name] for name in LEVELS}
             levels |= as_launched if game == first.game.name else {}
-            if wanted.level not in levels:
-                raise unknown("level", wanted.level, LEVELS)
+            if (level := "medium" if wanted.level is None else wanted.level) not in levels:
+                raise unknown("level", level, LEVELS)
             if game not in sittings:
-                sittings[game] = Sitting(game, levels[wanted.level], {}, out=first.out)
-            elif sittings[game].opponents != levels[wanted.level]:
-                sittings[game].seat_agents(levels[wanted.level])
+                sittings[game] = Sitting(game, levels[level], {}, out=first.out)
+            elif wanted.level and sittings[game].opponents != levels[level]:
+                sittings[game].seat_agents(levels[level])
             sitting = sittings[game]
             return scene()
 
@@ -165,6 +178,47 @@ def make_app(first: Sitting, port: int) -> FastAPI:
             sitting.choose_rules(wanted.rules)
             return scene()
 
+    @app.get("/api/games")
+    def games() -> Response:
+        with lock:
+            rules: dict[str, Any] = {name: one.next_rules for name, one in sittings.items()}
+            about = {g: cards_and_seats(get_game(g)) | {"rules": rules.get(g, {})} for g in GAMES}
+            return JSONResponse({"current": sitting.game.name, "games": about})
+
+    @app.post("/api/position/advice")
+    def advice(entered: Entered) -> Response:
+        with lock:
+            real = RealDeal(entered.deal)
+            if entered.move is not None:
+                real.add(entered.seat, entered.move)
+            return JSONResponse(real.scene() | {"advice": real.advice(coach_of(real.game.name))})
+
+    @app.post("/api/position/play")
+    def play_out(entered: Entered) -> Response:
+        nonlocal sitting
+        with lock:
+            if entered.level not in (*LEVELS, SOLVER):
+                raise unknown("level", entered.level, (*LEVELS, SOLVER))
+            sitting = practice = Practice(RealDeal(entered.deal), [entered.level], first.out)
+            if practice.name in sittings:
+                practice.follow(sittings[practice.name])
+            sittings[practice.name] = practice
+            return scene()
+
+    @app.post("/api/position/save")
+    def save(entered: Entered) -> Response:
+        """In a folder of their own, since a review of the table's folder is of finished deals."""
+        with lock:
+            text = json.dumps(RealDeal(entered.deal).record) + "\n"
+            if first.out is None:
+                raise BadInput("this table saves nothing")
+            try:
+                (folder := first.out / "positions").mkdir(parents=True, exist_ok=True)
+                file = files.write_new(folder, "position", ".json", text)
+            except OSError as error:
+                raise BadInput(f"it was not saved in {folder}: {error.strerror}") from None
+            return JSONResponse({"file": printable(str(file))})
+
     @app.get("/review")
     def deals() -> Response:
         with lock:
@@ -175,7 +229,7 @@ def make_app(first: Sitting, port: int) -> FastAPI:
         with lock:
             for one in sittings.values():
                 for number, record, file in one.finished:
-                    if review_address(one.game.name, number) == request.url.path:
+                    if review_address(one.name, number) == request.url.path:
                         judged = DealReview.judged(
                             one.adviser, "pretrained", record, record["seat"]
                         )

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,20 +14,34 @@ from agents.naming.loading import load, seat_opponents
 from agents.outside.checking import Misplay, choice_of
 from agents.outside.seeding import seeded_for
 from agents.player import Player
-from envs import BadInput, Batch, Decisions, IllegalMove, States, View, get_game
+from envs import BadInput, Batch, Decisions, Game, IllegalMove, States, View, get_game
 from envs.core.text import Trick, table_names, tricks_of
 from envs.engine.rng import streams
 from envs.engine.state import State
 from envs.records.deals import record_of
 from kkota import files, terminal
-from kkota.coach.adviser import Adviser, Opinion
+from kkota.coach.adviser import Adviser, Opinion, percent, value_in_words
 from kkota.coach.report import LIKELIEST, YOU, likeliest
 from kkota.table.combinations import nearest_rule
 from kkota.table.suits import Card, Suits, written
 
 HINTS = 3
 CAPTION = LIKELIEST.format("the coach")
+SOLVED = "The solver's exact answer, with every hand open:"
 STAND_IN = "rule"
+
+
+@cache
+def coach_of(game: str) -> Adviser:
+    return Adviser("pretrained", get_game(game))
+
+
+def hint_in_words(game: Game, opinion: Opinion) -> dict[str, Any]:
+    """The solver's opinion is the one without a policy."""
+    ranked = [(move, percent(share)) for move, share in likeliest(opinion.policy, HINTS)]
+    hints = [(m, f"{game.spoken(m)} · {worth}") for m, worth in ranked or [(opinion.move, "best")]]
+    caption = CAPTION if ranked else SOLVED
+    return {"caption": caption, "hints": hints, "outlook": value_in_words(opinion.value)}
 
 
 class ShownMove(NamedTuple):
@@ -50,6 +65,8 @@ class FinishedDeal(NamedTuple):
 class Sitting:
     """Until a deal is over, it gives out only what the person would see at a real table."""
 
+    about_position: str | None = None  # if its deals start from one
+
     def __init__(
         self,
         game: str,
@@ -63,12 +80,17 @@ class Sitting:
         self._generator = streams(seed, 1)
         self._random, self._global_seeds = np.random.default_rng(seed), np.random.SeedSequence(seed)
         self.seat_agents(opponents)
-        self.adviser = Adviser("pretrained", self.game)
+        self.adviser = coach_of(self.game.name)
         self.adviser.compile(self.rules)
         self.totals = [0] * self.game.seats  # from the person round the table
         self.deals = 0
         self.finished: list[FinishedDeal] = []
         self.deal()
+
+    @property
+    def name(self) -> str:
+        """Among a server's sittings."""
+        return self.game.name
 
     def seat_agents(self, opponents: Sequence[str]) -> None:
         """They take over from the next move. The deal and the score go on."""
@@ -117,7 +139,7 @@ class Sitting:
         self.who = table_names(self.seat, self.game.seats)
         self._suits = Suits(self._state, self.view, int(self._random.integers(2**62)))
         self.first_hand, self.first_face_up = list(self._suits.hand), self._face_up()
-        self.first_top = self._suits.top
+        self.first_top = self._in_shown_order(self._suits.top)
         self.steps: list[ShownMove] = []
         self.hands_left: list[list[Card]] = []
         self.fault: str | None = None  # why the seat on turn has not moved
@@ -208,16 +230,18 @@ class Sitting:
     def kitty(self) -> list[Card]:
         return self._suits.kitty
 
+    def _in_shown_order(self, cards: list[Card]) -> list[Card]:
+        return [cards[at] for at in self.game.shown_order("".join(c["letter"] for c in cards))]
+
     def _apply(self, action: int, picked: Sequence[int] | None = None) -> None:
         before, seat, move = self.view, self.view.turn, self.game.action_name(action)
         assert seat is not None
         self.game.play(self._state, action)
         self.view = self.game.view(self._state, self.seat)
         cards = self._suits.play(before, seat, move, picked) if self.game.move_cards[action] else []
-        cards = [cards[place] for place in self.game.shown_order(move)] if cards else []
         self._suits.take_up(self.view)
         after = self.view, list(self._suits.hand), self._face_up()
-        self.steps.append(ShownMove(seat, before.phase, move, cards, *after))
+        self.steps.append(ShownMove(seat, before.phase, move, self._in_shown_order(cards), *after))
 
     def _play_on(self) -> None:
         """Up to the person's next real choice."""

@@ -26,18 +26,18 @@ function drawPlate(state, seat, now) {
   const over = now.phase === "over";
   const offset = (seat - state.seat + state.names.length) % state.names.length;
   const total = state.totals[offset] - (state.scores && !over ? state.scores[seat] : 0);
-  const tags = now.notes[seat].map((note) => make("span", `tag ${note.split(" ").at(-1)}`, note));
+  const notes = now.notes[seat].filter((note, _, all) => note !== "peasant" || !all.includes("your partner"));
+  const tags = notes.map((note) => make("span", `tag ${note.split(" ").at(-1)}`, note));
   if (over) tags.push(make("span", "tag score", signed(state.scores[seat])));
   const count = now.cards_left[seat];
   const backs = make("div", "backs", ...Array.from({ length: count }, () => make("i", "")));
-  const open = now.face_up[seat];
   const name = offset ? capital(state.places[seat]) : "You";
   const plate = make(
     "div",
     "plate",
     make("div", "name", make("b", "", name), make("span", "total", `total ${signed(total)}`)),
-    ...(offset && !over ? [open ? "" : backs, make("div", "count", `${count} card${count === 1 ? "" : "s"}`)] : []),
-    make("div", "tags", ...tags),
+    offset && !over && !now.face_up[seat] ? backs : "",
+    make("div", "tags", offset && !over ? make("span", "count", `${count} card${count === 1 ? "" : "s"}`) : "", ...tags),
   );
   plate.title = state.names[seat];
   return plate;

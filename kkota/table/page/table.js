@@ -26,6 +26,7 @@ let byKeys = false; // whether the last thing pressed was a key
 
 const position = () => (shown ? state.steps[shown - 1].after : state.start);
 const choosing = () => !busy && state.legal_moves.length > 0;
+const inPosition = () => state.about_position !== null;
 const pause = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 
 function actionsFor(now) {
@@ -33,7 +34,7 @@ function actionsFor(now) {
   if (state.fault) return [button("Go on with a stand-in", "main", () => send("stand-in"))];
   if (now.phase === "over") {
     const review = button("Review", "", () => window.open(state.review, "review"));
-    return [button("Next deal", "main", () => send("deal")), review];
+    return [button(inPosition() ? "Play it again" : "Next deal", "main", () => send("deal")), review];
   }
   const action = (label, move, body = () => ({ move })) => {
     const element = button(label, "", () => send("move", body()));
@@ -47,7 +48,8 @@ function actionsFor(now) {
       : others.map((move) => action(capital(`${CLAIMS[now.phase] ?? ""} ${state.spoken[move]}`.trim()), move));
   actions[0].className = "main";
   if (state.legal_moves.includes("pass")) actions.push(action(REFUSALS[others[0]] ?? "Pass", "pass"));
-  return [...actions, button("Hint", "quiet", showHint)];
+  const again = inPosition() && shown ? [button("Start again", "quiet", () => send("deal"))] : [];
+  return [...actions, button("Hint", "quiet", showHint), ...again];
 }
 
 // The gold button is the one that Enter presses, so it takes the focus from the buttons near it.
@@ -62,7 +64,9 @@ function draw() {
   document.body.dataset.game = state.game;
   document.body.dataset.waiting = busy ? "" : state.fault ? "fault" : now.phase;
   document.body.classList.toggle("over", over);
-  $("status").textContent = [`Deal ${state.deal}`, ...now.status].join(" · ");
+  document.body.classList.toggle("position", inPosition());
+  $("about").textContent = over ? "" : state.about_position;
+  $("status").textContent = [inPosition() ? `Against ${state.level}` : `Deal ${state.deal}`, ...now.status].join(" · ");
   $("kitty").replaceChildren(...(now.kitty.length ? ["kitty", fan(now.kitty)] : []));
   drawSeats(state, shown, now, busy);
   const reasons = state.story.slice(0, -1).map((line) => make("p", "", line));
@@ -118,7 +122,8 @@ async function showHint() {
     hand.mark(isCards ? hand.placesOf(move) : []);
     gild(isCards ? "cards" : move);
   };
-  const hints = answer.hints.map(([move, label]) => button(capital(label), "hint", () => choose(move)));
+  const refusal = $("actions").querySelector("[data-move=pass]")?.textContent;
+  const hints = answer.hints.map(([move, label]) => button(capital(label.replace(/^pass/, refusal)), "hint", () => choose(move)));
   tell("");
   $("feedback").append(make("span", "caption", answer.caption), ...hints, make("span", "outlook", answer.outlook));
   choose(answer.hints[0][0]);
@@ -129,9 +134,9 @@ async function show(next, from = next.steps.length) {
   const settled = pause(state ? SETTLE_MILLISECONDS : 0);
   [state, shown, busy] = [next, from, true];
   tell("");
-  if (![...$("level").options].some((option) => option.value === state.level)) $("level").add(new Option(state.level, state.level));
+  if (!inPosition() && ![...$("level").options].some((option) => option.value === state.level)) $("level").add(new Option(state.level, state.level));
   $("game").value = state.game;
-  $("level").value = levels[state.game] = state.level;
+  if (!inPosition()) $("level").value = levels[state.game] = state.level;
   draw();
   while (shown < state.steps.length) {
     const step = state.steps[shown++];
@@ -180,12 +185,12 @@ async function send(path, body = {}) {
 async function changeSetup(event) {
   const newGame = event.target === $("game");
   const usual = LEVELS.includes(state.level) ? state.level : "medium";
-  const level = newGame ? (levels[$("game").value] ?? usual) : $("level").value;
+  const level = inPosition() ? null : newGame ? (levels[$("game").value] ?? usual) : $("level").value;
   const own = ++setups;
   if (!byKeys) event.target.blur(); // so that Enter goes to the game
   $("notice").textContent = "Setting the table…";
   try {
-    const kept = newGame ? `Your ${state.title} deal and score are kept for when you come back.` : "The new opponents play from here on.";
+    const kept = inPosition() ? "" : newGame ? `Your ${state.title} deal and score are kept for when you come back.` : "The new opponents play from here on.";
     const next = await request("setup", { game: $("game").value, level });
     if (own !== setups) return;
     $("notice").textContent = kept;
@@ -238,5 +243,6 @@ $("show-rules").addEventListener("click", () => showRules(state));
 $("choose-rules").addEventListener("toggle", () => drawRules());
 $("show-log").addEventListener("click", () => $("log").showModal());
 $("game").addEventListener("change", changeSetup);
+$("leave").addEventListener("click", changeSetup);
 $("level").addEventListener("change", changeSetup);
 request("state").then(show, (error) => tell(sentence(error.message), true));

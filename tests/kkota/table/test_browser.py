@@ -380,9 +380,9 @@ def test_a_key_that_does_nothing_says_why_and_a_list_keeps_the_focus(browser):
 
 
 def expect_all_in_view(page):
-    for part in page.locator(
-        ".plate, .card, #actions > *, .hint, #prompt, #result p:not(:empty)"
-    ).all():
+    cards = ".card:not(#face-up *), #face-up .fan"  # a phone shows only the corners of those
+    parts = f".plate, {cards}, #actions > *, .hint, #prompt, #result p:not(:empty)"
+    for part in page.locator(parts).all():
         expect(part).to_be_in_viewport(ratio=0.98)
 
 
