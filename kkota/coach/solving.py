@@ -53,7 +53,9 @@ def solve(deal: Deal, limit: int = LIMIT) -> dict[str, Any]:
 
 
 def _print(game: Game, state: State, solution: Mapping[str, Any]) -> None:
-    for line in describe(game, *spectators_view(game, state)).splitlines():
+    view, hands = spectators_view(game, state)
+    table = 1 + game.seats + (view.to_beat is not None)  # the lines before those on the past
+    for line in describe(game, view, hands).splitlines()[:table]:
         say(line)
     end, seat = state.copy(), state.turn
     for move in solution["line"]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,19 +14,34 @@ from agents.naming.loading import load, seat_opponents
 from agents.outside.checking import Misplay, choice_of
 from agents.outside.seeding import seeded_for
 from agents.player import Player
-from envs import BadInput, Batch, Decisions, IllegalMove, States, View, get_game
+from envs import BadInput, Batch, Decisions, Game, IllegalMove, States, View, get_game
 from envs.core.text import Trick, table_names, tricks_of
 from envs.engine.rng import streams
+from envs.engine.state import State
 from envs.records.deals import record_of
 from kkota import files, terminal
-from kkota.coach.adviser import Adviser, Opinion
+from kkota.coach.adviser import Adviser, Opinion, percent, value_in_words
 from kkota.coach.report import LIKELIEST, YOU, likeliest
 from kkota.table.combinations import nearest_rule
 from kkota.table.suits import Card, Suits, written
 
 HINTS = 3
 CAPTION = LIKELIEST.format("the coach")
+SOLVED = "The solver's exact answer, with every hand open:"
 STAND_IN = "rule"
+
+
+@cache
+def coach_of(game: str) -> Adviser:
+    return Adviser("pretrained", get_game(game))
+
+
+def hint_in_words(game: Game, opinion: Opinion) -> dict[str, Any]:
+    """The solver's opinion is the one without a policy."""
+    ranked = [(move, percent(share)) for move, share in likeliest(opinion.policy, HINTS)]
+    hints = [(m, f"{game.spoken(m)} · {worth}") for m, worth in ranked or [(opinion.move, "best")]]
+    caption = CAPTION if ranked else SOLVED
+    return {"caption": caption, "hints": hints, "outlook": value_in_words(opinion.value)}
 
 
 class ShownMove(NamedTuple):
@@ -37,6 +53,7 @@ class ShownMove(NamedTuple):
     cards: list[Card]
     after: View
     hand: list[Card]
+    face_up: dict[int, list[Card]]  # the other hands that the person sees
 
 
 class FinishedDeal(NamedTuple):
@@ -48,6 +65,8 @@ class FinishedDeal(NamedTuple):
 class Sitting:
     """Until a deal is over, it gives out only what the person would see at a real table."""
 
+    about_position: str | None = None  # if its deals start from one
+
     def __init__(
         self,
         game: str,
@@ -56,43 +75,76 @@ class Sitting:
         seed: int | None = None,
         out: Path | None = None,
     ) -> None:
-        self.game, self.out = get_game(game), out
-        self.rules = self.game.rules(rules)
+        self.game, self.out = get_game(game, rules), out
+        self.rules = self.next_rules = self.game.rules(rules)
         self._generator = streams(seed, 1)
         self._random, self._global_seeds = np.random.default_rng(seed), np.random.SeedSequence(seed)
         self.seat_agents(opponents)
-        self.adviser = Adviser("pretrained", self.game)
+        self.adviser = coach_of(self.game.name)
         self.adviser.compile(self.rules)
         self.totals = [0] * self.game.seats  # from the person round the table
         self.deals = 0
         self.finished: list[FinishedDeal] = []
         self.deal()
 
+    @property
+    def name(self) -> str:
+        """Among a server's sittings."""
+        return self.game.name
+
     def seat_agents(self, opponents: Sequence[str]) -> None:
         """They take over from the next move. The deal and the score go on."""
-        self._players = seat_opponents(opponents, self.game, self.rules)
+        players = seat_opponents(opponents, self.game, self.rules)
+        for player in players:
+            player.check_rules(self.next_rules)
+        self._players = players
         self.opponents = list(opponents)
         for player in self._players[: len(opponents)]:
             player.reseed(int(self._random.integers(2**62)))
             with suppress(Exception):  # it compiles now. A fault will show in the deal
                 player.choose(Batch(self.game, 1, 0, rule_sets=[self.rules]).pending())
 
-    def deal(self, given: Mapping[str, Any] | None = None) -> None:
-        """The person moves one seat on each deal, since seats differ."""
+    def choose_rules(self, options: Mapping[str, Any]) -> None:
+        """They apply from the next deal."""
+        rules = self.game.rules(options)
+        for player in self._players:
+            player.check_rules(rules)
+        self.next_rules = rules
+
+    @property
+    def may_deal(self) -> bool:
+        """New rules need not wait for a deal in which the person has chosen nothing."""
+        return bool(self.view.scores) or (self.next_rules != self.rules and not self._has_chosen)
+
+    def _dealt(self, given: Mapping[str, Any] | None) -> tuple[State, int]:
+        """With the person's seat, which moves one on with each deal, since seats differ."""
+        seat = self.deals % self.game.seats
         if given is None:
-            self._state = self.game.deal(self.game.blank_state(self.rules), self._generator)
-        else:
-            self._state = self.game.start(self.rules, given)
-        self.seat = self.deals % self.game.seats
+            return self.game.deal(self.game.blank_state(self.rules), self._generator), seat
+        return self.game.start(self.rules, given), seat
+
+    def _open_hands(self) -> dict[int, str]:
+        hand, landlord = (getattr(self.view, key, None) for key in ("open_hand", "landlord"))
+        return {landlord: hand} if hand and landlord is not None else {}
+
+    def _face_up(self) -> dict[int, list[Card]]:
+        hands = self._open_hands().items()
+        return {seat: self._suits.show(seat, hand) for seat, hand in hands if seat != self.seat}
+
+    def deal(self, given: Mapping[str, Any] | None = None) -> None:
+        self.game, self.rules = get_game(self.game.name, self.next_rules), self.next_rules
+        self._state, self.seat = self._dealt(given)
         self.deals += 1
         self.view = self.first_view = self.game.view(self._state, self.seat)
         self.who = table_names(self.seat, self.game.seats)
         self._suits = Suits(self._state, self.view, int(self._random.integers(2**62)))
-        self.first_hand = list(self._suits.hand)
+        self.first_hand, self.first_face_up = list(self._suits.hand), self._face_up()
+        self.first_top = self._in_shown_order(self._suits.top)
         self.steps: list[ShownMove] = []
         self.hands_left: list[list[Card]] = []
         self.fault: str | None = None  # why the seat on turn has not moved
         self.unsaved: str | None = None
+        self._has_chosen = False
         self._hinted: set[int] = set()  # the places in the history where a hint was given
         self._stand_ins: dict[int, Player] = {}
         self._movers: list[dict[str, None]] = [{} for _ in range(self.game.seats)]
@@ -138,6 +190,7 @@ class Sitting:
 
     def play(self, move: str, picked: Sequence[int] | None = None) -> None:
         self._apply(self.game.action_id(self.checked(move)), picked)
+        self._has_chosen = True
         self._play_on()
 
     def hint(self) -> Opinion:
@@ -145,7 +198,7 @@ class Sitting:
         if not self.view.legal_moves:
             raise BadInput("it is not your turn")
         self._hinted.add(len(self.steps))
-        (opinion,) = self.adviser.opinions([self.view])
+        (opinion,) = self.adviser.advice([self.view])
         return replace(opinion, policy=dict(likeliest(opinion.policy, HINTS)))
 
     def stand_in(self) -> None:
@@ -165,7 +218,7 @@ class Sitting:
         movers = enumerate(self._movers)
         names = [", then ".join(names) or self.name_of(seat) for seat, names in movers]
         record = record_of(self.game, self._state) | {"players": names, "seat": self.seat}
-        if self.game.needs_suits:  # those that the person saw
+        if self.game.needs_suits and not self.view.start:  # those that the person saw
             hands = [list(left) for left in self.hands_left]
             hands[self.seat] += self._suits.hand
             for step in self.steps:
@@ -177,17 +230,18 @@ class Sitting:
     def kitty(self) -> list[Card]:
         return self._suits.kitty
 
+    def _in_shown_order(self, cards: list[Card]) -> list[Card]:
+        return [cards[at] for at in self.game.shown_order("".join(c["letter"] for c in cards))]
+
     def _apply(self, action: int, picked: Sequence[int] | None = None) -> None:
         before, seat, move = self.view, self.view.turn, self.game.action_name(action)
         assert seat is not None
         self.game.play(self._state, action)
         self.view = self.game.view(self._state, self.seat)
         cards = self._suits.play(before, seat, move, picked) if self.game.move_cards[action] else []
-        cards = [cards[place] for place in self.game.shown_order(move)] if cards else []
         self._suits.take_up(self.view)
-        self.steps.append(
-            ShownMove(seat, before.phase, move, cards, self.view, list(self._suits.hand))
-        )
+        after = self.view, list(self._suits.hand), self._face_up()
+        self.steps.append(ShownMove(seat, before.phase, move, self._in_shown_order(cards), *after))
 
     def _play_on(self) -> None:
         """Up to the person's next real choice."""
@@ -200,7 +254,7 @@ class Sitting:
         for seat, score in enumerate(self.view.scores or ()):
             self.totals[(seat - self.seat) % self.game.seats] += score
             hand = "" if seat == self.seat else self.game.spell(self._state.hand[seat])
-            self.hands_left.append(self._suits.left(self.view, seat, hand))
+            self.hands_left.append(self._suits.show(seat, hand))
         record = self.record()
         self.finished.append(FinishedDeal(self.deals, record, self._save(record)))
 

@@ -4,9 +4,11 @@ import { request, whatHappened } from "./api.js";
 import { drawLog, showRules } from "./dialogs.js";
 import { $, button, capital, CLAIMS, make, sentence, tell } from "./dom.js";
 import { Hand } from "./hand.js";
+import { drawOptions } from "./options.js";
 import { drawSeats, fan, isVisible } from "./seats.js";
 
 const LEVELS = ["easy", "medium", "hard"];
+const REFUSALS = { call: "Don’t call", rob: "Don’t rob", double: "Don’t double", show: "Don’t show" };
 const PLAY_MILLISECONDS = 750;
 const PASS_MILLISECONDS = 400;
 const SETTLE_MILLISECONDS = 550; // before new buttons show: longer than a double click
@@ -19,10 +21,12 @@ let shown = 0; // how many of the deal's steps are on the table
 let busy = true;
 let generation = 0; // a newer state cancels an older one's playback
 let setups = 0; // asked for so far
+let rulesSent = Promise.resolve();
 let byKeys = false; // whether the last thing pressed was a key
 
 const position = () => (shown ? state.steps[shown - 1].after : state.start);
 const choosing = () => !busy && state.legal_moves.length > 0;
+const inPosition = () => state.about_position !== null;
 const pause = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 
 function actionsFor(now) {
@@ -30,7 +34,7 @@ function actionsFor(now) {
   if (state.fault) return [button("Go on with a stand-in", "main", () => send("stand-in"))];
   if (now.phase === "over") {
     const review = button("Review", "", () => window.open(state.review, "review"));
-    return [button("Next deal", "main", () => send("deal")), review];
+    return [button(inPosition() ? "Play it again" : "Next deal", "main", () => send("deal")), review];
   }
   const action = (label, move, body = () => ({ move })) => {
     const element = button(label, "", () => send("move", body()));
@@ -43,8 +47,9 @@ function actionsFor(now) {
       ? [action("Play", "cards", () => ({ picked: [...hand.picked] }))]
       : others.map((move) => action(capital(`${CLAIMS[now.phase] ?? ""} ${state.spoken[move]}`.trim()), move));
   actions[0].className = "main";
-  if (state.legal_moves.includes("pass")) actions.push(action("Pass", "pass"));
-  return [...actions, button("Hint", "quiet", showHint)];
+  if (state.legal_moves.includes("pass")) actions.push(action(REFUSALS[others[0]] ?? "Pass", "pass"));
+  const again = inPosition() && shown ? [button("Start again", "quiet", () => send("deal"))] : [];
+  return [...actions, button("Hint", "quiet", showHint), ...again];
 }
 
 // The gold button is the one that Enter presses, so it takes the focus from the buttons near it.
@@ -59,7 +64,9 @@ function draw() {
   document.body.dataset.game = state.game;
   document.body.dataset.waiting = busy ? "" : state.fault ? "fault" : now.phase;
   document.body.classList.toggle("over", over);
-  $("status").textContent = [`Deal ${state.deal}`, ...now.status].join(" · ");
+  document.body.classList.toggle("position", inPosition());
+  $("about").textContent = over ? "" : state.about_position;
+  $("status").textContent = [inPosition() ? `Against ${state.level}` : `Deal ${state.deal}`, ...now.status].join(" · ");
   $("kitty").replaceChildren(...(now.kitty.length ? ["kitty", fan(now.kitty)] : []));
   drawSeats(state, shown, now, busy);
   const reasons = state.story.slice(0, -1).map((line) => make("p", "", line));
@@ -68,7 +75,32 @@ function draw() {
   const actions = actionsFor(now);
   if (actions[0] !== $("actions").firstChild) $("actions").replaceChildren(...actions); // or a click on Skip could be lost
   drawLog(state, shown);
+  drawRules();
   hand.draw(now.hand, choosing() && now.phase === "play");
+}
+
+function drawRules(rules = state.next_rules) {
+  if ($("choose-rules").open) drawOptions($("options"), state.menu, rules, changeRules);
+  const waits = JSON.stringify(state.rules) !== JSON.stringify(state.next_rules);
+  const now = button("Deal again now", "main", () => ($("rules").close(), send("deal")));
+  const note = ["The new rules apply from the next deal. Those below are this deal’s. ", state.may_deal && !state.scores ? now : ""];
+  $("rules-note").replaceChildren(...(waits ? note : []));
+}
+
+// One request at a time, so that the last choice is the one that stays.
+function changeRules(rules) {
+  const { game } = state;
+  drawRules(rules);
+  const own = (rulesSent = rulesSent.then(async () => {
+    try {
+      const { next_rules, may_deal } = await request("rules", { game, rules });
+      if (game === state.game) Object.assign(state, { next_rules, may_deal });
+      if (own === rulesSent) drawRules();
+    } catch (error) {
+      drawRules();
+      $("rules-note").textContent = sentence(error.message);
+    }
+  }));
 }
 
 async function onSelection() {
@@ -90,7 +122,8 @@ async function showHint() {
     hand.mark(isCards ? hand.placesOf(move) : []);
     gild(isCards ? "cards" : move);
   };
-  const hints = answer.hints.map(([move, label]) => button(capital(label), "hint", () => choose(move)));
+  const refusal = $("actions").querySelector("[data-move=pass]")?.textContent;
+  const hints = answer.hints.map(([move, label]) => button(capital(label.replace(/^pass/, refusal)), "hint", () => choose(move)));
   tell("");
   $("feedback").append(make("span", "caption", answer.caption), ...hints, make("span", "outlook", answer.outlook));
   choose(answer.hints[0][0]);
@@ -101,9 +134,9 @@ async function show(next, from = next.steps.length) {
   const settled = pause(state ? SETTLE_MILLISECONDS : 0);
   [state, shown, busy] = [next, from, true];
   tell("");
-  if (![...$("level").options].some((option) => option.value === state.level)) $("level").add(new Option(state.level, state.level));
+  if (!inPosition() && ![...$("level").options].some((option) => option.value === state.level)) $("level").add(new Option(state.level, state.level));
   $("game").value = state.game;
-  $("level").value = levels[state.game] = state.level;
+  if (!inPosition()) $("level").value = levels[state.game] = state.level;
   draw();
   while (shown < state.steps.length) {
     const step = state.steps[shown++];
@@ -152,12 +185,12 @@ async function send(path, body = {}) {
 async function changeSetup(event) {
   const newGame = event.target === $("game");
   const usual = LEVELS.includes(state.level) ? state.level : "medium";
-  const level = newGame ? (levels[$("game").value] ?? usual) : $("level").value;
+  const level = inPosition() ? null : newGame ? (levels[$("game").value] ?? usual) : $("level").value;
   const own = ++setups;
   if (!byKeys) event.target.blur(); // so that Enter goes to the game
   $("notice").textContent = "Setting the table…";
   try {
-    const kept = newGame ? `Your ${state.title} deal and score are kept for when you come back.` : "The new opponents play from here on.";
+    const kept = inPosition() ? "" : newGame ? `Your ${state.title} deal and score are kept for when you come back.` : "The new opponents play from here on.";
     const next = await request("setup", { game: $("game").value, level });
     if (own !== setups) return;
     $("notice").textContent = kept;
@@ -178,6 +211,8 @@ function commandFor(key, target) {
   if (key === "ENTER") return target.matches("a, button:not(.card), select") ? null : () => $("actions").querySelector(".main")?.click();
   if (hand.open && key === "ESCAPE") return () => hand.select([]);
   if (hand.open && /^ARROW(LEFT|RIGHT)$/.test(key) && !target.matches("select")) return () => hand.moveFocus(key === "ARROWLEFT" ? -1 : 1);
+  const call = choosing() && state.legal_moves.find((move) => /^[crds]/.test(move) && move[0] === key.toLowerCase());
+  if (call && state.game === "doudizhu") return () => send("move", { move: call });
   if (!/^[HP0-9TJQKABR]$/.test(key)) return null;
   if (!choosing()) return () => tell(position().phase === "over" ? "The deal is over." : "It is not your turn.", true);
   if (key === "H") return showHint;
@@ -205,7 +240,9 @@ document.addEventListener("click", (event) => event.detail && event.target.close
 window.addEventListener("focus", () => state && !busy && catchUp());
 for (const dialog of document.querySelectorAll("dialog")) dialog.addEventListener("close", () => document.activeElement.blur());
 $("show-rules").addEventListener("click", () => showRules(state));
+$("choose-rules").addEventListener("toggle", () => drawRules());
 $("show-log").addEventListener("click", () => $("log").showModal());
 $("game").addEventListener("change", changeSetup);
+$("leave").addEventListener("click", changeSetup);
 $("level").addEventListener("change", changeSetup);
 request("state").then(show, (error) => tell(sentence(error.message), true));
