@@ -39,7 +39,8 @@ class _Reconstruction:
 
     def follow(self, moves: list[Any], literally: bool) -> None:
         """Unless `literally`, a `[seat, move]` leaves out the passes before it."""
-        if not any(self.hidden) and self._plays_as_written(moves):
+        is_plain = not any(self.hidden) and all(isinstance(move, str) for move in moves)
+        if is_plain and self._plays_as_written(moves):
             return
         for number, written in enumerate(moves, 1):
             try:

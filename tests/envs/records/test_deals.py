@@ -231,3 +231,9 @@ def test_any_value_gives_a_view_or_a_clear_error(key, deal, value):
         assert isinstance(envs.view_from(deal | {key: value}), envs.View)
     except envs.BadInput as error:
         assert len(str(error)) < 600
+
+
+def test_a_seat_and_its_single_of_that_rank_are_no_pair():
+    hands = ["3456789TJQKA3456B", "3456789TJQKA789TR", "22223456789TJQKAJ"]
+    deal = {"game": "doudizhu", "hands": hands, "landlord": 2, "moves": [[2, "2"]]}
+    assert envs.view_from(deal).history[0] == (2, "play", "2")
