@@ -173,7 +173,8 @@ class DealReview:
             ranked = likeliest(choice.policy, MOST_RANKED)
             moves = moves_in_words(ranked, game.spoken)
             value = [value_in_words(choice.value)] if choice.value else []
-            left = (f"{who(seat)} {count}" for seat, count in enumerate(view.cards_left))
+            playing = (seat for seat in range(game.seats) if seat not in view.absent)
+            left = (f"{who(seat)} {view.cards_left[seat]}" for seat in playing)
             return {
                 "choice": choice,
                 "cost": cost_in_words(choice),
