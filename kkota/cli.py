@@ -192,7 +192,7 @@ def build_parser() -> argparse.ArgumentParser:
         type=int,
         default=argparse.SUPPRESS,
         metavar="N",
-        help="the most positions to look at in a deal (200000000, or about a minute)",
+        help="the most positions to look at in a deal (200000000, or a minute or two)",
     )
     solve.add_argument("--json", action="store_true", help="print a line of JSON for each deal")
     _add_rules(solve)
