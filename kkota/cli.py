@@ -161,6 +161,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="easy, medium, hard or any agent; one for all the other seats, or one each",
     )
     play.add_argument("--terminal", action="store_true", help="play without a browser")
+    play.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets a phone in, with a key")
     play.add_argument("--port", type=int, default=0, help="by default, any free one")
     play.add_argument("--no-browser", action="store_true", help="only print the address")
     play.add_argument("--seed", type=int, help="decides the deals")

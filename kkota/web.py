@@ -8,9 +8,10 @@ from collections.abc import Collection
 from typing import Any
 from urllib.parse import urlsplit
 
+import psutil
 import uvicorn
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -57,6 +58,16 @@ def address_of(listener: socket.socket) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{port}/"
 
 
+def addresses_of(listener: socket.socket) -> list[str]:
+    """Where it listens on every network, one for each that other devices may be on."""
+    host, port, *_ = listener.getsockname()
+    cards = psutil.net_if_addrs().values() if ipaddress.ip_address(host).is_unspecified else ()
+    hosts = [one.address for card in cards for one in card if one.family == socket.AF_INET]
+    return [f"http://{one}:{port}/" for one in hosts if not is_loopback(one)] or [
+        address_of(listener)
+    ]
+
+
 def server_for(app: FastAPI) -> uvicorn.Server:
     return uvicorn.Server(uvicorn.Config(app, log_level="warning", proxy_headers=False))
 
@@ -77,11 +88,29 @@ def _is_own_page(headers: Headers, port: int) -> bool:
 
 
 class _Guard:
-    def __init__(self, app: ASGIApp, port: int, token: str | None, public: Collection[str]) -> None:
-        self.app, self.port, self.token, self.public = app, port, token, public
+    def __init__(
+        self, app: ASGIApp, port: int, token: str | None, public: Collection[str], key: str | None
+    ) -> None:
+        self.app, self.port, self.token, self.public, self.key = app, port, token, public, key
+
+    def _admission(self, request: Request, key: str) -> Response | None:
+        """A browser shows the key once, in the address, and then as a cookie."""
+        cookie, typed = f"kkota-{self.port}", request.query_params.get("key")
+        shown = request.cookies.get(cookie, "") if typed is None else typed
+        if not secrets.compare_digest(shown.encode(errors="replace"), key.encode()):
+            return refusal(403, "open the whole address that kkota play printed, with its key")
+        if request.headers.get("origin") not in (None, f"http://{request.headers.get('host')}"):
+            return refusal(403, "another Origin is refused")
+        if typed is None:
+            return None
+        onward = RedirectResponse("/", 303)
+        onward.set_cookie(cookie, key, httponly=True, samesite="lax")
+        return onward
 
     def _refusal(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
+        if self.key is not None:
+            return self._admission(Request(scope), self.key)
         if self.token is None:
             own = _is_own_page(headers, self.port)
             return None if own else refusal(403, "another Host or Origin is refused")
@@ -102,10 +131,15 @@ class _Guard:
         await (refused or self.app)(scope, receive, send_with_headers)
 
 
-def new_app(port: int, token: str | None = None, public: Collection[str] = ()) -> FastAPI:
-    """Without a token, it answers this machine alone. With one, only `public` paths need none."""
+def new_app(
+    port: int, token: str | None = None, public: Collection[str] = (), key: str | None = None
+) -> FastAPI:
+    """It answers this machine alone, unless programs have a `token` or browsers a `key`.
+
+    The `public` paths need no token.
+    """
     app = FastAPI(openapi_url=None)
-    app.add_middleware(_Guard, port=port, token=token, public=public)
+    app.add_middleware(_Guard, port=port, token=token, public=public, key=key)
 
     @app.exception_handler(BadInput)
     async def explain(request: Request, error: BadInput) -> Response:

@@ -1,5 +1,6 @@
 """`kkota play`."""
 
+import secrets
 import threading
 import webbrowser
 from collections.abc import Mapping, Sequence
@@ -18,6 +19,7 @@ def play(
     opponents: Sequence[str],
     rules: Mapping[str, Any],
     terminal: bool,
+    host: str,
     port: int,
     no_browser: bool,
     seed: int | None,
@@ -34,10 +36,12 @@ def play(
         from kkota import web
         from kkota.table.server import make_app
 
-        with web.listen(port) as listener:
-            address, app = web.address_of(listener), make_app(sitting, listener.getsockname()[1])
-            say(f"The table is at {address} (Ctrl-C closes it).")
+        key = None if web.is_loopback(host) else secrets.token_hex(8)
+        with web.listen(port, host) as listener:
+            addresses = [one + f"?key={key}" * bool(key) for one in web.addresses_of(listener)]
+            app = make_app(sitting, listener.getsockname()[1], key)
+            say(f"The table is at {' or '.join(addresses)} (Ctrl-C closes it).")
             say(f"Finished deals are saved in {sitting.out}.")
-            if not no_browser:
-                threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            if not no_browser and key is None:  # a browser's arguments would show the key
+                threading.Thread(target=webbrowser.open, args=addresses, daemon=True).start()
             web.server_for(app).run([listener])

@@ -1,4 +1,4 @@
-"""The table's web server: one person, on this machine alone."""
+"""The table's web server: for one person."""
 
 import json
 import secrets
@@ -71,9 +71,9 @@ Chosen = Annotated[MoveRequest, _body(MoveRequest)]
 Entered = Annotated[PositionRequest, _body(PositionRequest)]
 
 
-def make_app(first: Sitting, port: int) -> FastAPI:
+def make_app(first: Sitting, port: int, key: str | None = None) -> FastAPI:
     """Each game keeps its sitting, so that a look at the other, or at a position, loses nothing."""
-    app, lock, run = web.new_app(port), threading.Lock(), secrets.token_hex(4)
+    app, lock, run = web.new_app(port, key=key), threading.Lock(), secrets.token_hex(4)
     sitting, sittings = first, {first.name: first}
     as_launched = {scene_of(first)["level"]: first.opponents}
 

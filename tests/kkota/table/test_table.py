@@ -38,6 +38,16 @@ def client():
     )
 
 
+def test_another_device_needs_the_key():
+    address = "http://laptop.test:8123"
+    phone = TestClient(make_app(Sitting("sasaki", ["rule"], {}, seed=0), 8123, "sesame"), address)
+    for path in ("/", "/api/state", "/?key=wrong", "/?key=", "/?key=é"):
+        assert phone.get(path).status_code == 403
+    assert phone.get("/?key=sesame").url == f"{address}/"
+    assert phone.get("/api/state", headers={"Origin": address}).status_code == 200
+    assert phone.get("/api/state", headers={"Origin": "http://elsewhere.test"}).status_code == 403
+
+
 @pytest.mark.parametrize(
     "headers",
     [
