@@ -106,16 +106,16 @@ def test_a_file_that_was_edited_is_loaded_anew(tmp_path, no_sources):
 
 @pytest.mark.slow
 def test_the_code_that_was_hashed_plays_to_the_end(tmp_path, monkeypatch):
-    name, real = write(tmp_path, "while it plays", -1), Tournament.tasks
+    name, real = write(tmp_path, "while it plays", -1), Tournament.rounds
     hashed = (tmp_path / "agent.py").read_bytes() + (tmp_path / "helper.py").read_bytes()
     expected = points(Picks(-1), "greedy", deals=502)
 
-    def tasks(self, *span):
+    def rounds(self, played):
         for file in ("agent.py", "helper.py"):
             (tmp_path / file).write_text("1 / 0")
-        return real(self, *span)
+        return real(self, played)
 
-    monkeypatch.setattr(Tournament, "tasks", tasks)
+    monkeypatch.setattr(Tournament, "rounds", rounds)
     results = kkota.evaluate(agents=[name, "greedy"], **MATCH | {"deals": 502}, workers=2)
     assert [results["matches"][0]["points"]["mean"]] == expected
     assert results["agents"][0]["sha256"] == hashlib.sha256(hashed).hexdigest()
@@ -123,9 +123,9 @@ def test_the_code_that_was_hashed_plays_to_the_end(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_data_that_changes_in_mid_tournament_stops_it(tmp_path, monkeypatch):
-    name, real = write(tmp_path, "as data", 0), Tournament.tasks
+    name, real = write(tmp_path, "as data", 0), Tournament.rounds
     monkeypatch.setattr(
-        Tournament, "tasks", lambda *given: write(tmp_path, "as data", -1) and real(*given)
+        Tournament, "rounds", lambda *given: write(tmp_path, "as data", -1) and real(*given)
     )
     with pytest.raises(envs.BadInput, match=r"index\.txt has changed"):
         points(name, "greedy")
