@@ -1,5 +1,6 @@
 """The child process of a named agent. `agents.outside.child` is the other end."""
 
+import gc
 import math
 import os
 import pickle
@@ -21,7 +22,7 @@ from agents.outside.checking import Misplay
 from agents.outside.child import DEADLINE, DEAL, DECISIONS, LENGTH, Facts, shared_clock
 from agents.outside.hashing import Watched, digest_of
 from agents.outside.importing import find_code, instantiate, modules_in, split_name
-from agents.outside.process import SECONDS_TO_START
+from agents.outside.process import SECONDS_TO_START, stay_awake_for
 from agents.outside.seeding import seed_globals
 from agents.player import Player, latest_defined
 from envs import BadInput, Batch, Decisions, Game
@@ -69,6 +70,8 @@ class Host(OutsideAgent, event.Listener):
     ) -> None:
         self._seconds, self._seconds_to_make = limits
         Batch(game, 1, 0).pending().views()  # loading the kernels is not the agent's time
+        gc.freeze()
+        gc.enable()
         self._allow(self._seconds_to_make)
         self._settings, self._game, self._data = settings, game, list[Path]()
         seed_globals(np.random.SeedSequence(0))
@@ -192,3 +195,4 @@ def main() -> None:
         reply = pickle.dumps((answer, failure, kept and kept.take_answers()))
         replies.write(LENGTH.pack(len(reply)) + reply)
         replies.flush()
+        stay_awake_for(requests)

@@ -38,7 +38,9 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_
 LENGTH = struct.Struct("Q")
 # What the child is doing, in memory that we share, so that it is known after a crash too.
 DEADLINE, DEAL, DECISIONS = range(3)  # no decisions means that it is loading or making the agent
-_START = "import sys; sys.path[:] = sys.argv[2:]; from agents.naming.host import main; main()"
+# Collecting garbage among the imports, and again at the exit, would take a quarter of the time.
+_START = """import gc, sys; gc.disable(); sys.path[:] = sys.argv[2:]
+from agents.naming.host import main; main()"""
 
 
 class Facts(NamedTuple):

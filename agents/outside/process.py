@@ -20,6 +20,7 @@ from agents.outside.surroundings import Surroundings
 MOVE_SECONDS = 30.0
 SECONDS_TO_START = 10  # on top of the first move's
 SECONDS_TO_END = 1
+SECONDS_AWAKE = 0.001
 BLOCK = 1 << 16  # bytes
 KEPT_OF_ERRORS = 400  # characters
 MARK = "KKOTA_PROCESS"  # a variable that its descendants inherit
@@ -30,6 +31,13 @@ if POSIX:
 
 class ProcessFault(Exception):
     """It ended, was late or broke the protocol, and has been stopped."""
+
+
+def stay_awake_for(pipe: Any) -> None:
+    """A fast answer comes sooner than a sleeping core wakes. Other work still goes first."""
+    end = time.monotonic() + SECONDS_AWAKE
+    while POSIX and not select.select([pipe], [], [], 0)[0] and time.monotonic() < end:
+        os.sched_yield()
 
 
 class Process:
@@ -84,6 +92,7 @@ class Process:
 
     def read(self, most: int = BLOCK) -> bytes:
         """Nothing, once it has ended."""
+        stay_awake_for(self._output)
         return self._output.read(most) if self._waited([self._output], []) else b""
 
     def has_output(self) -> bool:
