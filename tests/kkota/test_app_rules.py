@@ -13,6 +13,7 @@ from tests.kkota.service.test_service import client_for
 APP = {"preset": "app"}
 
 
+@pytest.mark.slow
 def test_a_tournament_saves_its_deals_and_another_plays_them(tmp_path):
     names = ["pretrained-2", "rule", str(ROOT / "examples" / "my_agent.py")]
     first = kkota.evaluate("doudizhu", names, deals=4, rules=APP, out=tmp_path, save_deals=True)

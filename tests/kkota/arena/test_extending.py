@@ -82,6 +82,7 @@ def test_results_never_run_code(cli, tmp_path, name):
     assert (status, "name them again" in output, (tmp_path / "ran").exists()) == (2, True, False)
 
 
+@pytest.mark.slow
 def test_a_class_that_is_named_again_keeps_its_matches(cli, played):
     kkota.evaluate("sasaki", [MINE, "greedy"], deals=10, out="t")
     assert cli("evaluate", "--extend", "t", "--agents", "rule", MINE)[0] == 0
@@ -165,6 +166,7 @@ def test_roles_are_compared_against_one_opponent():
     assert peasants["pretrained-1"] > peasants["random"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["pretrained", "hard", "search:pretrained,samples=1,depth=0"])
 def test_pretrained_stays_the_agent_that_it_was(tmp_path, monkeypatch, played, name):
     with monkeypatch.context() as earlier:

@@ -124,6 +124,7 @@ class Seeded(Picks):
         )[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "is_same"),
     [
@@ -166,6 +167,7 @@ def write_deals(count, seed=0):
     Path("deals.jsonl").write_text("\n".join(map(json.dumps, deals)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

@@ -122,6 +122,7 @@ def test_a_mended_agent_joins_when_the_command_is_repeated(tmp_path, played):
     assert not contents(tmp_path).keys() & {"failed.csv", "failures.jsonl"}
 
 
+@pytest.mark.slow
 def test_results_stay_when_their_agent_fails_in_later_deals(tmp_path):
     class Tires(Picks):
         def act_batch(self, views):

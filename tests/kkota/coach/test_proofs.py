@@ -67,6 +67,7 @@ def test_advice_keeps_the_win_and_the_network_keeps_its_move():
     assert own.move != "5"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("deal", "cost"), [(ONLY_WINNING_MOVE, 0), (WIN_THROWN_AWAY, 4)])
 def test_a_cost_is_exact_where_every_card_is_known(deal, cost, capsys):
     choice = kkota.review(deal, agent="pretrained-2", samples=10, verbose=True)["choices"][-1]

@@ -62,6 +62,7 @@ def test_hidden_cards_change_no_value_and_no_cost(game):
     assert any(choice["cost"] for choice in whole["choices"])
 
 
+@pytest.mark.slow
 def test_a_missed_doubling_is_a_mistake():
     hands = completed("doudizhu", "333444555666777BR", "8888", "9999")
     deal = {"game": "doudizhu", "landlord": 0, "hands": hands}
@@ -94,6 +95,7 @@ def test_costs_add_up_to_what_was_lost():
         assert sum(part["cost"]["mean"] for part in row[way]) == pytest.approx(row["cost"]["mean"])
 
 
+@pytest.mark.slow
 def test_a_page_opens_only_clear_mistakes(cli, game, tmp_path):
     (deal,) = played(game, ["random", "pretrained-2"], 1)
     (tmp_path / "deal.json").write_text(json.dumps(deal))
@@ -131,6 +133,7 @@ class Lottery(Adviser):
         return 5 + np.stack([self.edge - 10 * (turned - self.share), 0 * turned], 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0.1, 0.005])
 def test_level_moves_are_not_called_mistakes_and_costly_ones_are(share):
     steps = [(envs.make_batch("sasaki", 1, 0).pending().views()[0], "pass")] * 4000
@@ -160,6 +163,7 @@ def with_intervals(text):
     return re.sub(r"exactly (\d+) points?", r"\1.00 ± 0.00 points", text)
 
 
+@pytest.mark.slow
 def test_the_first_sentence_of_one_deal_agrees_with_its_choices(game, tmp_path, capsys):
     for deal in played(game, ["random", "rule"], 2, **envs.get_game(game).fixed_sides):
         kkota.review(deal, samples=20, out=tmp_path / "one.html", verbose=True)
@@ -197,6 +201,7 @@ def test_the_sentence_does_not_hide_a_costlier_choice_that_is_unclear():
     )
 
 
+@pytest.mark.slow
 def test_the_first_sentence_of_many_deals_agrees_with_its_tables(tmp_path):
     deals = [
         deal | {"players": ["you", "rule", "rule"], "seat": 0, "hinted": [0]}

@@ -133,6 +133,7 @@ def test_of_made_up_studies():
     assert len(forms) == 8, forms
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("partners", [[], ["greedy"]])
 @pytest.mark.parametrize("agents", [["rule"], ["greedy", "rule"]])
 def test_on_a_studys_page(game, agents, partners, tmp_path):

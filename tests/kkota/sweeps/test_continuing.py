@@ -29,6 +29,7 @@ def rival(cli, runs):
     return lambda: shutil.copy(min(Path("rival/agents").iterdir()), "rival/agent.safetensors")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setting", "file"),
     [
@@ -57,6 +58,7 @@ def test_deleting_its_pins_accepts_an_edit(cli):
     assert cli(*flags)[0] == 0
 
 
+@pytest.mark.slow
 def test_a_resumed_sweep_keeps_the_agent_that_it_started_from(cli, rival):
     assert cli(*SWEEP, "--start-from", "rival", "--seeds", 1)[0] == 0
     rival()

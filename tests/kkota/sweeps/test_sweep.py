@@ -68,6 +68,7 @@ def test_a_killed_sweep_on_two_cores_ends_as_a_whole_one_on_one(cli, tmp_path):
     assert broken["matches"] == whole["matches"]
 
 
+@pytest.mark.slow
 def test_it_gains_seeds_and_values_without_training_again(tmp_path):
     options = {**SMALL, "settings": TINY, "out": tmp_path}
     first = kkota.sweep(vary={"ppo.entropy": [0.1, 0.1]}, seeds=1, **options)

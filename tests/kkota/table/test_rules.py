@@ -70,6 +70,7 @@ def test_every_call_has_a_hint_and_open_cards_keep_their_suits(preset):
     assert open_hands and phases == {"bid", "double", "show"}
 
 
+@pytest.mark.slow
 def test_the_result_explains_scores_that_differ():
     sitting = sitting_with("doudizhu", [], EAGER, preset="app")
     while not sitting.view.scores:

@@ -267,6 +267,7 @@ def test_every_ending_and_question_is_put_in_words(game):
     assert all(any(words in line for line in said) for words in wanted)
 
 
+@pytest.mark.slow
 def test_a_deal_in_the_terminal(cli, game, monkeypatch, tmp_path):
     typed = iter(["hint", "nonsense"])
 

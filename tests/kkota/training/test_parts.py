@@ -78,6 +78,7 @@ def test_awkward_parts_resume_exactly(tmp_path, monkeypatch, optimiser, threads,
     assert {"loss/mine", "baseline", "reward/shaped"} <= read_curves(tmp_path / "whole").keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("threads", [1, 2])
 def test_an_algorithms_own_weights_are_trained_saved_and_resumed(tmp_path, threads):
     options = {"algorithm": odd_parts.WithHeads, "threads": threads}

@@ -57,6 +57,7 @@ def edit(file):
     Path(file).write_text(Path(file).read_text() + "\nEDITED = 1\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setting", "file"),
     [
@@ -176,6 +177,7 @@ def test_a_config_numbers_the_strongest_agent(monkeypatch):
     assert start.resumed_config(Path(), saved, changes, Objects()).pool == saved.pool
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["bot.py:Bot", "sb3:bot.py", "rival,trunk=bot.py:Bot", "bot:Bot", "bot.py"]
 )
