@@ -40,9 +40,9 @@ def load_checked(
     name: str, settings: dict[str, Any], wanted: Game | None, seed: int | None = 0
 ) -> Any:
     settings = dict(settings)
-    if is_foreign(kind_of(name, wanted)[0], settings):
-        settings.pop("pass_env", None)  # in this process, it has them all
     kind, rest = kind_of(name, wanted)
+    if is_foreign(kind, settings):
+        settings.pop("pass_env", None)  # in this process, it has them all
     if kind.is_class:
         agent = kind.load(rest, wanted, settings)
         if isinstance(agent, Player) and not agent.seeded:
