@@ -32,6 +32,7 @@ class Player(ABC):
     seeded = False
     portable = False  # whether a copy in another process is surely the same agent
     move_seconds: float | None = None  # the time limit, for a player that can keep one
+    remembers = False  # whether it carries anything from one deal of a series to the next
 
     def __init__(self, seed: Seed = None) -> None:
         self.reseed(seed)
@@ -50,6 +51,12 @@ class Player(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Stop any process that it started. It may be asked again later."""
+
+    def start_tables(self, count: int) -> None:  # noqa: B027
+        """Forget all earlier deals. From now on, `decisions.deals` number so many tables."""
+
+    def end_deals(self, finished: Decisions) -> None:  # noqa: B027
+        """A row for each of its seats at each table: what that seat knows of the finished deal."""
 
     @abstractmethod
     def choose(self, decisions: Decisions) -> Int64Array:
