@@ -31,8 +31,13 @@ LARGEST_FILE = 4 << 30
 _VALUES, _RULE_SETS = TypeAdapter(dict[str, list[Any]]), TypeAdapter(list[dict[str, Any]])
 
 
-def to_bytes(network: Network, facts: Mapping[str, Any], extra: Mapping[str, Tensor] = {}) -> bytes:
-    """`facts` say how it was trained. Tensors in `extra` need a slash in their names."""
+def to_bytes(
+    network: Network, facts: Mapping[str, Any], extra: Mapping[str, Tensor] = {}, half: bool = False
+) -> bytes:
+    """`facts` say how it was trained. Tensors in `extra` need a slash in their names.
+
+    With `half`, each parameter that fits is rounded to 16 bits. It is read back as float32.
+    """
     header = {
         "format": FORMAT,
         "game": network.game.name,
@@ -45,6 +50,9 @@ def to_bytes(network: Network, facts: Mapping[str, Any], extra: Mapping[str, Ten
     tensors = {
         name: value.cpu().contiguous().clone() for name, value in network.state_dict().items()
     }
+    for name, _ in network.named_parameters() if half else ():
+        if tensors[name].dtype == torch.float32 and tensors[name].half().isfinite().all():
+            tensors[name] = tensors[name].half()
     tensors.update(extra)
     # safetensors panics if it runs out of memory, where this raises.
     np.empty(2 * sum(value.nbytes for value in tensors.values()), np.uint8)
@@ -78,6 +86,9 @@ class Saved:
             network = Network(self.game, settings, part)
         for tensors in (self.tensors, self.extra):
             migrations.rename_tensors(tensors, network.state_dict())
+        for name, value in network.named_parameters():
+            if self.tensors.get(name, value).dtype == torch.float16:
+                self.tensors[name] = self.tensors[name].to(value.dtype)
         expected, found = (
             {name: (tuple(value.shape), value.dtype) for name, value in tensors.items()}
             for tensors in (network.state_dict(), self.tensors)
