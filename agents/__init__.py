@@ -14,6 +14,7 @@ from envs.games.registry import ENVIRONMENTS
 
 if TYPE_CHECKING:
     from agents.learning.algorithm import Minibatch, Targets
+    from agents.learning.distillation import Distillation
     from agents.learning.dmc import DMC
     from agents.learning.foresight import Foresight
     from agents.learning.imitation import Imitation
@@ -30,6 +31,7 @@ __all__ = [
     "ActorCritic",
     "Agent",
     "Analyst",
+    "Distillation",
     "Foresight",
     "Imitation",
     "Inputs",
@@ -49,6 +51,7 @@ __all__ = [
 _HOMES = {
     "ActorCritic": "network.model",
     "DMC": "learning.dmc",
+    "Distillation": "learning.distillation",
     "Foresight": "learning.foresight",
     "NetworkAgent": "network.agent",
     "Imitation": "learning.imitation",

@@ -113,6 +113,13 @@ def segment_argmax(logits: npt.NDArray[np.number], starts: Int64Array) -> Int64A
     return tied[np.searchsorted(tied, starts[:-1])]
 
 
+def segment_sample(
+    logits: FloatArray, starts: Int64Array, random: np.random.Generator
+) -> Int64Array:
+    """An index in each ragged row, drawn from its softmax."""
+    return segment_argmax(logits + random.gumbel(size=len(logits)), starts)
+
+
 def segment_softmax(logits: FloatArray, starts: Int64Array) -> FloatArray:
     counts = np.diff(starts)
     weights = np.exp(logits - np.repeat(np.maximum.reduceat(logits, starts[:-1]), counts))

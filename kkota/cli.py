@@ -81,6 +81,7 @@ def _add_train(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument(
         "--imitate", metavar="FILE[,player=NAME]", help="learn saved deals' moves, not by self-play"
     )
+    parser.add_argument("--distil", metavar="AGENT", help="learn this agent's policy and values")
     parser.add_argument("--out", metavar="FOLDER", help=f"by default, a new one in {what}s/")
     parser.add_argument("--resume", metavar=what.upper(), help=f"go on with a {what}")
     _add_workers(parser)
@@ -97,7 +98,7 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=purpose, description=purpose.capitalize() + ".")
 
-    _add_train(command("train", "train an agent by self-play or imitation"), "run")
+    _add_train(command("train", "train an agent by self-play, imitation or distillation"), "run")
 
     sweep = command("sweep", "train some settings with several seeds each, and compare them")
     varied = "a config key and its values; with several, every combination is trained"

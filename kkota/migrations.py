@@ -55,7 +55,7 @@ def with_agents_of(release: int | None, values: Mapping[str, Any]) -> dict[str, 
             return {key: pinned(item) for key, item in value.items()}
         return _numbered(value, release) if isinstance(value, str) else value
 
-    names_agents = re.compile(r"(?i)start_from|pool(\..*)?").fullmatch
+    names_agents = re.compile(r"(?i)start_from|distil|pool(\..*)?").fullmatch
     return {key: pinned(value) if names_agents(key) else value for key, value in values.items()}
 
 

@@ -45,6 +45,7 @@ class Minibatch:
         inputs: What the trunk was given.
         outputs: Its `features` are what the trunk gave.
         chosen: By decision: the index in `logits` of the move that was played.
+        old_logits: By legal move: the rollout's `move_scores`.
         targets: The algorithm's own, for these decisions, as tensors.
         network: The whole module.
         progress: From 0 to 1 over the run.
@@ -54,6 +55,7 @@ class Minibatch:
     outputs: Outputs
     states: States  # with all hands open
     chosen: Tensor
+    old_logits: Tensor
     targets: Any
     network: Network
     progress: float

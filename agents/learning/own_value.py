@@ -21,7 +21,9 @@ class OwnValueTargets(Targets):
     def of(cls, rollout: Rollout, gae_lambda: float) -> "OwnValueTargets":
         returns = rollout.as_values(rollout.returns(gae_lambda))
         weights = 1 / (np.square(spreads_by_phase(returns[:, 0], rollout.phases)) + 0.1)
-        return cls(weights, returns, rollout.final_rewards[rollout.deals, rollout.seats] > 0)
+        seen = np.c_[returns, rollout.final_rewards[rollout.deals, rollout.seats] > 0]
+        wanted = np.where(np.isnan(rollout.own_values), seen, rollout.own_values)
+        return cls(weights, wanted[:, :-1], wanted[:, -1])
 
     def errors(self, values: Tensor, win_logits: Tensor) -> Tensor:
         wins = self.wins.to(win_logits.dtype)

@@ -10,7 +10,7 @@ from torch import Tensor
 from agents.learning.algorithm import Loss, Minibatch, Targets
 from agents.learning.rollout import Rollout
 from agents.learning.settings import Recipe
-from agents.player import segment_argmax
+from agents.player import segment_sample
 from envs.native.arrays import Float32Array, FloatArray, Int64Array
 
 PRIOR_DECISIONS = 32  # a rare phase borrows this many from the others
@@ -66,7 +66,7 @@ class PPO:
         self, logits: Float32Array, starts: Int64Array, random: np.random.Generator
     ) -> Int64Array:
         """Sample the policy: for each decision, an index in `logits`."""
-        return segment_argmax(logits + random.gumbel(size=len(logits)), starts)
+        return segment_sample(logits, starts, random)
 
     def targets(self, rollout: Rollout, random: np.random.Generator) -> PPOTargets:
         """The λ-returns, and the deciding seat's advantages, normalised within each phase."""

@@ -34,6 +34,7 @@ class Choices:
     legal_moves: Int64Array
     move_scores: Float32Array  # the network's logits when it chose, by legal move
     values: Float32Array  # the critic's then, in the rewards' unit, by absolute seat
+    own_values: Float32Array  # a teacher's, as its value head gives them, or else NaN
 
     @classmethod
     def made(
@@ -41,6 +42,8 @@ class Choices:
     ) -> "Choices":
         """`picked` indexes `decisions.moves`."""
         moves, starts = decisions.legal_moves()
+        shape = len(states), states.game.seats + 1
+        others.setdefault("own_values", np.full(shape, np.nan, np.float32))
         return Choices(
             seats=decisions.seats,
             phases=decisions.phases,
@@ -66,7 +69,7 @@ class Rollout(Choices):
         deals: Each decision's deal. `seats` and `phases` are by decision too.
         moves: The action id that was played at each decision.
         move_scores: The network's logits at the time, by legal move. The move that was played is
-            at `starts[:-1] + chosen`.
+            at `starts[:-1] + chosen`. In distillation, they and `values` are the teacher's.
         values: The critic's at the time, in points, by decision and absolute seat.
         final_rewards: By deal and seat.
         ends: Each deal's last state.
@@ -100,7 +103,8 @@ class Rollout(Choices):
             step = slice(end - size, end)
             deals = self.deals[step]
             returns[step] = ahead[deals] + earned[step]
-            ahead[deals] = gae_lambda * returns[step] + (1 - gae_lambda) * self.values[step]
+            values = np.where(np.isnan(self.values[step]), returns[step], self.values[step])
+            ahead[deals] = gae_lambda * returns[step] + (1 - gae_lambda) * values
             end -= size
         return returns
 
@@ -127,8 +131,10 @@ class Rollout(Choices):
         """Decision i has the legal moves from `starts[i]` to `starts[i + 1]`."""
         return np.concatenate([[0], np.cumsum(self.move_counts)])
 
-    def inputs(self, picked: Int64Array, device: torch.device) -> tuple[Inputs, States, Tensor]:
-        # Some decisions' inputs and full states, and where each one's chosen move is.
+    def inputs(
+        self, picked: Int64Array, device: torch.device
+    ) -> tuple[Inputs, States, Tensor, Tensor]:
+        # Some decisions' inputs and full states, where each one's chosen move is, and their scores.
         counts = self.move_counts[picked]
         starts = np.concatenate([[0], np.cumsum(counts)])
         moves = np.arange(starts[-1]) + np.repeat(self.starts[picked] - starts[:-1], counts)
@@ -136,7 +142,8 @@ class Rollout(Choices):
         known = Decisions.of_states(states).information_states, self.observations[picked]
         source = Source(states.game, *known, self.legal_moves[moves], starts)
         chosen = torch.from_numpy(starts[:-1] + self.chosen[picked]).to(device)
-        return Inputs.of_source(source, device), states, chosen
+        scores = torch.from_numpy(self.move_scores[moves]).to(device)
+        return Inputs.of_source(source, device), states, chosen, scores
 
     def choice_counts(self) -> dict[str, tuple[int, int]]:
         # By phase, other than play: how often the learner acted, and how often it could.

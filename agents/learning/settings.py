@@ -13,6 +13,11 @@ Weight = Annotated[float, Field(ge=0, le=100)]
 Names = Annotated[list[str], Field(max_length=256)]
 
 
+def called(key: str, name: str) -> str:
+    """One of `Recipe.agents`, in a message."""
+    return f"the teacher {name!r}" if key == "distil" else f"the pool's agent {name!r}"
+
+
 class UpdateSettings(Section):
     deals: int = Field(default=2048, ge=8, le=65_536)
     epochs: int = Field(default=1, ge=1, le=64)
@@ -49,6 +54,11 @@ class ImitationSettings(Section):
     weight_decay: Weight = 2.0
 
 
+class DistillationSettings(Section):
+    own_deals: Share = 0.25  # those in which the student moves
+    temperature: float = Field(default=4.0, ge=0.1, le=100)
+
+
 class PoolSettings(Section):
     partners: Names = []
     opponents: Names = []
@@ -70,6 +80,7 @@ class Recipe(Section):
     seed: int = Field(default=0, ge=0, lt=2**63)
     algorithm: str = "ppo"
     reward: str = NO_REWARD
+    distil: str | None = None  # the teacher
     objective: Literal["points", "wins"] = "points"
     device: str = "cpu"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
@@ -78,7 +89,15 @@ class Recipe(Section):
     ppo: PPOSettings = PPOSettings()
     dmc: DMCSettings = DMCSettings()
     imitation: ImitationSettings = ImitationSettings()
+    distillation: DistillationSettings = DistillationSettings()
     pool: PoolSettings = PoolSettings()
+
+    @property
+    def agents(self) -> list[tuple[str, str]]:
+        """The key and the name of each other agent in the run: the pool's, and then the teacher."""
+        named = {"pool.partners": self.pool.partners, "pool.opponents": self.pool.opponents}
+        named["distil"] = [] if self.distil is None else [self.distil]
+        return [(key, name) for key, names in named.items() for name in names]
 
     @property
     def rule_sets(self) -> list[dict[str, Any]]:

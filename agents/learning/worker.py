@@ -16,6 +16,7 @@ from agents.learning.algorithm import Minibatch
 from agents.learning.buffers import Tensors, buffers_of
 from agents.learning.checked import CheckedAlgorithm
 from agents.learning.demonstrations import Demonstrations
+from agents.learning.distillation import Distillation
 from agents.learning.dmc import DMC
 from agents.learning.foresight import Foresight
 from agents.learning.imitation import Imitation
@@ -35,6 +36,7 @@ ALGORITHMS: dict[str, Callable[[Recipe], Any]] = {
     "ppo": Foresight,
     "dmc": DMC,
     "imitation": Imitation,
+    "distillation": Distillation,
 }
 TRAINING_STREAM = 1  # keeps a run's deals apart from a tournament's with the same seed
 GLOBALS_STREAM = 4
@@ -54,7 +56,7 @@ class Setup:
     recipe: Recipe
     algorithm: Part
     reward: Part | None = None
-    pool: Sequence[Player] = ()
+    players: Sequence[Player] = ()  # `recipe.agents`
 
     def first_algorithm(self, explores: bool) -> CheckedAlgorithm:
         """Its weights follow from the run's seed alone."""
@@ -140,7 +142,7 @@ class Worker:
             if assignment.demonstrations:
                 rollout = assignment.demonstrations.rollout(self.network.game, recipe, random)
             else:
-                players = self.algorithm.explore, setup.pool, setup.reward
+                players = self.algorithm.explore, setup.players, setup.reward
                 with self._number_format():
                     rollout = collect(self.network.eval(), recipe, assignment.deals, seed, *players)
             self.rollout, self.targets = rollout, self.algorithm.targets(rollout, random)
@@ -163,11 +165,11 @@ class Worker:
     def gradient(self, minibatch: int) -> Float32Array:
         """The gradient of one minibatch, flat, in the order of `parameters`."""
         network, rollout, picked = self.network.train(), self.rollout, self.minibatches[minibatch]
-        inputs, states, chosen = rollout.inputs(picked, network.device)
+        inputs, states, chosen, scores = rollout.inputs(picked, network.device)
         targets = self.targets.picked(picked, network.device)
         with self._own_generators("loss", minibatch), self._number_format():
             outputs, progress = network(inputs), self.assignment.progress
-            batch = Minibatch(inputs, outputs, states, chosen, targets, network, progress)
+            batch = Minibatch(inputs, outputs, states, chosen, scores, targets, network, progress)
             loss, numbers = self.algorithm.loss(batch)
             errors = belief_loss(outputs.belief_logits(), inputs.source.information_states, states)
             own_values = outputs.own_values() if network.has_critic_apart else None

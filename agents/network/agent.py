@@ -80,8 +80,24 @@ class NetworkAgent(Player):
     def logits(self, decisions: Decisions) -> Float32Array:
         """The policy's logit for each entry of `decisions.moves`."""
         with self._evaluating():
-            logits: Float32Array = self._outputs(decisions).logits().cpu().numpy()
-        logits = logits * self.network.logit_scale
+            return self._logits(decisions, self._outputs(decisions))
+
+    def logits_and_own_values(
+        self, decisions: Decisions
+    ) -> tuple[Float32Array, Float32Array | None]:
+        # From one pass of the trunk. The values are over the stake, and end with the chance to win.
+        with self._evaluating():
+            outputs, own = self._outputs(decisions), None
+            if self.network.has_critic_apart:
+                values, win_logits = outputs.own_values()
+                own = np.c_[values.cpu().numpy(), win_logits.sigmoid().cpu().numpy()]
+                own[self.unseen_choices(decisions)] = np.nan
+            if type(self).logits is NetworkAgent.logits:
+                return self._logits(decisions, outputs), own
+        return self.logits(decisions), own
+
+    def _logits(self, decisions: Decisions, outputs: Outputs) -> Float32Array:
+        logits: Float32Array = outputs.logits().cpu().numpy() * self.network.logit_scale
         if not np.isfinite(logits).all():
             raise BadInput("the agent's weights give scores that are not finite")
         if (by_rule := self._rule_stands_in(decisions)).any():

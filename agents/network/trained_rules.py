@@ -1,6 +1,6 @@
 """The rules that a network has trained under, in all its runs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -33,6 +33,7 @@ class TrainedRules:
 
     values: Mapping[str, list[Any]] = field(default_factory=dict)  # by option
     shipped: bool = False  # then `rule` makes the calls that its version lacks
+    latest: Sequence[Mapping[str, Any]] = ()  # the mix of the run that saved it
 
     def including(
         self, game: Game, rule_sets: Iterable[Mapping[str, Any]], drop_history: bool = False

@@ -135,7 +135,8 @@ def read(path: Path) -> Saved:
         rules = TrainedRules(_VALUES.validate_python(facts.get("trained_rules", {})))
         if earlier := migrations.trained_rule_sets(facts, path):
             rules = rules.including(game, _RULE_SETS.validate_python(earlier))
-        rules = replace(rules, shipped=path.resolve().is_relative_to(SHIPPED))
+        latest = _RULE_SETS.validate_python(facts.get("rule_sets", []))
+        rules = replace(rules, shipped=path.resolve().is_relative_to(SHIPPED), latest=latest)
         return Saved(path, game, settings, facts, tensors, extra, rules)
     except (SafetensorError, ValidationError) as error:
         cause = f"it is damaged, or no saved agent ({str(error).splitlines()[0][:100]})"

@@ -29,8 +29,10 @@ FORMAT = 4
 # The number of the agents that `pretrained` means.
 RELEASE = max(int(name.rpartition("-")[2]) for name in SHIPPED_AGENTS if "-" in name)
 POOL_KEYS = ("partners", "opponents")
+AGENT_KEYS = ("start_from", "distil", *(f"pool.{key}" for key in POOL_KEYS))
+LEARNING_FROM = {"imitate": "imitation", "distil": "distillation"}  # the algorithm for each key
 BETWEEN_NAMES = re.compile(r",(?!\s*\w+\s*=)")  # a piece like `depth=2` belongs to the name before
-# A run that is short, or that imitates, needs many updates more than it needs large ones.
+# A run that is short, or that has a teacher, needs many updates more than it needs large ones.
 SMALL_UPDATES: dict[str, dict[str, Any]] = {"update": {"deals": 768, "minibatches": 10}}
 SHORT_MINUTES, SHORT_STEPS = 0.25, 1_000_000
 # So does Sasaki from scratch, where a deal has over twice the moves of Dou Dizhu's.
@@ -39,7 +41,8 @@ BACKSLASH = ". A backslash in double quotes starts an escape: use / or single qu
 DEFAULT_MINUTES = 10.0
 BUDGET = ("minutes", "steps")
 FREE_ON_RESUME = (*BUDGET, "threads", "device", "precision", "checkpoint_seconds", "curve_steps")
-KEEP_CASE = ("start_from", "pool", "imitate")  # they hold paths; other text is one of a few choices
+# These hold paths. Other text is one of a few choices.
+KEEP_CASE = ("start_from", "pool", "imitate", "distil")
 # The keys that may name a user's code, by its role, and the choices that do not.
 PART_KEYS = {
     "trunk": ("network.trunk", (OUR_TRUNK,)),
@@ -81,7 +84,8 @@ class Config(Recipe):
 
     def with_agents_of(self, release: int) -> "Config":
         """With a number after `pretrained`, so that an upgrade does not change its meaning."""
-        named = migrations.with_agents_of(release, self.model_dump(include={"start_from", "pool"}))
+        named = self.model_dump(include={"start_from", "distil", "pool"})
+        named = migrations.with_agents_of(release, named)
         return self.model_copy(update=named | {"pool": PoolSettings(**named["pool"])})
 
     def to_toml(self) -> str:
@@ -224,8 +228,9 @@ def resolve(values: Mapping[str, Any]) -> Config:
         values["steps"] = int(values["steps"])  # as in 1e8
     if values.get("minutes") is None and values.get("steps") is None:
         values["minutes"] = DEFAULT_MINUTES
-    if values.get("imitate") is not None and values.get("algorithm", "ppo") == "ppo":
-        values["algorithm"] = "imitation"
+    for key, algorithm in LEARNING_FROM.items():
+        if values.get(key) is not None and values.get("algorithm", "ppo") == "ppo":
+            values["algorithm"] = algorithm
     try:
         config = Config.model_validate(values)
     except ValidationError as error:
@@ -250,9 +255,11 @@ def resolve(values: Mapping[str, Any]) -> Config:
 def _special_defaults(config: Config, game: str) -> Mapping[str, Mapping[str, Any]]:
     if older := migrations.config_defaults(config.format):
         return older
-    if game == "sasaki" and config.imitate is None and config.start_from is None:
+    if config.imitate is not None or config.distil is not None:
+        return SMALL_UPDATES
+    if game == "sasaki" and config.start_from is None:
         return NEW_SASAKI
-    return SMALL_UPDATES if config.is_short or config.imitate is not None else {}
+    return SMALL_UPDATES if config.is_short else {}
 
 
 def _check_parts(config: Config) -> None:
@@ -270,5 +277,11 @@ def _check_parts(config: Config) -> None:
         config.algorithm == "dmc" or config.pool.names or "reward" in named
     ):
         raise BadInput("--imitate plays no deals, so it takes no pool, reward or algorithm=dmc")
+    if config.distil is None and config.algorithm == "distillation":
+        raise BadInput("distillation needs a teacher: add --distil AGENT")
+    if config.distil is not None and (
+        config.imitate is not None or config.algorithm in ("dmc", "imitation") or "reward" in named
+    ):
+        raise BadInput("--distil learns from its teacher: drop --imitate, reward and algorithm")
     if config.imitate is not None and config.drop_history:
         raise BadInput("--imitate learns each deal as it is written, so it takes no drop_history")

@@ -148,10 +148,10 @@ class LocalGroup(Group):
         for index in range(self.size):
             # The parameters are shared. Buffers, and all else in the modules, are each one's own.
             own = copy.deepcopy(network, {id(value): value for value in network.parameters()})
-            pool = copy.deepcopy(setup.pool) if index else setup.pool
-            for player in pool if index else ():
+            players = copy.deepcopy(setup.players) if index else setup.players
+            for player in players if index else ():
                 self._stack.callback(player.close)
-            workers.append(LocalWorker(replace(setup, pool=pool), own, index, gradients))
+            workers.append(LocalWorker(replace(setup, players=players), own, index, gradients))
         self._workers = workers
         self._each("prepare", [(state, trial, self.size == 1) for trial in self._trials()])
         stages = set().union(*(worker.seeded_stages for worker in workers))

@@ -12,8 +12,9 @@ from typing import Self
 
 from pydantic import TypeAdapter
 
+from agents.learning.settings import called
 from agents.naming import names
-from agents.naming.kinds import AGENT_FILE, weights_file
+from agents.naming.kinds import AGENT_FILE
 from agents.outside.hashing import digest_of
 from envs import BadInput, get_game
 from envs.checks.textfiles import open_text, read_text
@@ -24,7 +25,7 @@ from kkota.training.fingerprints import data_files, hash_of_code, hash_of_moves
 from kkota.training.folder import EARLIER, PINS
 from kkota.training.objects import Objects
 from kkota.training.places import Places, is_code
-from kkota.training.start import Ingredients
+from kkota.training.start import Ingredients, network_file
 
 COPIES = "pinned"
 LARGEST_PINS = 64 << 20
@@ -104,10 +105,10 @@ def file_hashes(config: Config, loaded: Ingredients) -> Hashes:
         data = [Path(v) for v in part.keywords.values() if isinstance(v, str) and os.path.isfile(v)]
         contents = texts | {file: file for file in data}
         hashes[f"the {part.role}: files"] = {str(k): digest_of([v]) for k, v in contents.items()}
-    for name, player in zip(config.pool.names, loaded.setup.pool, strict=True):
+    for (key, name), player in zip(config.agents, loaded.setup.players, strict=True):
         if player.digest:
             file = f"{names.parse(name).name}, or a file that it reads"
-            hashes[f"the pool's agent {name!r}: files"] = {file: player.digest}
+            hashes[f"{called(key, name)}: files"] = {file: player.digest}
     return hashes
 
 
@@ -127,12 +128,12 @@ def behaviour_hashes(
             folders = {Path.cwd(), *(file.parent for file in getattr(part.origin, "sources", ()))}
             data = sorted(data_files([part.code, dict(part.keywords)], folders))
             hashes[f"the {part.role}: data"] = {str(file): digest_of([file]) for file in data}
-    for name, player in zip(config.pool.names, loaded.setup.pool, strict=True):
+    for (key, name), player in zip(config.agents, loaded.setup.players, strict=True):
         asks = objects.get(name) is not None or (
             not only_objects and is_code(objects.resolve(name))
         )
         if asks and (digest := hash_of_moves(player, get_game(config.game), config)):
-            hashes[f"the pool's agent {name!r}: moves"] = {"it makes other moves": digest}
+            hashes[f"{called(key, name)}: moves"] = {"it makes other moves": digest}
     return hashes
 
 
@@ -151,12 +152,13 @@ def start_hashes(config: Config, objects: Objects) -> Hashes:
 
 
 def _weights_of(name: str, config: Config) -> Path | None:
-    return weights_file(names.parse(name).name.removeprefix("search:"), get_game(config.game))
+    return network_file(name, get_game(config.game))
 
 
 def agents_of_runs(config: Config, objects: Objects, *others: str) -> dict[str, bytes]:
-    """The files of those in the pool, or among `others`, that a run may yet replace or drop."""
-    named = (name for name in (*config.pool.names, *others) if objects.get(name) is None)
+    """The files of `config.agents`, or of `others`, that a run may yet replace or drop."""
+    named = [*(name for _, name in config.agents), *others]
+    named = [name for name in named if objects.get(name) is None]
     found = {name: _weights_of(objects.places.agent(name), config) for name in named}
     return {
         name: file.read_bytes()
@@ -176,7 +178,7 @@ def keep_copies(agents: Mapping[str, bytes], places: Places, folder: Path) -> No
 
 def outdated_copies(config: Config, places: Places) -> Iterator[str]:
     """A line for each agent that is no longer what its name means today."""
-    for name in filter(None, (*config.pool.names, config.start_from)):
+    for name in filter(None, (*(name for _, name in config.agents), config.start_from)):
         if (kept := places.copy_of(name)) and kept.is_file():
             try:
                 file = _weights_of(places.original("opponents", name), config)

@@ -9,6 +9,8 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import chdir, suppress
 from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +41,8 @@ def with_names(value: Any, change: Callable[[str, str], str], key: str = "") -> 
     if isinstance(value, list | tuple):
         return [with_names(item, change, key) for item in value]
     value = os.fspath(value) if isinstance(value, os.PathLike) else value
-    is_name = key in ("start_from", "imitate", *POOL_KEYS) or (
-        key in PART_KEYS and ":" in str(value)
-    )
+    is_part = key in PART_KEYS and ":" in str(value)
+    is_name = is_part or key in ("start_from", "imitate", "distil", *POOL_KEYS)
     return change(key, value) if is_name and isinstance(value, str) else value
 
 
@@ -146,11 +147,11 @@ class Places:
 
 
 def naming_flags(config: Config, places: Places) -> str:
-    """Those that name the code in a pool again."""
+    """Those that name the code in a pool, or of a teacher, again."""
     flags = []
-    for key in POOL_KEYS:
-        pool = [places.original(key, name) for name in getattr(config.pool, key)]
-        if any(is_code(name) and not name.startswith("<") for name in pool):
-            value = pool[0] if len(pool) == 1 else json.dumps(pool, ensure_ascii=False)
-            flags.append(f"--set {terminal.quoted(f'pool.{key}={value}')}")
+    for key, group in groupby(config.agents, itemgetter(0)):
+        named = [places.original(*one) for one in group]
+        if any(is_code(name) and not name.startswith("<") for name in named):
+            value = named[0] if len(named) == 1 else json.dumps(named, ensure_ascii=False)
+            flags.append(f"--set {terminal.quoted(f'{key}={value}')}")
     return " ".join(flags)

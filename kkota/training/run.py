@@ -44,7 +44,7 @@ def train(
     verbose: bool = False,
     **keys: Any,
 ) -> dict[str, Any]:
-    """Train an agent by self-play or by imitation.
+    """Train an agent by self-play, by imitation, or by distilling another agent.
 
     Args:
         game: The game's name, unless the config or the resumed run gives it.
@@ -181,7 +181,7 @@ def train_run(
 
 def _suits_processes(config: Config, objects: Objects, setup: Setup) -> bool:
     """They do not wait for the GIL, but take seconds to start, and get only copies of objects."""
-    portable = not objects and all(player.portable for player in setup.pool)
+    portable = not objects and all(player.portable for player in setup.players)
     return config.device == "cpu" and portable and not config.is_short
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from agents.learning.checked import CheckedAlgorithm
 from agents.learning.optimiser import trained
-from agents.learning.settings import Recipe
+from agents.learning.settings import Recipe, called
 from agents.learning.worker import ALGORITHMS, Setup
 from agents.naming import names, parts
 from agents.naming.kinds import kind_of, weights_file
@@ -24,13 +24,13 @@ from agents.network.part import Part
 from agents.outside.adapter import OutsideAgent
 from agents.outside.seeding import seeded_globals
 from agents.player import Player
-from envs import BadInput, get_game
+from envs import BadInput, Game, get_game
 from envs.checks.errors import brief
 from kkota import migrations
 from kkota.training.config import (
+    AGENT_KEYS,
     FREE_ON_RESUME,
     PART_KEYS,
-    POOL_KEYS,
     RELEASE,
     Config,
     changed,
@@ -46,6 +46,8 @@ from kkota.training.places import naming_flags, with_parts
 
 # The defaults are for a start from scratch, and would first undo what a trained agent knows.
 FINE_TUNING = {"update": {"learning_rate": 2e-4}, "ppo": {"entropy": 0.02}}
+
+DROPPED_FOR_A_STUDENT = 0.15  # the share of its deals, if its teacher knows positions
 
 ConfigSource = str | Path | Mapping[str, Any] | None
 
@@ -82,11 +84,35 @@ def _named_again(what: object, role: str, saved: str, given: str | None) -> str:
     return parts.joined(new, keywords)
 
 
+def _as_the_teacher(name: str, values: Mapping[str, Any], objects: Objects) -> dict[str, Any]:
+    """A student's defaults. Unless rules are given, it learns under its teacher's last run's."""
+    source, game = objects.resolve(name), values.get("game") and get_game(values["game"])
+    if isinstance(source, NetworkAgent):
+        game, known, objective = source.network.game, source.network.trained_rules, source.objective
+    elif isinstance(source, str) and (path := network_file(source, game)):
+        saved = weights.read(path)
+        game, known = saved.game, saved.trained_rules
+        objective = saved.facts.get("objective", "points")
+    else:
+        return {}
+    defaults: dict[str, Any] = {"game": game.name, "objective": objective}
+    if not (values.get("rules") or values.get("rule_mix")):
+        defaults["rule_mix"] = list(known.latest)
+    return defaults | {"drop_history": DROPPED_FOR_A_STUDENT * ("drop_history" in known.values)}
+
+
+def network_file(name: str, game: Game | None) -> Path | None:
+    """The weights of an agent with any settings, and with or without search."""
+    return weights_file(names.parse(name).name.removeprefix("search:"), game)
+
+
 def new_config(
     source: ConfigSource, changes: Mapping[str, Any], objects: Objects, release: int = RELEASE
 ) -> Config:
     values = read_values(find(source)) if isinstance(source, str | Path) else source or {}
     values = changed(values, changes)
+    if isinstance(teacher := migrations.with_agents_of(release, values).get("distil"), str):
+        values = _as_the_teacher(teacher, values, objects) | values
     name = values.get("start_from")
     if not isinstance(name, str):
         return resolve(values).with_agents_of(release)
@@ -141,7 +167,7 @@ def resumed_config(
     codes = (parts.split(role, name)[0] for role, name in saved.users_parts().items())
     places.typed |= {code: code for code in codes}
     given, stored = places.adopted(given, values), dict(flattened(values))
-    for key in given.keys() & {"start_from", *(f"pool.{key}" for key in POOL_KEYS)}:
+    for key in given.keys() & AGENT_KEYS:
         if _is_among(given[key], stored.get(key)):
             del given[key]
     config = resolve(changed(values, given))
@@ -172,10 +198,9 @@ def unnamed_code(config: Config, objects: Objects) -> Iterator[tuple[str, str]]:
             continue  # that agent brings it
         if isinstance(objects.code_of(role, name), str) and objects.places.is_unnamed(role, name):
             yield dotted_key(role), objects.places.original(role, name)
-    for key in POOL_KEYS:
-        for name in getattr(config.pool, key):
-            if isinstance(objects.resolve(name), str) and objects.places.is_unnamed(key, name):
-                yield f"pool.{key}", objects.places.original(key, name)
+    for key, name in config.agents:
+        if isinstance(objects.resolve(name), str) and objects.places.is_unnamed(key, name):
+            yield key, objects.places.original(key, name)
 
 
 def differences(old: Config, new: Config, free: Sequence[str]) -> list[str]:
@@ -195,7 +220,7 @@ class Ingredients:
         return [part for part in found if part and not part.built_in]
 
     def close(self) -> None:
-        for player in self.setup.pool:
+        for player in self.setup.players:
             player.close()
 
 
@@ -212,28 +237,28 @@ def load_ingredients(config: Config, objects: Objects) -> Ingredients:
         "algorithm", config.algorithm, ALGORITHMS[config.algorithm]
     )
     CheckedAlgorithm(algorithm, config, config.imitate is None)
-    setup = Setup(config, algorithm, found.get("reward"), _load_pool(config, objects))
+    setup = Setup(config, algorithm, found.get("reward"), _load_players(config, objects))
     return Ingredients(found.get("trunk") or found.get("model"), setup)
 
 
-def _load_pool(recipe: Recipe, objects: Objects) -> list[Player]:
+def _load_players(recipe: Recipe, objects: Objects) -> list[Player]:
     game = get_game(recipe.game).for_rules(*recipe.rule_sets)
-    sources = list(map(objects.resolve, recipe.pool.names))
+    sources = [objects.resolve(name) for _, name in recipe.agents]
     for name in sources:
         if isinstance(name, str) and not kind_of(names.parse(name).name, game)[0].in_configs:
             raise BadInput(f"exec: and llm: are never taken from a config, so {brief(name)} is not")
     with ExitStack() as stack:
-        pool = [stack.enter_context(closing(as_player(source, game))) for source in sources]
-        for name, player in zip(recipe.pool.names, pool, strict=True):
+        players = [stack.enter_context(closing(as_player(source, game))) for source in sources]
+        for agent, player in zip(recipe.agents, players, strict=True):
             if isinstance(player, OutsideAgent):
                 player.renews = False  # it may be slow to make, and an update is short
             try:
                 for rules in recipe.rule_sets:
                     player.check_rules(game.rules(rules))
             except BadInput as error:
-                raise BadInput(f"the pool's agent {brief(name)}: {error}") from error
+                raise BadInput(f"{called(*agent)}: {error}") from error
         stack.pop_all()
-    return pool
+    return players
 
 
 def first_checkpoint(
