@@ -12,12 +12,12 @@ from typing import Any, TypeVar
 
 import psutil
 
+from agents.outside.child import ONE_THREAD
 from envs.checks.errors import whole_number
 from envs.checks.tracebacks import describe_exception
 from kkota import cluster, cores
 
 SECONDS_WORTH_SHARING = 8  # a worker process takes a few seconds to start
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -18,7 +18,7 @@ from agents.naming.kinds import kind_of
 from agents.naming.loading import check_game, load_checked
 from agents.outside import ledger
 from agents.outside.adapter import OutsideAgent
-from agents.outside.checking import Misplay
+from agents.outside.checking import Misplay, plain_value
 from agents.outside.child import DEADLINE, DEAL, DECISIONS, LENGTH, Facts, shared_clock
 from agents.outside.hashing import Watched, digest_of
 from agents.outside.importing import find_code, instantiate, modules_in, split_name
@@ -131,25 +131,23 @@ class Host(OutsideAgent, event.Listener):
     def use_ledger(self, kept: ledger.Ledger | None) -> None:
         ledger.use(kept)
 
-    def moves(
-        self, version: int, is_supposed: bool, singly: bool, deals: bytes, infos: bytes
-    ) -> bytes:
-        """Arrays travel as bytes, which takes a fraction of the time."""
+    def on_decisions(
+        self, method: str, singly: bool, version: int, is_supposed: bool, deals: bytes, infos: bytes
+    ) -> bytes | None:
         places, self.singly = np.frombuffer(deals, np.int64), singly
         game, starts = self._game.versions()[version], np.frombuffer(infos, np.int64)
         rows = np.zeros((len(places), game.state_size), np.int64)
         rows[:, : len(starts) // len(places)] = starts.reshape(len(places), -1)
-        decisions = (Supposed if is_supposed else Decisions)(game, rows, places)
-        return self.choose(decisions).tobytes()
+        moves = getattr(self, method)((Supposed if is_supposed else Decisions)(game, rows, places))
+        return moves.tobytes() if method == "choose" else None
 
     def method(self, seat: int, name: str, argument: Any) -> Any:
         """Its answer is made plain, since the parent cannot import the user's classes."""
         call = getattr(self.instance(seat), name)
         try:
             answer = self.timed(lambda: call(argument), [0])
-            if name == "value":  # a class that is older than that method may mean something else
-                is_value = isinstance(answer, dict) and answer.keys() >= {"points", "win"}
-                return {key: float(answer[key]) for key in ("points", "win")} if is_value else None
+            if name == "value":
+                return plain_value(answer)
             if name == "belief":
                 return [float(answer[seat]) for seat in range(len(answer))]
             if name == "policy":

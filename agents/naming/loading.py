@@ -8,11 +8,11 @@ from typing import Any
 from agents.naming import names, parts
 from agents.naming.kinds import KINDS, Kind, kind_of
 from agents.naming.parts import NETWORK_ROLES
-from agents.outside.adapter import OutsideAgent
+from agents.outside.adapter import OutsideAgent, keeps_tables
 from agents.outside.child import ChildAgent
 from agents.outside.hashing import digest_of, stamp_of
 from agents.outside.importing import find_code, instantiate
-from agents.player import Player, way_to_ask
+from agents.player import Player
 from envs import GAMES, BadInput, Game, get_game
 from envs.checks.errors import brief, unknown
 
@@ -116,7 +116,7 @@ def as_player(
     if isinstance(source, type) or not callable(getattr(source, "act", None)):
         raise BadInput(f"{brief(source)} is neither an agent's name nor an object with act(view)")
     check_game(source, type(source).__name__, game)
-    if isinstance(source, Player) and way_to_ask(source) == "choose":
+    if isinstance(source, Player) and keeps_tables(source):
         if source.move_seconds:  # it keeps its own limit
             source.move_seconds = move_seconds or source.move_seconds
         return source

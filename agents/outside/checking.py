@@ -1,5 +1,7 @@
 """Checking any player's moves, and naming it when it fails."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -35,18 +37,30 @@ def action_ids(answer: Any, decisions: Decisions) -> Int64Array:
     return ids
 
 
-def checked_choice(player: Player, decisions: Decisions) -> Int64Array:
-    """Anyone may subclass `Player`, so its moves are checked too."""
+@contextmanager
+def blamed(deal: int | None) -> Iterator[None]:
+    """Whatever a player raises is its misplay."""
     try:
-        moves = action_ids(player.choose(decisions), decisions)
+        yield
     except Misplay:
         raise
     except Exception as error:
-        cause = f"raised {describe_exception(error)}"
-        raise Misplay(cause, int(decisions.deals[0])) from error
+        raise Misplay(f"raised {describe_exception(error)}", deal) from error
+
+
+def checked_choice(player: Player, decisions: Decisions) -> Int64Array:
+    """Anyone may subclass `Player`, so its moves are checked too."""
+    with blamed(int(decisions.deals[0]) if decisions else None):
+        moves = action_ids(player.choose(decisions), decisions)
     if (row := decisions.first_illegal(moves)) is not None:
         raise _illegal(moves, decisions, row)
     return moves
+
+
+def plain_value(answer: Any) -> dict[str, float] | None:
+    """A class that is older than the method `value` may mean something else by that name."""
+    is_value = isinstance(answer, dict) and answer.keys() >= {"points", "win"}
+    return {key: float(answer[key]) for key in ("points", "win")} if is_value else None
 
 
 def choice_of(name: str, player: Player, decisions: Decisions) -> Int64Array:

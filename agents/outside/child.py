@@ -35,6 +35,7 @@ from envs.native.arrays import Int64Array
 SECONDS_TO_MAKE = 60.0  # imports and weights take far longer than a move
 LEAST_SECONDS_TO_MAKE = 20.0
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+SLOW_BATCH = " (that was a batch: with --move-seconds, each is one move)"
 LENGTH = struct.Struct("Q")
 # What the child is doing, in memory that we share, so that it is known after a crash too.
 DEADLINE, DEAL, DECISIONS = range(3)  # no decisions means that it is loading or making the agent
@@ -58,8 +59,18 @@ def shared_clock(path: str) -> Any:
         return memoryview(mmap.mmap(file.fileno(), 0)).cast("d")
 
 
+def _packed(decisions: Decisions) -> tuple[int, bool, bytes, bytes]:
+    """Arrays travel as bytes, which takes a fraction of the time."""
+    # Most of a state is the empty end of its log.
+    words = decisions.game.state_class.log.start + (decisions.history_lengths.max() + 1) // 2
+    deals, infos = decisions.deals.astype(np.int64), decisions.information_states[:, :words]
+    return decisions.game.version, type(decisions) is Supposed, deals.tobytes(), infos.tobytes()
+
+
 class ChildAgent(OutsideAgent):
     """Its process starts when it is needed, and again after `close` or a fault."""
+
+    _in_series = False
 
     def __init__(
         self, name: str, settings: Mapping[str, Any], game: Game, move_seconds: float | None
@@ -103,25 +114,38 @@ class ChildAgent(OutsideAgent):
         methods = self._facts.methods if self._facts else ()
         return SimpleNamespace(**{m: partial(self._call, "method", seat, m) for m in methods})
 
+    def start_tables(self, count: int) -> None:
+        self._in_series = True
+        self._played("start_tables", count)
+
+    def end_deals(self, finished: Decisions) -> None:
+        if finished:
+            self._played("on_decisions", "end_deals", self.singly, *_packed(finished))
+
     def choose(self, decisions: Decisions) -> Int64Array:
-        self.surroundings.release()
-        kind = decisions.game.version, type(decisions) is Supposed
-        deals = decisions.deals.astype(np.int64)
-        # Most of a state is the empty end of its log.
-        words = decisions.game.state_class.log.start + (decisions.history_lengths.max() + 1) // 2
-        arrays = deals.tobytes(), decisions.information_states[:, :words].tobytes()
         try:
-            return np.frombuffer(self._call("moves", *kind, self.singly, *arrays), np.int64)
-        except BadInput as error:
-            if isinstance(error, _InBatch):
+            moves = self._played("on_decisions", "choose", self.singly, *_packed(decisions))
+            return np.frombuffer(moves, np.int64)
+        except Misplay as error:
+            if isinstance(error, _InBatch) and not self._in_series:  # or its memory is lost
                 # One move at a time finds the deal, or shows that only the batch was long.
                 self.singly = True
                 found = self.choose(decisions)
                 if error.late:
                     return found
-            deal = getattr(error, "deal", None)  # an earlier batch's, if it ended between two
-            cause = str(error) if isinstance(error, Misplay) else f"failed: {error}"
-            raise Misplay(cause, deal if deal in deals.tolist() else None) from None
+            late = isinstance(error, _InBatch) and error.late
+            # Its deal is an earlier batch's, if it ended between two.
+            deal = error.deal if error.deal in decisions.deals.tolist() else None
+            raise Misplay(str(error) + SLOW_BATCH * late, deal) from None
+
+    def _played(self, *request: Any) -> Any:
+        self.surroundings.release()
+        try:
+            return self._call(*request)
+        except BadInput as error:
+            raise (
+                error if isinstance(error, Misplay) else Misplay(f"failed: {error}", None)
+            ) from None
 
     def _call(self, *request: Any) -> Any:
         if self._facts and (change := self._facts.watched.change()):

@@ -5,6 +5,7 @@ import math
 import os
 import shlex
 import shutil
+import sys
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -29,6 +30,8 @@ MOST_COPIES = 256
 LONGEST_ANSWER = 1 << 16  # bytes
 # A program may write to such a file itself, so only its moves can show that it has changed.
 TEXT_SUFFIXES = (".txt", ".json", ".jsonl", ".csv", ".tsv", ".out")
+UNFLUSHED = " (does it flush its output?)"
+NO_EVENTS = 'The program {} did not answer "start_series", so it plays each deal without events.'
 
 
 def words_of(command: str) -> list[str]:
@@ -53,6 +56,9 @@ def files_of(command: str) -> list[Path]:
 class ProgramAgent(Player):
     """Its copies start at their first move, and again after `close`."""
 
+    remembers = True  # until it shows that it knows no events
+    _has_events = False
+
     def __init__(
         self, command: str, copies: int = 1, seconds: float = MOVE_SECONDS, pass_env: object = ""
     ) -> None:
@@ -68,22 +74,61 @@ class ProgramAgent(Player):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(migrations.program(state))
         self._running: dict[int, Process] = {}
+        self._instances: dict[tuple[int, int], int] | None = None  # in a series, by table and seat
         weakref.finalize(self, _close_all, self._running)
 
     def close(self) -> None:
         _close_all(self._running)
 
+    def start_tables(self, count: int) -> None:
+        self.close()
+        self._instances = {} if self.remembers else None
+
+    def end_deals(self, finished: Decisions) -> None:
+        if (instances := self._seat(finished)) is not None:
+            views, tables = finished.views(), finished.deals.tolist()
+            for instance, view, table in zip(instances, views, tables, strict=True):
+                self._tell("end_deal", instance, view.to_dict(), table)
+
+    def _seat(self, decisions: Decisions) -> list[int] | None:
+        """In a series, the number of each decision's instance. A new one is started."""
+        if self._instances is None:
+            return None
+        places = list(zip(decisions.deals.tolist(), decisions.seats.tolist(), strict=True))
+        for place in places:
+            if place not in self._instances:
+                try:
+                    self._tell("start_series", len(self._instances), {}, place[0])
+                except Misplay as error:
+                    if self._has_events or UNFLUSHED in str(error):
+                        raise
+                    # A program for single deals takes the line for a View, or fails on it.
+                    self.remembers, self._instances = False, None
+                    print(NO_EVENTS.format(brief(shlex.join(self.command), 200)), file=sys.stderr)
+                    return None
+                self._instances[place], self._has_events = len(self._instances), True
+        return [self._instances[place] for place in places]
+
+    def _tell(self, event: str, instance: int, view: dict[str, Any], table: int) -> None:
+        line = {"event": event, "instance": instance, **view}
+        try:
+            if self._ask(instance % self.copies, line, table, "instance") != instance:
+                raise Misplay(f"answered {event} with another instance than {instance}", table)
+        except BaseException:
+            self.close()
+            raise
+
     def choose(self, decisions: Decisions) -> Int64Array:
         views, moves = decisions.views(), np.empty(len(decisions), np.int64)
-        failures: list[BaseException] = []
+        instances, failures = self._seat(decisions), list[BaseException]()
 
         def play_share(copy: int) -> None:
             try:
-                for row in range(copy, len(views), self.copies):
-                    if failures:
-                        return
-                    answer = self._ask(copy, views[row].to_dict(), int(decisions.deals[row]))
-                    moves[row] = checked_move(decisions, row, views[row], answer)
+                for row, number in enumerate(instances or range(len(views))):
+                    if number % self.copies == copy and not failures:
+                        line = views[row].to_dict() | ({"instance": number} if instances else {})
+                        answer = self._ask(copy, line, int(decisions.deals[row]), "move")
+                        moves[row] = checked_move(decisions, row, views[row], answer)
             except BaseException as error:
                 fail(error)
 
@@ -106,17 +151,17 @@ class ProgramAgent(Player):
             raise failures[0]
         return moves
 
-    def _ask(self, copy: int, view: dict[str, Any], deal: int) -> Any:
+    def _ask(self, copy: int, message: dict[str, Any], deal: int, key: str) -> Any:
         try:
-            line = self._exchange(copy, json.dumps(view).encode() + b"\n")
+            line = self._exchange(copy, json.dumps(message).encode() + b"\n")
         except ProcessFault as fault:
             raise Misplay(str(fault), deal) from None
         text = self.surroundings.redacted(line.decode("utf-8-sig", "replace"))
         try:
-            return parse_json(text)["move"]
+            return parse_json(text)[key]
         except (BadInput, KeyError, TypeError):
-            cause = f'answered {brief(text)}, not a line like {{"move": "pass"}}'
-            raise Misplay(cause, deal) from None
+            example = json.dumps({key: message.get(key, "pass")})
+            raise Misplay(f"answered {brief(text)}, not a line like {example}", deal) from None
 
     def _exchange(self, copy: int, line: bytes) -> bytes:
         assert self.move_seconds
@@ -131,8 +176,8 @@ class ProgramAgent(Player):
         process.write(line)
         while b"\n" not in answer.lstrip():
             if not (part := process.read()):
-                late = too_slow(self.move_seconds)
-                raise process.fault(f"{late} (does it flush its output?)" if process.late else None)
+                late = too_slow(self.move_seconds) + UNFLUSHED
+                raise process.fault(late if process.late else None)
             if len(answer := answer + part) > LONGEST_ANSWER:
                 raise process.fault(f"wrote over {LONGEST_ANSWER:,} bytes for one move")
         process.deadline[0] = math.inf

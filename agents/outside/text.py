@@ -64,9 +64,12 @@ class TextAgent(Player):
         self.concurrency = whole_number("concurrency", concurrency, 1, 1024)
 
     def choose(self, decisions: Decisions) -> Int64Array:
-        return np.array(
-            list(map(decisions.game.action_id, _Round(self, decisions).run())), np.int64
-        )
+        # The seatings of a series begin alike, and the ledger could not tell their answers apart.
+        firsts, infos = dict[bytes, int](), decisions.information_states
+        rows = [firsts.setdefault(info.tobytes(), row) for row, info in enumerate(infos)]
+        asked, moves = list(firsts.values()), np.zeros(len(rows), np.int64)
+        moves[asked] = list(map(decisions.game.action_id, _Round(self, decisions[asked]).run()))
+        return moves[rows]
 
 
 class _Round:
