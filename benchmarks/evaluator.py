@@ -9,8 +9,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from itertools import product
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 import numpy as np
@@ -174,7 +176,7 @@ class Twin(agents.Player):
         return np.where(differs, *(player.choose(decisions) for player in self.players))
 
 
-def _real_matches() -> dict[str, np.ndarray]:
+def _real_matches(deals: int = 4000) -> dict[str, np.ndarray]:
     """Each one's results, by deal and game."""
     rule, matches = agents.load("rule"), {}
     pairs = {
@@ -191,7 +193,7 @@ def _real_matches() -> dict[str, np.ndarray]:
         for name, players in pairs.items():
             chunks = [
                 play_chunk(conditions, seating, players, span).results
-                for span in Schedule(4000).spans()
+                for span in Schedule(deals).spans()
             ]
             matches[f"{game} {rules or ''} {name}"] = np.concatenate(chunks)
     return matches
@@ -249,11 +251,71 @@ def stopping() -> None:
         print(f"{name:42} {results.mean():+.2f}: {used:.0%} of the deals; if even, {false:.1%} won")
 
 
-if __name__ == "__main__":
-    parts = {
-        part.__name__: part
-        for part in (speed, growth, partnership, program, child, classroom, coverage, stopping)
+def series() -> None:
+    """A network's deals a second of CPU time, in series of 20, as a share of those without."""
+
+    def rate(job: Callable[..., Any], *arguments: Any, deals: int = 2000, **options: Any) -> float:
+        job(*arguments, **options | {"deals": 2, "series": options.get("series") and 2})  # compiles
+        started = time.process_time()
+        job(*arguments, **options, deals=deals, workers=1)
+        return deals / (time.process_time() - started)
+
+    twins, strangers = ["pretrained"] * 2, {"partners": ["pretrained-1"]}
+    for game, rules in (("doudizhu", NO_BIDDING), ("doudizhu", {}), ("sasaki", {})):
+        seating = kkota.evaluate(game, twins, rules=rules, deals=2, series=2)["seating"]
+        terms = {"rules": rules, "seating": seating, "deals": 2000 if rules else 500}
+        single, ours = (rate(kkota.evaluate, game, twins, series=n, **terms) for n in (None, 20))
+        print(f"{game} {rules or ''} {seating}: {ours:.0f} a second, {ours / single:.0%}")
+    print(
+        f"sasaki, of the rate in sides: {ours / rate(kkota.evaluate, game, twins, deals=500):.0%}"
+    )
+    for game in envs.GAMES:  # without a series, the agent plays with its own copy too
+        alone, both, ours = (
+            rate(
+                kkota.partnership,
+                game,
+                twins[:1],
+                deals=2000 if game == "doudizhu" else 1000,
+                **options,
+            )
+            for options in ({}, strangers, strangers | {"series": 20})
+        )
+        print(f"{game}, with a stranger: {ours:.0f} a second, {ours * (1 / both - 1 / alone):.0%}")
+
+
+def series_coverage() -> None:
+    """Series of 20 real deals. Each has an effect of its own, with a mean of zero."""
+    random, sizes, length = np.random.default_rng(0), (10, 30, 100), 20
+    effects = {
+        "none": lambda count: np.zeros(count),
+        "normal": lambda count: random.normal(0, 1, count),
+        "one in ten": lambda count: 3.0 * (random.random(count) < 0.1) - 0.3,
     }
+    print("on", sizes, "series: the points, one place, the late gain; and the points by deals")
+    for (name, results), effect in product(_real_matches(1000).items(), effects):
+        figures, truth = [], results.mean()
+        for count in sizes:
+            shape = count, length, TRIALS
+            drawn = results[random.integers(len(results), size=shape)].astype(np.float32)
+            own = effects[effect](count * TRIALS).reshape(count, 1, TRIALS, 1)
+            drawn += own * np.linspace(0, 2, length)[:, None, None]  # it grows, as learning does
+            size = np.sqrt(np.square(drawn).mean((0, 1))).max(1).clip(min=1)
+            reach = list(map(Schedule(count * length, series=length).reach, size))
+            points = drawn.mean(3)
+            gain = points[:, length // 2 :].mean(1) - points[:, : length // 2].mean(1)
+            units = points.mean(1), points[:, -1], gain, points.reshape(-1, TRIALS)
+            terms = (truth, reach), (truth, size), (0, reach), (truth, size)
+            for values, (wanted, typical) in zip(units, terms, strict=True):
+                (tally := Tally()).add(values)
+                found = (tally.interval(trial, typical=typical[trial]) for trial in range(TRIALS))
+                figures.append(np.mean([one.low <= wanted <= one.high for one in found]))
+        shares = (" ".join(f"{share:6.1%}" for share in figures[at::4]) for at in range(4))
+        print(f"{name:42} {effect:10}", *shares, sep="   ", flush=True)
+
+
+if __name__ == "__main__":
+    costs = speed, growth, partnership, program, child, classroom, series
+    parts = {part.__name__: part for part in (*costs, coverage, series_coverage, stopping)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()

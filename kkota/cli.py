@@ -64,6 +64,9 @@ def _add_entrants(parser: argparse.ArgumentParser, required: bool = True) -> Non
     )
     _add_time_limit(parser)
     parser.add_argument(
+        "--series", type=int, metavar="N", help="keep the same players for so many deals in a row"
+    )
+    parser.add_argument(
         "--strict", action="store_true", help="stop when an agent fails, and do not withdraw it"
     )
 
@@ -166,6 +169,7 @@ def build_parser() -> argparse.ArgumentParser:
     play.add_argument("--no-browser", action="store_true", help="only print the address")
     play.add_argument("--seed", type=int, help="decides the deals")
     play.add_argument("--out", metavar="FOLDER", help="where finished deals are saved")
+    play.add_argument("--study", metavar="ID", help="a blind table, for this person in a study")
     _add_rules(play)
 
     replay = command("replay", "step through a saved deal, with an agent's opinion of each move")

@@ -9,10 +9,10 @@ from kkota.arena.duplicate import MatchChunk
 from kkota.arena.results import ChoiceStatistics, Role
 from kkota.reports.statistics import RATE, Interval, Tally
 
-Sums = dict[str, Float64Array]  # by measure: a sum and a count for each deal
+Sums = dict[str, Float64Array]  # by measure: a sum and a count for each deal, or each series
 
 
-def sums_of(game: Game, chunk: MatchChunk, seats: BoolArray) -> Sums:
+def sums_of(game: Game, chunk: MatchChunk, seats: BoolArray, unit: int) -> Sums:
     own, scores = seats[..., None], chunk.scores[..., None]
     in_role = own & (chunk.roles[..., None] == np.arange(len(game.roles)))
     acted = own & (chunk.acted > 0)
@@ -25,7 +25,9 @@ def sums_of(game: Game, chunk: MatchChunk, seats: BoolArray) -> Sums:
         "points_when_declined": (declined * scores, declined),
     }
     return {
-        name: np.array([part.sum((1, 2)) for part in parts], float)
+        name: np.array(
+            [part.reshape(len(seats) // unit, -1, part.shape[-1]).sum(1) for part in parts], float
+        )
         for name, parts in measures.items()
     }
 

@@ -2,26 +2,20 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 
-from agents.outside.checking import Misplay, checked_choice
+from agents.outside.checking import Misplay, blamed, checked_choice
 from agents.outside.ledger import answering_for
 from agents.outside.seeding import seeded
 from agents.player import Player
-from envs import BadInput, Batch, Decisions, Game
+from envs import BadInput, Batch, Decisions, Game, States
 from envs.engine.state import PASS
-from envs.native.arrays import (
-    BoolArray,
-    Float64Array,
-    Int8Array,
-    Int16Array,
-    Int64Array,
-    NumberArray,
-)
+from envs.native.arrays import BoolArray, Float64Array, Int8Array, Int16Array, Int64Array
 from kkota.arena.deal_sets import DealSet
 from kkota.arena.replaying import Sample
 from kkota.arena.schedule import CHUNK, Span
@@ -29,6 +23,7 @@ from kkota.arena.schedule import CHUNK, Span
 TOURNAMENT_STREAM = 2  # keeps a tournament's deals apart from a run's with the same seed
 SEATINGS = ("sides", "solo")
 WIDEST_KEPT = 5
+PROBED_DEALS = 64  # enough to show that a shuffle moves the sides
 
 JsonLines = npt.NDArray[np.uint8]
 Watcher = Callable[[Batch, int, Decisions, Int64Array], None]  # the controller, and what it chose
@@ -74,9 +69,18 @@ class Conditions(NamedTuple):
     def deal(self, span: Span) -> Batch:
         if self.deal_set:
             return self.deal_set.batch(self.game, span.first, span.end)
-        chunk, offset = divmod(span.first, CHUNK)
-        batch = Batch(self.game, offset + span.deals, self._seeds(chunk), False, [self.rules])
-        return Batch.from_states(batch.states_of()[offset:]) if offset else batch
+        rows = []
+        for chunk in range(span.first // CHUNK, -(-span.end // CHUNK)):
+            start, seeds = chunk * CHUNK, self._seeds(chunk)
+            batch = Batch(self.game, min(CHUNK, span.end - start), seeds, False, [self.rules])
+            rows.append(batch.states[max(0, span.first - start) :])
+        return Batch.from_states(States(batch.game, np.concatenate(rows)))
+
+    def seats_keep_sides(self) -> bool:
+        """Whether the same seats are partners in every deal, as they must be to share a series."""
+        deals = len(self.deal_set.setups) if self.deal_set else PROBED_DEALS
+        sides = self.deal(Span(0, deals)).states_of().sides
+        return self.game.deals_sides(self.rules) and bool((sides == sides[0]).all())
 
     def _seeds(self, *key: int) -> np.random.SeedSequence:
         return np.random.SeedSequence(self.seed, spawn_key=(self.stream, *key))
@@ -89,45 +93,62 @@ def default_seating(game: Game, rules: Mapping[str, Any]) -> str:
 def play_out(
     batch: Batch, players: Sequence[Player], seeds: np.random.SeedSequence, watch: Watcher
 ) -> None:
-    """All controllers choose before any moves, so that swapping two leaves each batch as it was."""
     with seeded(players, seeds):
-        while len(batch.waiting()):
-            deals, moves = [], []
-            for controller, player in enumerate(players):
-                if decisions := batch.pending(controller):
-                    deals.append(decisions.deals)
-                    moves.append(_ask(batch, player, controller, decisions))
-                    watch(batch, controller, decisions, moves[-1])
-            batch.step_unchecked(np.concatenate(moves), np.concatenate(deals))
+        _finish(batch, players, watch)
 
 
-def failure_of(batch: Batch, controller: int, error: Misplay) -> AgentFailure:
-    if error.deal is None:
-        return AgentFailure(str(error), controller, None)
-    record = batch.record(error.deal) | {"seat": batch.view(error.deal).seat}
-    return AgentFailure(str(error), controller, record)
+def _finish(batch: Batch, players: Sequence[Player], watch: Watcher) -> None:
+    """All controllers choose before any moves, so that swapping two leaves each batch as it was."""
+    while len(batch.waiting()):
+        deals, moves = [], []
+        for controller, player in enumerate(players):
+            if decisions := batch.pending(controller):
+                deals.append(decisions.deals)
+                with turn_of(batch, controller):
+                    moves.append(checked_choice(player, decisions))
+                watch(batch, controller, decisions, moves[-1])
+        batch.step_unchecked(np.concatenate(moves), np.concatenate(deals))
 
 
-def _ask(batch: Batch, player: Player, controller: int, decisions: Decisions) -> Int64Array:
+def _finish_place(batch: Batch, players: Sequence[Player], place: int, watch: Watcher) -> None:
+    """One deal of a series, at each table."""
+    for controller, player in enumerate(players if place == 0 else ()):
+        with turn_of(batch, controller):
+            player.start_tables(len(batch))
+    _finish(batch, players, watch)
+    for controller, player in enumerate(players):
+        with turn_of(batch, controller):
+            player.end_deals(batch.seen_by(*np.nonzero(batch.controllers == controller)))
+
+
+@contextmanager
+def turn_of(batch: Batch, controller: int) -> Iterator[None]:
+    """What goes wrong in it is that controller's failure."""
     try:
-        with answering_for(controller):
-            return checked_choice(player, decisions)
+        with answering_for(controller), blamed(None):
+            yield
     except Misplay as error:
-        raise failure_of(batch, controller, error) from error.__cause__
+        deal = error.deal
+        record = None if deal is None else batch.record(deal) | {"seat": batch.view(deal).seat}
+        raise AgentFailure(str(error), controller, record) from error.__cause__
 
 
-def _seatings(
-    game: Game, seating: str, sides: BoolArray
-) -> Iterator[tuple[BoolArray, NumberArray]]:
-    """For each game of a deal: who has each seat (0 is A), and each score's weight for A."""
+def _seatings(seating: str, sides: BoolArray) -> tuple[Int64Array, Int64Array]:
+    """By deal, game and seat: who has the seat (0 is A), and its score's weight for A."""
+    alone = np.eye(sides.shape[1], dtype=int) + np.zeros((len(sides), 1, 1), int)
+    held = np.stack([sides, ~sides], 1).astype(int)
     if seating == "sides":
-        for held in (sides, ~sides):
-            yield ~held, held
-    else:
-        for sign in (1, -1):
-            for seat in range(game.seats):
-                alone = np.broadcast_to(np.arange(game.seats) == seat, sides.shape)
-                yield ~alone if sign > 0 else alone, sign * alone
+        return 1 - held, held
+    if seating == "solo":
+        return np.hstack([1 - alone, alone]), np.hstack([alone, -alone])
+    if seating == "guest":  # this and the next are the lab's
+        return 1 - alone, alone
+    pair = held[:, [1, 1]]  # A and B in both orders, against a third agent
+    return np.where(pair, (pair.cumsum(2) + np.c_[[1, 0]]) % 2, 2), pair
+
+
+def games_a_deal(game: Game, seating: str) -> int:
+    return _seatings(seating, np.zeros((1, game.seats), bool))[0].shape[1]
 
 
 def points_of(results: Int64Array) -> tuple[Float64Array, Float64Array]:
@@ -157,47 +178,51 @@ def play_chunk(
     save_deals: bool = False,
     sample: Sample | None = None,
 ) -> MatchChunk:
-    game, deals, phases = conditions.game, span.deals, len(conditions.game.phases)
-    sides = game.sides(conditions.deal(span).states)
-    batches, results, counts = [], [], []
-    for number, (controllers, weights) in enumerate(_seatings(game, seating, sides)):
-        batch = conditions.deal(span)
-        batch.controllers[:] = controllers
-        cells = [np.zeros(0, np.int64)]  # of each choice: its deal, seat and phase, and if no pass
+    """Without a series, each seating is a batch. With one, each of its places is, with a table for
+    each series and seating."""
+    game, dealt = conditions.game, conditions.deal(span).states_of()
+    controllers, weights = _seatings(seating, dealt.sides)
+    deals, games, seats = shape = controllers.shape
+    states, seated = dealt.repeat(games), controllers.reshape(-1, seats)
+    numbers = np.arange(len(states)).reshape(-1, span.series or 1, games)
+    batches, made = [], np.zeros((len(states), seats, len(game.phases), 2), np.int16)
 
-        def count(_: Batch, __: int, asked: Decisions, moves: Int64Array, to: Any = cells) -> None:
-            to.append(
-                2 * ((asked.deals * game.seats + asked.seats) * phases + asked.phases)
-                + (moves != PASS)
-            )
+    def started(rows: Int64Array) -> Batch:
+        batches.append((rows, batch := Batch.from_states(states[rows])))
+        batch.controllers[:] = seated[rows]
+        return batch
 
-        play_out(batch, players, conditions.seeds(span, number), count)
-        batches.append(batch)
-        results.append((batch.scores * weights).sum(1))
-        by_cell = np.bincount(np.concatenate(cells), minlength=2 * deals * game.seats * phases)
-        made = by_cell.astype(np.int16).reshape(deals, game.seats, phases, 2)
-        counts.append((made.sum(3, np.int16), made[..., 1]))
+    def count(_: Batch, __: int, asked: Decisions, moves: Int64Array) -> None:
+        made[batches[-1][0][asked.deals], asked.seats, asked.phases, (moves != PASS) * 1] += 1
 
+    if span.series:
+        with seeded(players, conditions.seeds(span, 0)):
+            for place in range(span.series):
+                _finish_place(started(numbers[:, place].ravel()), players, place, count)
+    else:
+        for number, rows in enumerate(numbers[:, 0].T):
+            play_out(started(rows), players, conditions.seeds(span, number), count)
     if sample:
-        sample.take(batches)
+        (sample.take_series if span.series else sample.take)([batch for _, batch in batches])
+    for rows, batch in batches:
+        states.rows[rows] = batch.states
+    ends, scores = Batch.from_states(states), states.scores.reshape(shape)
 
     def records(deal: int) -> list[dict[str, Any]]:
         return [
-            batch.record(deal)
-            | {"players": batch.controllers[deal].tolist(), "deal": span.first + deal}
-            for batch in batches
+            ends.record(deal * games + number) | {"players": players, "deal": span.first + deal}
+            for number, players in enumerate(controllers[deal].tolist())
         ]
 
-    points = points_of(np.stack(results, 1))[0]
+    points = points_of(results := (scores * weights).sum(2))[0]
     widest = np.argsort(-np.abs(points), kind="stable")[:WIDEST_KEPT].tolist()
-    asked, acted = np.stack(counts, 2)
     return MatchChunk(
-        results=np.stack(results, 1),
-        scores=np.stack([batch.scores for batch in batches], 1).astype(np.int32),
-        controllers=np.stack([batch.controllers for batch in batches], 1).astype(np.int8),
-        roles=np.stack([game.role_indices(batch.states) for batch in batches], 1).astype(np.int8),
-        asked=asked,
-        acted=acted,
+        results=results,
+        scores=scores.astype(np.int32),
+        controllers=controllers.astype(np.int8),
+        roles=game.role_indices(states.rows).reshape(shape).astype(np.int8),
+        asked=made.sum(3, np.int16).reshape(*shape, -1),
+        acted=made[..., 1].reshape(*shape, -1),
         widest=as_bytes([{"points": points[d], "games": records(d)} for d in widest if points[d]]),
         games=as_bytes([r for deal in range(deals) for r in records(deal)] if save_deals else []),
     )

@@ -21,6 +21,7 @@ from envs import Game, get_game
 from envs.checks.errors import whole_number
 from envs.engine.rng import checked_seed
 from kkota.arena.duplicate import Conditions
+from kkota.arena.schedule import Schedule
 from kkota.version import VERSION
 
 MOST_DEALS = 10_000_000
@@ -129,6 +130,7 @@ class Provenance:
     agents: list[Entry]
     versions: dict[str, str]
     failed: list[Failure] = field(default_factory=list, kw_only=True)
+    series: int | None = field(default=None, kw_only=True)
 
     @property
     def names(self) -> list[str]:
@@ -155,7 +157,7 @@ def package_versions(game: Game) -> dict[str, str]:
 
 
 def provenance(
-    conditions: Conditions, deals: int, agents: Sequence[Entry], failed: Sequence[Failure]
+    conditions: Conditions, schedule: Schedule, agents: Sequence[Entry], failed: Sequence[Failure]
 ) -> Provenance:
     game = conditions.game
     return Provenance(
@@ -163,7 +165,8 @@ def provenance(
         rules=dict(conditions.rules),
         all_rules=dict(game.rules(conditions.rules)),
         seed=conditions.seed,
-        deals=deals,
+        deals=schedule.deals,
+        series=schedule.series,
         agents=list(agents),
         versions=package_versions(game),
         failed=list(failed),

@@ -10,6 +10,7 @@ from envs import BadInput, get_game
 from envs.checks.errors import whole_number
 from kkota.arena import jobs, store
 from kkota.arena.deal_sets import read_deal_set
+from kkota.arena.duplicate import games_a_deal
 from kkota.arena.entering import Sources, enter_labelled, labelled_sources
 from kkota.arena.entrants import MOST_DEALS, checked_conditions, checked_deals
 from kkota.arena.extending import EarlierTournament
@@ -17,14 +18,13 @@ from kkota.arena.schedule import Schedule
 from kkota.arena.store import Results
 from kkota.arena.tournament import Tournament, checked_seating
 
-DEALS = 2000
-
 
 def evaluate(
     game: str | None = None,
     agents: Sources = (),
     *,
     deals: int | None = None,
+    series: int | None = None,
     seed: int | None = None,
     rules: Mapping[str, Any] | None = None,
     seating: str | None = None,
@@ -45,6 +45,7 @@ def evaluate(
         game: The game's name. An extended tournament keeps its own.
         agents: Names or objects, in a list or in a dict by label.
         deals: The deals in each match. The default is 2,000, or all those of ``deal_file``.
+        series: How many deals in a row the same players keep their seats, and may remember.
         seed: It decides the deals. The default is 0.
         rules: The game's options that are not at their defaults.
         seating: ``"sides"`` or ``"solo"``. The default is sides, where the deal decides them.
@@ -68,11 +69,11 @@ def evaluate(
     labelled, found = labelled_sources(agents), None
     earlier = None if extend is None else EarlierTournament.read(Path(os.path.abspath(extend)))
     if earlier:
-        earlier.refuse_changes(game, rules, seed, seating, deals, deal_file)
+        earlier.refuse_changes(game, rules, seed, seating, series, deals, deal_file)
         labelled, out, old = earlier.joined_by(labelled), out or earlier.folder, earlier.results
         game, rules, seed, seating = old.game, old.rules, old.seed, old.seating
         save_deals, until_decided = save_deals or old.save_deals, until_decided or old.until_decided
-        deals = deals or old.deals
+        deals, series = deals or old.deals, old.series
         if old.deal_file and deal_file is None:
             deal_file, found = old.deal_file.path, earlier.found(old.deal_file.path)
     if game is None:
@@ -80,18 +81,20 @@ def evaluate(
     out = store.anchored(out)
     conditions = checked_conditions(game, rules, 0 if seed is None else seed)
     if deal_file is None:
-        deals = checked_deals(DEALS if deals is None else deals)
+        deals = None if deals is None else checked_deals(deals)
     else:
         most = whole_number("deals", MOST_DEALS if deals is None else deals, 1, MOST_DEALS)
         deal_set, rules = read_deal_set(found or deal_file, conditions.game, conditions.rules, most)
         deal_set = replace(deal_set, name=str(deal_file))
         conditions = conditions._replace(game=get_game(game, rules), rules=rules, deal_set=deal_set)
         deals = len(deal_set.setups)
-    seating = checked_seating(conditions, seating)
+    seating = checked_seating(conditions, seating, series)
+    schedule = Schedule.checked(
+        deals, series, games_a_deal(conditions.game, seating), until_decided
+    )
     if save_deals and not out:
         raise BadInput("save_deals needs a folder to save them in: give out")
     entrants = enter_labelled(labelled, conditions, 2, move_seconds)
-    schedule = Schedule(deals, bool(until_decided))
     tournament = Tournament(conditions, entrants, schedule, seating, bool(save_deals))
     return jobs.run(
         tournament, out, workers, ray, verbose, strict, earlier.folder if earlier else None

@@ -50,6 +50,7 @@ class EarlierTournament:
         rules: Mapping[str, Any] | None,
         seed: int | None,
         seating: str | None,
+        series: int | None,
         deals: int | None,
         deal_file: object,
     ) -> None:
@@ -60,6 +61,7 @@ class EarlierTournament:
             "rules": played.rules({**old.rules, **rules}) != played.rules(old.rules),
             "seed": seed not in (None, old.seed),
             "seating": seating not in (None, old.seating),
+            "series" if old.series else "single deals": series not in (None, old.series),
             "deals, or more": isinstance(deals, int) and deals < old.deals,
             "random deals": deal_file is not None and old.deal_file is None,
         }

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
+from agents.player import Player
 from kkota.arena.duplicate import Conditions
 from kkota.arena.entering import MOST_AWAKE
 from kkota.arena.entrants import Entrant, Provenance
@@ -77,6 +78,9 @@ class Job(ABC, Generic[Chunk, Outcome]):
         """The job of the other entrants, if they have one."""
         return None
 
+    def players(self, task: Task) -> list[Player]:
+        return [self.entrants[index].player for index in task.entrants]
+
     def entrants_but(self, failed: Collection[int]) -> list[Entrant]:
         return [entrant for index, entrant in enumerate(self.entrants) if index not in failed]
 
@@ -100,14 +104,18 @@ class Job(ABC, Generic[Chunk, Outcome]):
 
     def key(self, task: Task) -> str:
         """The store's. It has nothing of the rest of the plan, so any job can use the chunk."""
-        (first, deals), deal_set = task.span, self.conditions.deal_set
+        (first, deals, _), deal_set = task.span, self.conditions.deal_set
         own_deals = deal_set and deal_set.digest(first, first + deals)
-        rest = short_hash(self._terms, self.measures(task), own_deals)
+        rest = short_hash(self._terms_of(task), self.measures(task), own_deals)
         return f"{self._tokens(task)}_{first}-{deals}-{rest}"
 
     def ledger_name(self, task: Task, controller: int) -> str:
         """The same for more deals of the chunk, since those repeat its prompts."""
-        return f"{self._tokens(task)}_{task.span.first // CHUNK}-{self._terms}-{controller}.jsonl"
+        chunk, terms = task.span.first // CHUNK, self._terms_of(task)
+        return f"{self._tokens(task)}_{chunk}-{terms}-{controller}.jsonl"
+
+    def _terms_of(self, task: Task) -> str:
+        return short_hash(self._terms, task.span.series) if task.span.series else self._terms
 
     def _tokens(self, task: Task) -> str:
         return "-".join(self.entrants[index].token for index in task.entrants)

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict, astuple, fields, replace
-from itertools import chain, count
+from dataclasses import asdict, fields, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from agents.outside.ledger import Answers
-from envs import BadInput, Decisions
+from envs import BadInput
 from envs.native.arrays import Int64Array
 from kkota import files, terminal
 from kkota.arena import store
@@ -20,12 +20,13 @@ from kkota.arena.entrants import Entrant, provenance
 from kkota.arena.job import Job, Task, short_hash
 from kkota.arena.keeping import Folder
 from kkota.arena.playing import Awake, Playing
-from kkota.arena.replaying import Sample, has_changed
+from kkota.arena.replaying import Choices, Sample, has_changed
 from kkota.arena.store import LOGS, Results
 from kkota.arena.withdrawing import Roster, with_failures
 from kkota.workers import WorkerPool, worker_pool
 
 CHECKED_AT_THE_END = 4  # of each outside agent's new chunks, from its first to its last
+OF_SERIES = ("series", "seating", "by_deal", "late_gain")  # keys that other results may lack
 
 
 def run(
@@ -52,7 +53,7 @@ def run(
             hint = f" To go on, repeat the command{folder.out_flag()}" * kept.has_results
             raise KeyboardInterrupt("Interrupted." + hint) from None
         outcome = driver.outcome()
-        results = {"format": store.FORMAT, **asdict(outcome)}
+        results = {"format": store.FORMAT, **asdict(outcome, dict_factory=_given)}
         if not kept.has_results and not verbose:
             return results
         report = with_failures(roster.job.report(outcome, driver.played), outcome)
@@ -61,6 +62,10 @@ def run(
     if verbose:
         report.print(kept.folder if kept.has_results else None)
     return results
+
+
+def _given(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {key: value for key, value in pairs if value is not None or key not in OF_SERIES}
 
 
 class _Driver:
@@ -109,7 +114,7 @@ class _Driver:
             self.roster.withdraw({index: str(error)})
             return False
 
-    def _samples(self, chunks: Sequence[tuple[str, int]]) -> Iterator[tuple[Decisions, Int64Array]]:
+    def _samples(self, chunks: Sequence[tuple[str, int]]) -> Iterator[tuple[Choices, Int64Array]]:
         for key, controller in chunks:
             arrays = self.store.get(key)
             try:
@@ -122,20 +127,20 @@ class _Driver:
                     f"the chunk {key} in {self.store.folder} is damaged: delete it"
                 ) from None
             if choices:
-                replies = arrays.get(f"replies_{controller}", choices[1][None])
-                yield (
-                    choices[0],
-                    replies if replies.shape[1:] == choices[1].shape else choices[1][None],
-                )
+                replies = arrays.get(f"replies_{controller}", made := choices.moves[None])
+                yield choices, replies if replies.shape[1:] == choices.moves.shape else made
 
     def played(self, task: Task) -> Any:
-        """Nothing, if the store lacks it."""
-        arrays, kind = self.store.get(self.job.key(task)) or {}, self.job.chunk_class
-        names = [field.name for field in fields(kind)]
-        if not arrays.keys() >= {*names, "answers", "sample"}:
-            return None
-        chunk = kind(**{name: arrays[name] for name in names})
-        return chunk if self.job.is_whole(chunk) else None
+        return self._stored(task)[0]
+
+    def _stored(self, task: Task) -> tuple[Any, Any]:
+        """The chunk and its agents' counts of answers, or nothing if the store lacks it."""
+        names = [field.name for field in fields(self.job.chunk_class)]
+        if arrays := self.store.get(self.job.key(task), *names, "answers"):
+            answers = arrays.pop("answers")
+            if self.job.is_whole(chunk := self.job.chunk_class(**arrays)):
+                return chunk, answers
+        return None, None
 
     def complete(self, pool: WorkerPool, verbose: bool) -> None:
         """Each time that agents leave, the job of the others goes on from the same store."""
@@ -143,18 +148,11 @@ class _Driver:
         with terminal.progress(verbose) as show:
             while True:
                 self._play_missing(pool, show, fresh)
-                for index, entrant in (
-                    enumerate(self.job.entrants) if not self.roster.leaving else ()
-                ):
-                    if (
-                        (chunks := fresh.pop(entrant.token, []))
-                        and not entrant.is_ours
-                        and entrant.seen is None
-                    ):
-                        places = np.unique(
-                            np.linspace(0, len(chunks) - 1, CHECKED_AT_THE_END, dtype=int)
-                        )
-                        if self._has_changed(index, [chunks[place] for place in places]):
+                for index, entrant in enumerate(() if self.roster.leaving else self.job.entrants):
+                    chunks = fresh.pop(entrant.token, [])
+                    if chunks and not entrant.is_ours and entrant.seen is None:
+                        places = np.linspace(0, len(chunks) - 1, CHECKED_AT_THE_END, dtype=int)
+                        if self._has_changed(index, [chunks[at] for at in np.unique(places)]):
                             reason = "changed while it played: it no longer makes its earlier moves"
                             self.roster.withdraw({index: reason})
                 if not self.roster.settle():
@@ -165,13 +163,16 @@ class _Driver:
     ) -> None:
         job, roster, done = self.job, self.roster, count(1)
         total = len(job.lineups()) * len(job.schedule.spans())
+        self.answers = np.zeros((len(job.entrants), len(fields(Answers))), np.int64)
 
         def missing(tasks: Iterable[Task]) -> Iterator[Task]:
             for task in tasks:
-                if roster.leaving.intersection(task.entrants) or self.played(task):
-                    next(done)
-                else:
-                    yield task
+                if not roster.leaving.intersection(task.entrants):
+                    if (answers := self._stored(task)[1]) is None:
+                        yield task
+                        continue
+                    np.add.at(self.answers, list(task.entrants), answers)
+                next(done)
 
         portable = all(entrant.player.portable for entrant in job.entrants)
         play = Playing(job, self.store, self.awake)
@@ -187,6 +188,7 @@ class _Driver:
                             raise stop from result.__cause__
                     elif result:
                         self.store.put(job.key(task), result)
+                        np.add.at(self.answers, list(task.entrants), result["answers"])
                         for controller, index in enumerate(task.entrants):
                             chunks = fresh.setdefault(job.entrants[index].token, [])
                             chunks.append((job.key(task), controller))
@@ -202,17 +204,7 @@ class _Driver:
         return sum(tokens.issuperset(store.tokens_in(key)) for key in keys)
 
     def outcome(self) -> Any:
-        job = self.job
-        answers = np.zeros((len(job.entrants), len(astuple(Answers()))), np.int64)
-        for task in chain.from_iterable(job.tasks()):
-            np.add.at(
-                answers,
-                list(task.entrants),
-                (self.store.get(job.key(task), "answers") or {})["answers"],
-            )
-        counts = (Answers(*row) for row in answers.tolist())
+        job, counts = self.job, (Answers(*row) for row in self.answers.tolist())
         entries = [one.describe(own) for one, own in zip(job.entrants, counts, strict=True)]
         failed = self.roster.failures(self.folder.earlier.get("failed"))
-        return job.results(
-            self.played, provenance(job.conditions, job.schedule.deals, entries, failed)
-        )
+        return job.results(self.played, provenance(job.conditions, job.schedule, entries, failed))

@@ -17,7 +17,8 @@ from kkota.arena.job import Job, Task
 from kkota.arena.schedule import Span
 from kkota.arena.store import FAILURE, FORMAT, INDEX, PLAN, RESULTS, Index, Results, Store
 
-TERMS = ("game", "all_rules", "seed", "seating", "suite", "command")
+TERMS = ("game", "all_rules", "seed", "series", "seating", "suite", "command")
+IN_WORDS = {"all_rules": "set of rules", "series": "--series"}
 FLAGS = ("save_deals", "signals")  # they add to the results
 NEW_FOLDER = "choose another --out"
 
@@ -25,7 +26,11 @@ NEW_FOLDER = "choose another --out"
 def plan_of(job: Job[Any, Any]) -> dict[str, Any]:
     game, rules, seed, *_ = job.conditions
     plan = {"format": FORMAT, "game": game.name, "all_rules": game.rules(rules), "seed": seed}
-    return plan | {"suite": getattr(job, "suite", None), **job.settings()}
+    return plan | {
+        "series": job.schedule.series,
+        "suite": getattr(job, "suite", None),
+        **job.settings(),
+    }
 
 
 def _read_plan(folder: Path) -> dict[str, Any] | None:
@@ -73,7 +78,7 @@ class Folder:
         old_rules = job.conditions.game.rules({}) | dict(old.get("all_rules", {}))
         for key in TERMS:
             if (old_rules if key == "all_rules" else old.get(key)) != plan.get(key):
-                yield f"those have another {key.replace('all_rules', 'set of rules')}"
+                yield f"those have another {IN_WORDS.get(key, key)}"
         if old["deals"] > job.schedule.deals:
             yield f"those are of {old['deals']:,} deals"
         if job.schedule.until_decided and not old.get("until_decided"):

@@ -58,7 +58,7 @@ class Playing:
             for c, one in enumerate(entrants)
         ]
         try:
-            with self.awake.using(*(entrant.player for entrant in entrants)):
+            with self.awake.using(*self.job.players(task)):
                 return self._played(task, ledgers)
         except AgentFailure as failure:
             self.failed.add(task.entrants[failure.controller])
@@ -78,7 +78,7 @@ class Playing:
             may_change = not entrant.is_ours and (self.store.lasts or entrant.seen is None)
             if may_change and not own.answers.asked and (choices := sample.choices_of(controller)):
                 try:
-                    arrays[f"replies_{controller}"] = replies_of(entrant.player, *choices)
+                    arrays[f"replies_{controller}"] = replies_of(entrant.player, choices)
                 except Misplay as error:
                     raise AgentFailure(str(error), controller, None) from error.__cause__
         answers = np.array([astuple(own.answers) for own in ledgers])

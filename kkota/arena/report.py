@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 from envs import get_game
 from envs.core.text import signed, told, tricks_of
 from envs.records.deals import state_of
+from kkota.arena import curves
 from kkota.arena.duplicate import default_seating
-from kkota.arena.entrants import Entry, TextEntry
+from kkota.arena.entrants import Entry, Provenance, TextEntry
 from kkota.arena.results import AgentInterval, ChoiceStatistics, Match, Role, RoleAgainst, Standings
 from kkota.reports import pages
 from kkota.reports.report import ResultsReport
@@ -33,6 +34,10 @@ def _outcome(match: Match, names: Sequence[str]) -> str:
     return f"undecided: needs about {needed:,} deals"
 
 
+def in_series(results: Provenance) -> str:
+    return f" in series of {results.series}" if results.series else ""
+
+
 def verdict(results: Standings) -> str:
     """Who is best, by how much, and how surely."""
     best, second = sorted(range(len(results.names)), key=lambda i: -results.ratings[i].centre)[:2]
@@ -45,7 +50,7 @@ def verdict(results: Standings) -> str:
     rival = min(doubtful or [second], key=lambda index: matches[index][0].centre)
     (points, deals), names = matches[rival], results.names
     score = f"{shown(points, 'points')} points a deal against {names[rival]}"
-    basis = f"on {deals:,} deal{'s' * (deals > 1)}"
+    basis = f"on {deals:,} deal{'s' * (deals > 1)}{in_series(results)}"
     if doubtful:
         highest = f"{names[best]} is rated highest, and scores {score}, {basis}"
         return f"No agent is clearly best: {highest}."
@@ -79,7 +84,7 @@ def tables_of(results: Standings) -> list[Table]:
         Table(
             "matches",
             f"Matches: the points a deal that a wins from b, on {'up to ' * early}"
-            f"{results.deals:,} duplicate deals (95% intervals)",
+            f"{results.deals:,} duplicate deals{in_series(results)} (95% intervals)",
             "The win rate is a's too, with a drawn game as half. An undecided match gives the deals"
             " that would likely decide it, if its mean is true."
             + " Each stopped once it was decided, which the intervals allow for."
@@ -92,6 +97,7 @@ def tables_of(results: Standings) -> list[Table]:
                 for m in results.matches
             ],
         ),
+        *curves.tables_of(_by_match(results), "match"),
         answers_table(results.agents),
         Table(
             "groups",
@@ -132,6 +138,11 @@ def tables_of(results: Standings) -> list[Table]:
             " did. Good hands declare more, so the difference is not the choice's own worth.",
         ),
     ]
+
+
+def _by_match(results: Standings) -> dict[str, Match]:
+    names = results.names
+    return {f"{names[m.a_index]} against {names[m.b_index]}": m for m in results.matches}
 
 
 def _ranked(results: Standings) -> list[AgentInterval]:
@@ -191,7 +202,11 @@ def _told(record: dict[str, Any]) -> dict[str, Any]:
 def _command(results: Standings) -> str:
     words = ["--game", results.game, "--agents", *(agent.argument for agent in results.agents)]
     words += ["--deals", str(results.deals), "--seed", str(results.seed)]
-    words += ["--seating", results.seating]
+    words += [
+        "--seating",
+        results.seating,
+        *["--series", str(results.series)] * bool(results.series),
+    ]
     words += ["--deal-file", results.deal_file.path] if results.deal_file else []
     words += ["--until-decided"] * results.until_decided + ["--save-deals"] * results.save_deals
     return pages.command_line("evaluate", *words, rules=results.rules)
@@ -210,9 +225,10 @@ def report_of(results: Standings) -> ResultsReport:
             "matrix": _matrix(results),
             "roles": _role_matrices(results),
             "ratings": _ratings_plot(results),
+            "curves": curves.plot_of(_by_match(results)),
             "swings": [(swing, list(map(_told, swing.games))) for swing in results.widest_swings],
         },
         for_papers="matches",
         notes=[f"Warning: {text}" for text in results.warnings],
-        unprinted=("roles", "roles_against", "choices"),
+        unprinted=("roles", "roles_against", "choices", "by_deal"),
     )

@@ -8,8 +8,16 @@ from kkota.reports.statistics import Interval
 from kkota.reports.tables import Column, Rate
 
 
+@dataclass(frozen=True, kw_only=True)
+class OverSeries:
+    """Results of single deals have neither."""
+
+    by_deal: list[Interval] | None = None  # for each place in a series
+    late_gain: Interval | None = None  # the second half of a series, less the first
+
+
 @dataclass(frozen=True)
-class Match:
+class Match(OverSeries):
     a: str
     b: str
     a_index: int

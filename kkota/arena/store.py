@@ -7,7 +7,6 @@ import io
 import json
 import os
 import tempfile
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -76,10 +75,9 @@ def tokens_in(key: str) -> list[str]:
 def arrays_in(path: Path, *names: str) -> Arrays | None:
     """A damaged chunk counts as missing, and is played again."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > LARGEST_RESULTS:
-                return None
         with np.load(path, allow_pickle=False) as arrays:
+            if sum(member.file_size for member in arrays.zip.infolist()) > LARGEST_RESULTS:
+                return None
             return {name: arrays[name] for name in names or arrays}
     except Exception:  # a damaged archive can raise nearly anything
         return None

@@ -10,6 +10,7 @@ from envs import Game
 from envs.native.arrays import Float64Array, Int64Array
 from kkota.arena import ratings
 from kkota.arena.behaviour import Behaviour, Sums, sums_of
+from kkota.arena.curves import Curve
 from kkota.arena.duplicate import WIDEST_KEPT, MatchChunk, from_bytes, points_of, with_names
 from kkota.arena.entrants import Entrant
 from kkota.arena.ratings import Pair
@@ -23,17 +24,7 @@ from kkota.arena.results import (
     Swing,
 )
 from kkota.arena.schedule import Schedule
-from kkota.reports.statistics import (
-    FEWEST_DEALS,
-    RATE,
-    Interval,
-    Tally,
-    between,
-    deals_to_decide,
-    weighted,
-)
-
-TOO_FEW = f"With fewer than {FEWEST_DEALS} deals, no honest interval can be given for points."
+from kkota.reports.statistics import RATE, Interval, Tally, between, deals_to_decide, weighted
 
 
 class MatchTally:
@@ -42,19 +33,24 @@ class MatchTally:
     def __init__(self, schedule: Schedule) -> None:
         self.schedule, self.deals, self.games_a_deal = schedule, 0, 0
         self._points, self._wins, self._single_games = Tally(), Tally(RATE), Tally()
+        self.curve = Curve(schedule)
 
     def add(self, results: Int64Array) -> None:
         """A's result by deal and game."""
         points, wins = points_of(results)
         self.deals, self.games_a_deal = self.deals + len(points), results.shape[1]
-        self._points.add(points)
-        self._wins.add(wins)
+        self._points.add(self.schedule.by_unit(points))
+        self._wins.add(self.schedule.by_unit(wins))
         self._single_games.add(results)
+        self.curve.add(points)
+
+    @property
+    def _game_size(self) -> float:
+        return max(map(self._single_games.size, range(self.games_a_deal)))
 
     @property
     def typical(self) -> float:
-        """The size of one game's result: what a deal that these missed might be worth."""
-        return max(1.0, *map(self._single_games.size, range(self.games_a_deal)))
+        return self.schedule.reach(self._game_size)
 
     @property
     def points(self) -> Interval:
@@ -62,13 +58,15 @@ class MatchTally:
         return self._points.interval(typical=self.typical, confidence=confidence)
 
     def match(self, entrants: Sequence[Entrant], a: int, b: int) -> Match:
-        points = self.points
-        wins = self._wins.interval(confidence=self.schedule.confidence(self.deals))
+        points, confidence = self.points, self.schedule.confidence(self.deals)
+        wins, unit = self._wins.interval(confidence=confidence), self.schedule.unit
         if not self._points.size() and entrants[a].is_same_as(entrants[b]):
             points, wins = Interval(0.0, 0.0, 0.0), Interval(0.5, 0.5, 0.5)  # by symmetry
         error, games = self._points.error() or 0.0, range(self.games_a_deal)
         unpaired = sum((self._single_games.error(g) or 0) ** 2 for g in games) / len(games) ** 2
-        needed = None if points.decided else deals_to_decide(points.centre, error, self.deals)
+        needed = (
+            None if points.decided else deals_to_decide(points.centre, error, self.deals // unit)
+        )
         return Match(
             a=entrants[a].label,
             b=entrants[b].label,
@@ -77,9 +75,10 @@ class MatchTally:
             points=points,
             win_rate=wins,
             decided=points.decided,
-            deals_to_decide=needed,
+            deals_to_decide=needed and needed * unit,
             duplicate_gain=unpaired / error**2 if error else None,
             deals=self.deals,
+            **self.curve.fields(self._game_size, confidence),
         )
 
 
@@ -107,15 +106,16 @@ class Summary:
         points, sums = [], [Sums() for _ in self.entrants]
         for pair, chunk in chunks:
             self.matches[pair].add(chunk.results)
-            points.append(points_of(chunk.results)[0])
+            points.append(self.schedule.by_unit(points_of(chunk.results)[0]))
             for controller, agent in enumerate(pair):
                 own = chunk.controllers == controller
-                in_match = sums_of(self.game, chunk, own)
+                in_match = sums_of(self.game, chunk, own, self.schedule.unit)
                 for name, values in in_match.items():
                     sums[agent][name] = sums[agent].get(name, 0) + values
                 if seating != "sides":
                     # Only when alone do all of an opponent's rivals have the same company.
-                    in_match = sums_of(self.game, chunk, own & (own.sum(2, keepdims=True) == 1))
+                    alone = own & (own.sum(2, keepdims=True) == 1)
+                    in_match = sums_of(self.game, chunk, alone, self.schedule.unit)
                 self.against[agent, pair[1 - controller]].add(in_match)
             names = [self.entrants[agent].name for agent in pair]
             for deal in from_bytes(chunk.widest):
@@ -174,7 +174,7 @@ class Summary:
                 for index, name in enumerate(names)
             ],
             "cycles": cycles,
-            "warnings": warnings + [TOO_FEW] * (self.schedule.deals < FEWEST_DEALS),
+            "warnings": warnings + self.schedule.warnings,
             "groups": self._groups(),
             "roles": [row for behaviour in self.behaviour for row in behaviour.roles()],
             "roles_against": [

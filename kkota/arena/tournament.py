@@ -41,10 +41,8 @@ class Matches(Job[MatchChunk, Outcome]):
         return len(chunk.games) > 0 or not self.save_deals
 
     def play(self, task: Task, sample: Sample) -> MatchChunk:
-        players = [self.entrants[index].player for index in task.entrants]
-        return play_chunk(
-            self.conditions, self.seating, players, task.span, self.save_deals, sample
-        )
+        players, span = self.players(task), task.span
+        return play_chunk(self.conditions, self.seating, players, span, self.save_deals, sample)
 
 
 @dataclass(frozen=True)
@@ -102,7 +100,7 @@ class Tournament(Matches[Standings]):
                 yield duplicate.as_bytes(named).tobytes()
 
 
-def checked_seating(conditions: Conditions, seating: str | None) -> str:
+def checked_seating(conditions: Conditions, seating: str | None, series: int | None = None) -> str:
     default = default_seating(conditions.game, conditions.rules)
     if seating is not None and seating not in SEATINGS:
         raise unknown("seating", seating, SEATINGS)
@@ -111,4 +109,10 @@ def checked_seating(conditions: Conditions, seating: str | None) -> str:
             "the seating sides needs sides that are dealt, and the auction decides them:"
             " use solo, or --rule bidding=false"
         )
+    if series and not conditions.seats_keep_sides():
+        if seating == "sides":
+            raise BadInput(
+                "a series keeps its seats while the sides change, so its seating is solo"
+            )
+        return "solo"
     return seating or default

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from itertools import groupby, islice
 from typing import Any
 
+from agents.outside.adapter import agent_at
 from envs import View, get_game
 from envs.adapters.render import describe
 from envs.core.positions import is_position
@@ -27,7 +28,7 @@ def _show(view: View) -> None:
 
 
 def _rank(adviser: Adviser, view: View) -> None:
-    (opinion,), agent = adviser.advice([view]), adviser.agent_for(view.seat)
+    (opinion,), agent = adviser.advice([view]), agent_at(adviser.player, view.seat)
     headings, ranked = columns("move", probability="rate"), opinion.ranked[:MOST_RANKED]
     Table("advice", f"Seat {view.seat}'s moves, best first", "", headings, ranked).print()
     say(value_in_words(opinion.value))

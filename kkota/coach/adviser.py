@@ -11,8 +11,8 @@ import numpy as np
 from agents.naming.loading import as_player
 from agents.network.agent import NetworkAgent
 from agents.network.verdicts import bar_worse_moves, played_out
-from agents.outside.adapter import OutsideAgent
-from agents.outside.checking import choice_of
+from agents.outside.adapter import agent_at
+from agents.outside.checking import choice_of, plain_value
 from agents.outside.seeding import seeded_for
 from agents.search.likelihood import independent_deals, past_policy
 from agents.search.parameters import SearchParameters
@@ -82,9 +82,6 @@ class Adviser:
             self.opinions(decisions.views())
             Minimax(decisions.game, decisions.determinize(1).rows[0], 0, 2)
 
-    def agent_for(self, seat: int) -> Any:
-        return self.player.instance(seat) if isinstance(self.player, OutsideAgent) else self.player
-
     def advice(self, views: Sequence[View]) -> list[Opinion]:
         """As `opinions`, but a network leaves out the moves that give up what the solver proves."""
         return self.opinions(views, with_proofs=True)
@@ -103,7 +100,7 @@ class Adviser:
         return list(map(partial(self._asked, decisions.game), self._choose(decisions), views))
 
     def _asked(self, game: Game, move: int, view: View) -> Opinion:
-        methods = (getattr(self.agent_for(view.seat), name, None) for name in ("policy", "value"))
+        methods = (getattr(agent_at(self.player, view.seat), m, None) for m in ("policy", "value"))
         try:
             return _opinion(game, move, *(ask(view) if callable(ask) else None for ask in methods))
         except BadInput:
@@ -149,9 +146,7 @@ def _opinion(game: Game, move: int, policy: Any = None, value: Any = None) -> Op
     name, action = game.action_name, game.to_action
     ranked = sorted(dict(policy or {}).items(), key=lambda pair: -float(pair[1]))
     policy = {name(action(one)): float(prob) for one, prob in ranked}
-    # A class that is older than `value` may mean something else by that name.
-    is_value = isinstance(value, dict) and {"points", "win"} <= value.keys()
-    value = {key: float(value[key]) for key in ("points", "win")} if is_value else {}
+    value = plain_value(value) or {}
     if not all(map(isfinite, [*policy.values(), *value.values()])):
         raise BadInput("the agent gave a policy or a value that is not finite")
     return Opinion(name(int(move)), policy or None, value or None)

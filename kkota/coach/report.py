@@ -9,14 +9,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 import envs
-from envs import BadInput, Game, View, get_game
-from envs.checks.errors import brief
+from envs import Game, View, get_game
 from envs.core.text import Who, capital, question, seat_names, table_names, told, tricks_of
 from envs.games.registry import game_of
 from kkota.coach.adviser import NO_VALUE, Adviser, moves_in_words, value_in_words
 from kkota.coach.judging import SAMPLES, JudgedMove, judged
 from kkota.coach.losses import ENDGAME_CARDS, PlayerLosses
-from kkota.coach.sources import known_steps, real_choices
+from kkota.coach.sources import hinted_steps, known_steps, real_choices
 from kkota.reports import pages
 from kkota.reports.statistics import Interval
 from kkota.reports.tables import Table, columns, print_report, shown
@@ -46,13 +45,6 @@ def likeliest(policy: Mapping[str, float] | None, most: int) -> list[tuple[str, 
     """The best move, and those after it that have a real chance."""
     ranked = list((policy or {}).items())[:most]
     return ranked[:1] + [pair for pair in ranked[1:] if pair[1] >= LEAST_RANKED]
-
-
-def hinted_steps(deal: Mapping[str, Any]) -> list[int]:
-    steps = deal.get("hinted", [])
-    if not isinstance(steps, list | tuple) or any(type(step) is not int for step in steps):
-        raise BadInput(f"hinted must be a list of places among the moves, not {brief(steps)}")
-    return list(steps)
 
 
 def cost_in_words(choice: JudgedMove) -> str:

@@ -15,7 +15,14 @@ from kkota.coach import losses, report
 from kkota.coach.adviser import Adviser
 from kkota.coach.judging import judged
 from kkota.coach.losses import Losses, PlayerLosses
-from kkota.coach.sources import PlayedMove, deals_in, known_steps, real_choices
+from kkota.coach.sources import (
+    PlayedMove,
+    deals_in,
+    hinted_steps,
+    known_steps,
+    players_of,
+    real_choices,
+)
 
 FORMAT = 1
 MOST_SAMPLES = 10_000
@@ -24,17 +31,14 @@ DEALS_TOGETHER = 32
 
 def _players(deal: PlacedDeal, game: Game, seat: int | None, player: str | None) -> dict[int, str]:
     """The seats to review, with their players' names."""
-    names = deal.get("players") or [f"seat {number}" for number in range(game.seats)]
-    if not isinstance(names, list | tuple) or len(names) != game.seats:
-        raise BadInput(f"players must be a list of {game.seats} names, not {brief(names)}")
-    hands = game.hands_given(deal)
+    names, hands = players_of(deal, game), game.hands_given(deal)
     seat = deal.get("seat") if seat is None and player is None else seat
     if seat is not None and hands[whole_number("seat", seat, 0, game.seats - 1)] is None:
         raise BadInput(f"seat {seat}'s hand is not given, so its choices cannot be judged")
     return {
-        number: str(name)
+        number: name
         for number, name in enumerate(names)
-        if seat in (None, number) and player in (None, str(name)) and hands[number]
+        if seat in (None, number) and player in (None, name) and hands[number]
     }
 
 
@@ -53,7 +57,7 @@ def _losses(
             for deal in some:
                 game = get_game(deal["game"])
                 with placed(deal):
-                    players, hinted = _players(deal, game, seat, player), report.hinted_steps(deal)
+                    players, hinted = _players(deal, game, seat, player), hinted_steps(deal)
                     steps = real_choices(known_steps(deal, players))
                     for number, name in players.items():
                         own = [step for step in steps if step[0].seat == number]

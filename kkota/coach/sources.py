@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import envs
-from envs import BadInput, View
+from envs import BadInput, Game, View
 from envs.checks.errors import brief, whole_number
 from envs.checks.textfiles import read_json_values
 from envs.records.deal_files import PlacedDeal, checked, placed, read_records
@@ -69,6 +69,20 @@ def deals_in(
     if deal is None:
         lacking = "deals" if index is None else f"deal number {index}; they count from 0"
         raise BadInput(f"{brief(source) if isinstance(source, list) else source} has no {lacking}")
+
+
+def players_of(deal: Mapping[str, Any], game: Game) -> list[str]:
+    names = deal.get("players") or [f"seat {number}" for number in range(game.seats)]
+    if not isinstance(names, list | tuple) or len(names) != game.seats:
+        raise BadInput(f"players must be a list of {game.seats} names, not {brief(names)}")
+    return list(map(str, names))
+
+
+def hinted_steps(deal: Mapping[str, Any]) -> list[int]:
+    steps = deal.get("hinted", [])
+    if not isinstance(steps, list | tuple) or any(type(step) is not int for step in steps):
+        raise BadInput(f"hinted must be a list of places among the moves, not {brief(steps)}")
+    return list(steps)
 
 
 def real_choices(steps: Iterable[PlayedMove]) -> list[PlayedMove]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.outside.adapter import OutsideAgent
+from agents.outside.adapter import agent_at
 from agents.outside.checking import Misplay
 from agents.outside.child import ChildAgent
 from agents.player import Player, latest_defined
@@ -27,8 +27,7 @@ def stage_count(game: Game) -> int:
 
 
 def has_belief(player: Player, game: Game) -> bool:
-    agent = player.instance(0) if isinstance(player, OutsideAgent) else player
-    return game.side_letter is not None and callable(getattr(agent, "belief", None))
+    return game.side_letter is not None and callable(getattr(agent_at(player, 0), "belief", None))
 
 
 def _ask(player: Any, decisions: Decisions) -> Float64Array:
@@ -37,9 +36,8 @@ def _ask(player: Any, decisions: Decisions) -> Float64Array:
         return np.asarray(whole.beliefs(decisions))
     seats, answers = decisions.game.seats, []
     for view, deal in zip(decisions.views(), decisions.deals.tolist(), strict=True):
-        agent = player.instance(view.seat) if isinstance(player, OutsideAgent) else player
         try:
-            answer = agent.belief(view)
+            answer = agent_at(player, view.seat).belief(view)
             probs = np.array([answer[seat] for seat in range(len(answer))], float)
         except Exception as error:
             raise Misplay(f"failed in belief: {describe_exception(error)}", deal) from error

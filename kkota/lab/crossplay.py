@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agents.outside.checking import Misplay
 from agents.outside.ledger import answering_for
 from agents.outside.seeding import seeded_globals
 from agents.player import Player
 from envs import Batch, Decisions
 from envs.batch import PAUSED
 from envs.native.arrays import BoolArray, Float32Array, Float64Array, Int16Array, Int64Array
-from kkota.arena.duplicate import Conditions, failure_of, play_out
+from kkota.arena.duplicate import Conditions, play_out, turn_of
 from kkota.arena.job import Task
 from kkota.arena.replaying import Sample
 from kkota.lab import beliefs, cooperation, signals
@@ -61,10 +60,8 @@ def play_pair(
             return
         counts[controller].add(batch, decisions, moves)
         if believers[controller]:
-            try:
+            with turn_of(batch, controller):
                 beliefs.count(batch, players[controller], decisions, sums[controller])
-            except Misplay as error:
-                raise failure_of(batch, controller, error) from error
 
     # An agent and its own copy have only one order.
     orders = (0,) if task.entrants[0] == task.entrants[1] else (0, 1)

@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 from pydantic import TypeAdapter
 
 from envs import get_game
-from kkota.arena.report import answers_table
+from kkota.arena import curves
+from kkota.arena.report import answers_table, in_series
 from kkota.arena.store import Results
 from kkota.lab import zoo
 from kkota.lab.beliefs import CARDS_A_STAGE
@@ -24,11 +25,17 @@ HELP = {  # by measure
 }
 
 
+def _measure(results: StudyResults) -> str:
+    if results.seating == "guest":
+        return "the agent's own points a deal, among copies of the partner"
+    return f"the team's total points a deal, against {results.opponent.name}"
+
+
 def _pairs(results: StudyResults, key: str, title: str) -> Table:
-    names, matrix = results.names, getattr(results, key) or []
+    names, matrix = results.names, (not results.series and getattr(results, key)) or []
     return Table(
         key,
-        f"{title}: the team's total points a deal, against {results.opponent.name}",
+        f"{title}: {_measure(results)}",
         "",
         columns("agent", "partner", points="points"),
         [[names[i], names[j], row[j]] for i, row in enumerate(matrix) for j in range(i, len(row))],
@@ -40,12 +47,15 @@ def verdict(results: StudyResults) -> str:
     (best, *others), deals = results.ranking, results.deals_with_pairs
     if not deals:
         return "No deal had a team of two, so there is no score. Play more deals."
-    terms = f"On {deals:,} deal{'s' * (deals > 1)} against {results.opponent.name}"
+    is_guest, strangers = results.seating == "guest", "the strangers" if results.ad_hoc else ""
+    strangers = "these agents" if results.series and not results.partners else strangers
+    terms = f"On {deals:,} deal{'s' * (deals > 1)}{in_series(results)}"
+    terms += f" against {results.opponent.name}" * (not is_guest)
     score = f"{shown(best.score, 'points')} points a deal"
     if not others:
-        company = "the strangers" if results.ad_hoc else "its own copy"
-        return f"{terms}, the team of {best.agent} and {company} scores {score}."
-    kind = "partner for the strangers" if results.ad_hoc else "pair"
+        team = f"the team of {best.agent} and {strangers or 'its own copy'}"
+        return f"{terms}, {f'{best.agent} among {strangers}' if is_guest else team} scores {score}."
+    kind = f"{'guest of' if is_guest else 'partner for'} {strangers}" if strangers else "pair"
     worst = f"the worst is {others[-1].name}, at {shown(others[-1].score, 'points')}"
     doubtful = [team for team in others if not (team.behind and team.behind.decided)]
     rival = (doubtful or others)[0]
@@ -62,8 +72,7 @@ def _ranking(results: StudyResults) -> Table:
     teams = results.ranking if len(results.ranking) > 1 else []
     return Table(
         "ranking",
-        f"{'With strangers' if results.ad_hoc else 'Cross-play'}, best first:"
-        f" the team's total points a deal, against {results.opponent.name}",
+        f"{'With strangers' if results.ad_hoc else 'Cross-play'}, best first: {_measure(results)}",
         "The lead is taken deal by deal, which cancels much of the luck of the cards. So it can be"
         " clear of zero where the two teams' own intervals overlap.",
         columns("agent" if results.ad_hoc else "pair", points="points", lead_of_the_best="points"),
@@ -75,10 +84,10 @@ def _ad_hoc(results: StudyResults) -> Table:
     rows: list[list[Any]] = []
     for row in results.ad_hoc:
         rows.append([row.agent, "(all)", row.score, row.reference, row.shortfall])
-        rows += [[row.agent, *vars(part).values()] for part in row.by_partner]
+        rows += [[row.agent, p.partner, p.score, p.reference, p.shortfall] for p in row.by_partner]
     return Table(
         "ad_hoc",
-        f"With each stranger: the team's total points a deal, against {results.opponent.name}",
+        f"With each stranger: {_measure(results)}",
         "The reference is what pretrained-1 scores after a short training with that partner, so a"
         " low one shows a poor partner. The shortfall is the reference less the points."
         * any(part.reference for row in results.ad_hoc for part in row.by_partner),
@@ -161,6 +170,7 @@ def tables_of(results: StudyResults) -> list[Table]:
     return [
         _ranking(results),
         _ad_hoc(results),
+        *curves.tables_of({row.agent: row for row in results.ad_hoc}, "agent"),
         _pairs(results, "cross_play", "Cross-play"),
         _conventions(results),
         _pairs(results, "cross_play_against_lone", "Three against a lone player"),
@@ -202,7 +212,8 @@ def _command(results: StudyResults, signals: bool) -> str:
     partners = [partner.argument for partner in results.partners]
     sets = [[name] for name in zoo.SETS if zoo.members(name, get_game(results.game)) == partners]
     words += ["--partners", *(sets[0] if sets else partners)] if partners else []
-    words += ["--opponent", results.opponent.argument, *["--signals"] * signals]
+    words += ["--opponent", results.opponent.argument] * (results.seating != "guest")
+    words += ["--signals"] * signals + ["--series", str(results.series)] * bool(results.series)
     words += ["--deals", str(results.deals), "--seed", str(results.seed)]
     return pages.command_line("partnership", *words, rules=results.rules)
 
@@ -214,6 +225,7 @@ def report_of(results: StudyResults, signals: bool) -> ResultsReport:
 
     stages = (stage for belief in results.beliefs for stage in belief.by_cards_played)
     plotted = any(stage.judgements >= FEWEST_PLOTTED for stage in stages)
+    is_ranked = len(results.ranking) > 1 and not results.ad_hoc
     return ResultsReport(
         "partnership",
         results,
@@ -221,12 +233,13 @@ def report_of(results: StudyResults, signals: bool) -> ResultsReport:
         tables_of(results),
         _command(results, signals),
         {
-            "pairs": heat_map(results.cross_play),
+            "pairs": None if results.series else heat_map(results.cross_play),
+            "curves": curves.plot_of({row.agent: row for row in results.ad_hoc}),
             "threes": heat_map(results.cross_play_against_lone),
             "beliefs": _belief_plot(results.beliefs) if plotted else None,
             "entries": results.everyone,
         },
         for_papers="ad_hoc" if results.ad_hoc else "cross_play",
         notes=results.notes,
-        unprinted=["cross_play"] * (len(results.ranking) > 1 and not results.ad_hoc),  # ranked
+        unprinted=["by_deal"] + ["cross_play"] * is_ranked,
     )

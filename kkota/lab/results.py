@@ -1,9 +1,9 @@
 """A study's results as records. docs/files.md has them as `results.json` holds them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kkota.arena.entrants import Entry, Provenance
-from kkota.arena.results import AgentInterval
+from kkota.arena.results import AgentInterval, OverSeries
 from kkota.reports.statistics import Interval
 
 SIGNAL_VERDICTS = ("no signal found", "tells; no response found", "tells, and is heard")
@@ -69,7 +69,7 @@ class PairCost:
 
 
 @dataclass(frozen=True)
-class WithPartner:
+class WithPartner(OverSeries):
     partner: str
     score: Interval
     reference: Interval | None  # what an agent that was trained for this partner gets
@@ -77,7 +77,7 @@ class WithPartner:
 
 
 @dataclass(frozen=True)
-class AdHoc:
+class AdHoc(OverSeries):
     agent: str
     score: Interval
     reference: Interval | None
@@ -117,21 +117,24 @@ class Signal:
 
 @dataclass(frozen=True)
 class StudyResults(Provenance):
+    """A study of series has only the scores with each partner."""
+
     opponent: Entry
-    cross_play: Matrix
-    cross_play_against_lone: Matrix | None
-    deals_with_pairs: int
-    gap: Interval | None
-    gaps: list[AgentInterval]
-    pairs: list[PairCost]
     partners: list[Entry]
+    deals_with_pairs: int
     ad_hoc: list[AdHoc]
     ranking: list[Team]  # the best first
-    signals: list[Signal]
-    cooperation: list[Cooperation]
-    beliefs: list[Belief]
     notes: list[str]
+    cross_play: Matrix
+    cross_play_against_lone: Matrix | None = None
+    gap: Interval | None = None
+    gaps: list[AgentInterval] = field(default_factory=list)
+    pairs: list[PairCost] = field(default_factory=list)
+    signals: list[Signal] = field(default_factory=list)
+    cooperation: list[Cooperation] = field(default_factory=list)
+    beliefs: list[Belief] = field(default_factory=list)
+    seating: str | None = None  # of a series
 
     @property
     def everyone(self) -> list[Entry]:
-        return [*self.agents, *self.partners, self.opponent]
+        return [*self.agents, *self.partners, *[self.opponent] * (self.seating != "guest")]

@@ -3,10 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement, product
-from typing import Any
+from typing import Any, ClassVar
+
+import numpy as np
 
 from envs import BadInput, get_game
 from kkota.arena import jobs, store
+from kkota.arena.duplicate import MatchChunk, games_a_deal, play_chunk
 from kkota.arena.entering import Sources, enter
 from kkota.arena.entrants import Entrant, Provenance, checked_conditions, checked_deals
 from kkota.arena.job import Job, Played, Task
@@ -16,19 +19,20 @@ from kkota.lab import report, zoo
 from kkota.lab.beliefs import has_belief
 from kkota.lab.crossplay import PairChunk, play_pair
 from kkota.lab.results import StudyResults
+from kkota.lab.series import scores_of
 from kkota.lab.summary import Summary
 from kkota.lab.teams import TeamScores
 from kkota.reports.report import ResultsReport
 
 
 @dataclass(frozen=True)
-class Study(Job[PairChunk, StudyResults]):
+class Study(Job[Any, StudyResults]):
     """The agents come first, one for each of `believers`; then the strangers, and the opponent."""
 
     believers: Sequence[bool]
     signals: bool
 
-    chunk_class = PairChunk
+    chunk_class: ClassVar[type[Any]] = PairChunk
 
     def lineups(self) -> list[tuple[int, ...]]:
         agents, opponent = range(len(self.believers)), len(self.entrants) - 1
@@ -54,19 +58,16 @@ class Study(Job[PairChunk, StudyResults]):
             return None
         return replace(self, entrants=self.entrants_but(failed), believers=believers)
 
-    def measures(self, task: Task) -> tuple[list[bool] | None, bool]:
+    def measures(self, task: Task) -> Any:
         """The pair's beliefs, unless one is a stranger, and whether signals are studied."""
         first, second, _ = task.entrants
-        believers = (
-            [self.believers[first], self.believers[second]]
-            if second < len(self.believers)
-            else None
-        )
+        are_studied = second < len(self.believers)
+        believers = [self.believers[first], self.believers[second]] if are_studied else None
         return believers, self.signals and first == second
 
-    def play(self, task: Task, sample: Sample) -> PairChunk:
-        players = [self.entrants[index].player for index in task.entrants]
-        return play_pair(self.conditions, players, task, *self.measures(task), sample)
+    def play(self, task: Task, sample: Sample) -> Any:
+        believers, signals = self.measures(task)
+        return play_pair(self.conditions, self.players(task), task, believers, signals, sample)
 
     def results(self, played: Played[PairChunk], facts: Provenance) -> StudyResults:
         count, conditions = len(self.believers), self.conditions
@@ -82,6 +83,58 @@ class Study(Job[PairChunk, StudyResults]):
         return report.report_of(results, self.signals)
 
 
+@dataclass(frozen=True)
+class SeriesStudy(Study):
+    """Where partners are dealt, a seat would give them away: the agent is a guest among three."""
+
+    seating: str
+
+    chunk_class = MatchChunk
+
+    @property
+    def _partners(self) -> range:
+        """The strangers, or else the agents themselves."""
+        return range(count := len(self.believers), len(self.entrants) - 1) or range(count)
+
+    def lineups(self) -> list[tuple[int, ...]]:
+        opponent = [len(self.entrants) - 1] * (self.seating != "guest")
+        return [(*pair, *opponent) for pair in product(range(len(self.believers)), self._partners)]
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"seating": self.seating}
+
+    def measures(self, task: Task) -> str:
+        return self.seating
+
+    def play(self, task: Task, sample: Sample) -> MatchChunk:
+        players = self.players(task)
+        return play_chunk(self.conditions, self.seating, players, task.span, sample=sample)
+
+    def results(self, played: Played[Any], facts: Provenance) -> StudyResults:
+        count, partners = len(self.believers), [self.entrants[index] for index in self._partners]
+        # A reference is a team's total, and a guest's score is its own.
+        references = [
+            None if self.seating == "guest" else zoo.reference_for(self.conditions, one, rival)
+            for one, rival in product(partners, self.entrants[-1:])
+        ]
+        chunks = (np.dstack([played(task).results for task in tasks]) for tasks in self.tasks())
+        scores = scores_of(
+            (chunk.reshape(*chunk.shape[:2], count, -1) for chunk in chunks),
+            self.schedule,
+            TeamScores(facts.names[:count], references),
+            [partner.name for partner in partners],
+        )
+        strangers, rows = facts.agents[count:-1], scores["ad_hoc"]
+        return StudyResults(
+            **vars(replace(facts, agents=facts.agents[:count])),
+            **scores,
+            opponent=facts.agents[-1],
+            partners=strangers,
+            cross_play=[[part.score for part in row.by_partner] for row in rows if not strangers],
+            seating=self.seating,
+        )
+
+
 def partnership(
     game: str,
     agents: Sources,
@@ -89,7 +142,8 @@ def partnership(
     opponent: Any = "rule",
     partners: Sources = (),
     signals: bool = False,
-    deals: int = 2000,
+    deals: int | None = None,
+    series: int | None = None,
     seed: int = 0,
     rules: Mapping[str, Any] | None = None,
     out: store.Out = None,
@@ -108,7 +162,8 @@ def partnership(
         opponent: The agent that every pair plays against.
         partners: The strangers: ``"zoo-v1"``, or any agents.
         signals: Whether to find the choices that tell a secret side, and who responds to them.
-        deals: The deals that each pair plays.
+        deals: The deals that each pair plays. The default is 2,000.
+        series: How many deals in a row the same players keep their seats, and may remember.
 
     Returns:
         What ``results.json`` holds, with the ``"cross_play"`` and the ``"ad_hoc"`` scores.
@@ -118,7 +173,16 @@ def partnership(
     conditions = checked_conditions(game, {**needed, **(rules or {})}, seed)
     if not needed.items() <= conditions.rules.items():
         raise BadInput(f"partners must be known from the deal, so the rules need {needed}")
-    deals = checked_deals(deals)
+    seating = "guest" if series and not conditions.seats_keep_sides() else "pair"
+    deals = None if deals is None else checked_deals(deals)
+    schedule = Schedule.checked(deals, series, games_a_deal(conditions.game, seating))
+    if schedule.series and signals:
+        raise BadInput("signals are tested on single deals: leave out --signals or --series")
+    if seating == "guest" and opponent != "rule":
+        raise BadInput(
+            f"a series of {conditions.game.title} has no --opponent: the agent sits among copies"
+            " of each of its --partners, and the cards decide who is on its side"
+        )
     entrants = enter(agents, conditions, 1, move_seconds)
     (rival,) = enter([opponent], conditions, 1, move_seconds)
     named = zoo.expanded(partners, conditions.game)
@@ -127,5 +191,6 @@ def partnership(
         raise BadInput(f"signals tell of secret sides, and {conditions.game.title} has none")
     believers = [has_belief(entrant.player, conditions.game) for entrant in entrants]
     everyone = [*entrants, *strangers, rival]
-    study = Study(conditions, everyone, Schedule(deals), believers, bool(signals))
+    terms = conditions, everyone, schedule, believers, bool(signals)
+    study = SeriesStudy(*terms, seating) if series else Study(*terms)
     return jobs.run(study, out, workers, ray, verbose, strict)

@@ -9,7 +9,7 @@ import numpy as np
 from envs import Game
 from envs.native.arrays import Float64Array
 from kkota.arena.entrants import Provenance
-from kkota.arena.summary import TOO_FEW
+from kkota.arena.schedule import TOO_FEW
 from kkota.lab import beliefs, cooperation
 from kkota.lab.cooperation import OPPONENT, PARTNER
 from kkota.lab.crossplay import PairChunk
@@ -93,7 +93,7 @@ class Summary:
                 " pretrained-1."
             )
         if scores["deals_with_pairs"] < FEWEST_DEALS:
-            yield TOO_FEW
+            yield TOO_FEW.format("deals")
 
     def _cooperation(self, agent: int) -> list[Cooperation]:
         rates, preferences = (self.tallies[agent][name] for name in ("rates", "preferences"))

@@ -37,15 +37,23 @@ class TeamScores:
         if agents > 1:
             mean_gaps = gaps.sum(2) / (agents - 1)
             measures["mean_gaps"] = np.c_[mean_gaps, mean_gaps.mean(1)]
-        if self.references:
-            measures["ad_hoc"] = np.concatenate([ad_hoc, ad_hoc.mean(2, keepdims=True)], 2)
-        teams = ad_hoc.mean(2) if self.references else points[:, *np.triu_indices(agents)]
-        measures["teams"] = teams
-        for team, score in enumerate(teams.T):  # any may turn out to be the best
-            self._tallies[f"lead of {team}"].add_where(score[:, None] - teams, of_two)
         for name, values in measures.items():
             self._tallies[name].add_where(values, of_two)
         self._tallies["threes"].add_where(points, ~of_two)
+        if self.references:
+            self.add_strangers(ad_hoc, of_two)
+        else:
+            self._add_teams(points[:, *np.triu_indices(agents)], of_two)
+
+    def add_strangers(self, points: Float64Array, counted: BoolArray) -> None:
+        """By deal or series, agent and stranger."""
+        self._tallies["ad_hoc"].add_where(np.dstack([points, points.mean(2)]), counted)
+        self._add_teams(points.mean(2), counted)
+
+    def _add_teams(self, teams: Float64Array, counted: BoolArray) -> None:
+        self._tallies["teams"].add_where(teams, counted)
+        for team, score in enumerate(teams.T):  # any may turn out to be the best
+            self._tallies[f"lead of {team}"].add_where(score[:, None] - teams, counted)
 
     def results(self, strangers: Sequence[str]) -> dict[str, Any]:
         """The fields of `StudyResults` that come from the points."""
@@ -59,8 +67,8 @@ class TeamScores:
             "gap": gaps[-1] if gaps else None,
             "gaps": [AgentInterval(**vars(gaps[i]), agent=self.names[i]) for i in agents if gaps],
             "pairs": [self._cost(a, b) for a, b in combinations(agents, 2)],
-            "ad_hoc": [self._ad_hoc(agent, strangers) for agent in agents if strangers],
-            "ranking": self._ranking(),
+            "ad_hoc": [self.ad_hoc(agent, strangers) for agent in agents if strangers],
+            "ranking": self.ranking(),
         }
 
     def _interval(self, measure: str, *cell: int) -> Interval:
@@ -70,7 +78,7 @@ class TeamScores:
         agents = range(len(self.names))
         return [[self._interval(measure, i, j) for j in agents] for i in agents]
 
-    def _ranking(self) -> list[Team]:
+    def ranking(self) -> list[Team]:
         """Of the agents with the strangers, or else of the pairs."""
         teams: list[tuple[str, str | None]] = [(name, None) for name in self.names]
         if not self.references:
@@ -89,7 +97,7 @@ class TeamScores:
             convention = Interval(gap.mean, gap.low - slack, gap.high + slack)
         return PairCost(self.names[a], self.names[b], gap, lead, convention)
 
-    def _ad_hoc(self, agent: int, strangers: Sequence[str]) -> AdHoc:
+    def ad_hoc(self, agent: int, strangers: Sequence[str]) -> AdHoc:
         known = [reference for reference in self.references if reference]
         # Each partner's reference was measured on deals of its own.
         overall = contrast([1 / len(known)] * len(known), known) if all(self.references) else None

@@ -15,11 +15,11 @@ from kkota.arena.job import Played
 from kkota.arena.report import SEATINGS, answers_table
 from kkota.arena.results import Match
 from kkota.arena.schedule import Schedule
-from kkota.arena.summary import TOO_FEW, MatchTally
+from kkota.arena.summary import MatchTally
 from kkota.arena.tournament import Matches
 from kkota.reports import pages
 from kkota.reports.report import ResultsReport
-from kkota.reports.statistics import FEWEST_DEALS, Interval, Tally, weighted
+from kkota.reports.statistics import Interval, Tally, weighted
 from kkota.reports.tables import Column, Table, shown
 from kkota.suites.frozen import SUITES, Standing, standings_of, suite_name
 
@@ -91,7 +91,7 @@ class Benchmark(Matches[Score]):
             score=score.interval(typical=float(np.mean([match.typical for match in matches]))),
             matches=[match.match(self.entrants, 0, b) for b, match in enumerate(matches, 1)],
             standings=standings_of(self.suite),
-            warnings=[TOO_FEW] * (self.schedule.deals < FEWEST_DEALS),
+            warnings=self.schedule.warnings,
         )
 
     def report(self, results: Score, played: Played[MatchChunk]) -> ResultsReport:

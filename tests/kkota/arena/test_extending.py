@@ -40,7 +40,7 @@ def test_extending_to_more_deals_in_another_folder_leaves_the_first(tmp_path, pl
     kkota.evaluate("sasaki", FIRST, deals=500, out=tmp_path / "a")
     before = contents(tmp_path / "a")
     more = kkota.evaluate(extend=tmp_path / "a", deals=520, out=tmp_path / "b")
-    assert [task.span for task in played] == [(0, 500), (500, 20)]
+    assert [task.span[:2] for task in played] == [(0, 500), (500, 20)]
     assert (more, before) == (kkota.evaluate("sasaki", FIRST, deals=520), contents(tmp_path / "a"))
 
 
