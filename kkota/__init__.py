@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from kkota.arena.store import read_results
     from kkota.coach.reviewing import review
     from kkota.coach.solving import solve
+    from kkota.lab.decisions import decisions
     from kkota.lab.study import partnership
     from kkota.suites.benchmarking import benchmark
     from kkota.sweeps.running import sweep
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 __all__ = [
     "__version__",
     "benchmark",
+    "decisions",
     "evaluate",
     "ladder",
     "partnership",
@@ -32,6 +34,7 @@ __all__ = [
 # Imported on first use, so that `kkota --help` needs neither torch nor Numba.
 _HOMES = {
     "benchmark": "kkota.suites.benchmarking",
+    "decisions": "kkota.lab.decisions",
     "evaluate": "kkota.arena.evaluating",
     "ladder": "kkota.training.ladder",
     "partnership": "kkota.lab.study",
