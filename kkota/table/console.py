@@ -3,11 +3,14 @@
 from envs import IllegalMove
 from envs.core.text import capital, question, signed, told
 from kkota.coach.adviser import moves_in_words, value_in_words
-from kkota.table.sitting import CAPTION, STAND_IN, Sitting
+from kkota.table.sitting import CAPTION, NOT_IN_A_STUDY, STAND_IN, Sitting
 from kkota.terminal import quoted, say
 
-HELP = "Type a move in notation, or: hint, moves, quit."
 MOST_LISTED = 12
+
+
+def _help(sitting: Sitting) -> str:
+    return f"Type a move in notation, or: {'' if sitting.study else 'hint, '}moves, quit."
 
 
 def _ask(prompt: str) -> str:
@@ -40,13 +43,15 @@ def _take_turn(sitting: Sitting) -> bool:
     legal = sitting.view.legal_moves
     listed = " ".join(legal[:MOST_LISTED]) + (" ..." if len(legal) > MOST_LISTED else "")
     while (text := _ask(f"{sitting.view.phase} [{listed}]> ")).lower() not in ("quit", "exit"):
-        if text.lower() == "hint":
+        if text.lower() == "hint" and sitting.study:
+            say(f"{capital(NOT_IN_A_STUDY)}.")
+        elif text.lower() == "hint":
             hint = sitting.hint()
             say(f"{CAPTION} {moves_in_words(hint.ranked)}. {value_in_words(hint.value)}")
         elif text.lower() == "moves":
             say(" ".join(legal))
         elif text.lower() in ("", "help", "?"):
-            say(HELP)
+            say(_help(sitting))
         else:
             try:
                 sitting.play(text)
@@ -57,13 +62,14 @@ def _take_turn(sitting: Sitting) -> bool:
 
 
 def play_in_terminal(sitting: Sitting) -> None:
-    say(f"{HELP} {sitting.game.notation}")
+    say(f"{_help(sitting)} {sitting.game.notation}")
     while True:
         say(f"Deal {sitting.deals}.")
         known = 0
         while sitting.view.phase != "over":
             if sitting.fault:
-                say(f"{sitting.fault}. For the rest of this deal, {STAND_IN} has its seat.")
+                stand_in = "a stand-in" if sitting.study else STAND_IN
+                say(f"{sitting.fault}. For the rest of this deal, {stand_in} has its seat.")
                 sitting.stand_in()
                 continue
             _tell(sitting, known)
@@ -72,7 +78,7 @@ def play_in_terminal(sitting: Sitting) -> None:
                 return
         _tell(sitting, known)
         say(f"Your total: {signed(sitting.totals[0])}")
-        if file := sitting.finished[-1].file:
+        if (file := sitting.finished[-1].file) and not sitting.study:
             say(f"The deal is saved. To review it: kkota review {quoted(file)}")
         if _ask("Another deal? [Y/n] ").lower() not in ("", "y", "yes"):
             return

@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from rich.console import Console
+
 from agents.outside.extras import need
 from kkota import cores
 from kkota.table.console import play_in_terminal
@@ -24,10 +26,13 @@ def play(
     no_browser: bool,
     seed: int | None,
     out: str | None,
+    study: str | None,
 ) -> None:
     for module in () if terminal else ("fastapi", "uvicorn"):
         need(module, "table", "the table in a browser (unlike --terminal)")
-    sitting = Sitting(game, opponents, rules, seed, Path(out or Path("results", "table")))
+    sitting = Sitting(game, opponents, rules, seed, Path(out or Path("results", "table")), study)
+    if study:
+        Console().clear()  # the command names the opponents
     with cores.one_torch_thread():
         if terminal:
             say(f"Finished deals are saved in {sitting.out}.")

@@ -1,8 +1,11 @@
 """The table's web server: for one person."""
 
 import json
+import re
 import secrets
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -20,12 +23,14 @@ from kkota.table.menus import cards_and_seats
 from kkota.table.practice import SOLVER, Practice
 from kkota.table.real_deal import RealDeal
 from kkota.table.scene import scene_of
-from kkota.table.sitting import Sitting, coach_of, hint_in_words
+from kkota.table.sitting import NOT_IN_A_STUDY, Sitting, coach_of, hint_in_words
 from kkota.terminal import printable
 
 PAGE = Path(__file__).parent / "page"
 TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 LARGEST_REQUEST = 16384
+# All that a study leaves on, so that a new route is off until it is listed.
+IN_A_STUDY = re.compile(r"/(api/(state|check|move|stand-in|deal)|index\.html|[\w-]+\.(js|css))?")
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -34,6 +39,7 @@ class MoveRequest(BaseModel):
     moment: str  # of the state that the page shows, so that a stale tab cannot move
     move: str | None = None
     picked: list[int] = Field(default=[], max_length=32)
+    seconds: float | None = Field(default=None, ge=0, le=1e9)  # since the choice was shown
 
 
 class SetupRequest(BaseModel):
@@ -75,13 +81,13 @@ def make_app(first: Sitting, port: int, key: str | None = None) -> FastAPI:
     """Each game keeps its sitting, so that a look at the other, or at a position, loses nothing."""
     app, lock, run = web.new_app(port, key=key), threading.Lock(), secrets.token_hex(4)
     sitting, sittings = first, {first.name: first}
-    as_launched = {scene_of(first)["level"]: first.opponents}
+    as_launched = {first.level: first.opponents}
 
     def moment() -> str:
         return f"{run}/{sitting.name}/{sitting.deals}/{len(sitting.steps)}"
 
     def scene() -> Response:
-        review = review_address(sitting.name, sitting.deals)
+        review = None if first.study else review_address(sitting.name, sitting.deals)
         return JSONResponse({"moment": moment(), "review": review, **scene_of(sitting)})
 
     def review_address(game: str, number: int) -> str:
@@ -102,9 +108,18 @@ def make_app(first: Sitting, port: int, key: str | None = None) -> FastAPI:
         )
         return HTMLResponse(text, 404 if missing else 200, web.PAGE_HEADERS)
 
-    def require_current(choice: MoveRequest) -> None:
-        if choice.moment != moment():
-            raise BadInput("the deal has moved on, perhaps in another tab")
+    @contextmanager
+    def still_at(choice: MoveRequest) -> Iterator[None]:
+        with lock:
+            if choice.moment != moment():
+                raise BadInput("the deal has moved on, perhaps in another tab")
+            yield
+
+    def require_allowed(request: Request) -> None:
+        if first.study and not IN_A_STUDY.fullmatch(request.url.path):
+            raise HTTPException(403, NOT_IN_A_STUDY)
+
+    app.router.dependencies.append(Depends(require_allowed))
 
     @app.get("/api/state")
     def state() -> Response:
@@ -113,14 +128,12 @@ def make_app(first: Sitting, port: int, key: str | None = None) -> FastAPI:
 
     @app.post("/api/hint")
     def hint(choice: Chosen) -> Response:
-        with lock:
-            require_current(choice)
+        with still_at(choice):
             return JSONResponse(hint_in_words(sitting.game, sitting.hint()))
 
     @app.post("/api/check")
     def check(choice: Chosen) -> Response:
-        with lock:
-            require_current(choice)
+        with still_at(choice):
             try:
                 move = sitting.move_of(choice.picked)
             except BadInput as error:
@@ -129,25 +142,22 @@ def make_app(first: Sitting, port: int, key: str | None = None) -> FastAPI:
 
     @app.post("/api/move")
     def move(choice: Chosen) -> Response:
-        with lock:
-            require_current(choice)
+        with still_at(choice):
             if choice.move is None:
-                sitting.play(sitting.move_of(choice.picked), choice.picked)
+                sitting.play(sitting.move_of(choice.picked), choice.picked, choice.seconds)
             else:
-                sitting.play(choice.move)
+                sitting.play(choice.move, None, choice.seconds)
             return scene()
 
     @app.post("/api/stand-in")
     def stand_in(choice: Chosen) -> Response:
-        with lock:
-            require_current(choice)
+        with still_at(choice):
             sitting.stand_in()
             return scene()
 
     @app.post("/api/deal")
     def deal(choice: Chosen) -> Response:
-        with lock:
-            require_current(choice)
+        with still_at(choice):
             if not sitting.may_deal:
                 raise BadInput("this deal is not over")
             sitting.deal()

@@ -1,6 +1,7 @@
 """One person's sitting at the table: deal after deal against agents, with a running score."""
 
 import json
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,9 +16,11 @@ from agents.outside.checking import Misplay, choice_of
 from agents.outside.seeding import seeded_for
 from agents.player import Player
 from envs import BadInput, Batch, Decisions, Game, IllegalMove, States, View, get_game
+from envs.checks.errors import brief
 from envs.core.text import Trick, table_names, tricks_of
 from envs.engine.rng import streams
 from envs.engine.state import State
+from envs.records.deal_files import player_name
 from envs.records.deals import record_of
 from kkota import files, terminal
 from kkota.coach.adviser import Adviser, Opinion, percent, value_in_words
@@ -29,6 +32,10 @@ HINTS = 3
 CAPTION = LIKELIEST.format("the coach")
 SOLVED = "The solver's exact answer, with every hand open:"
 STAND_IN = "rule"
+LONGEST_ID = 100
+# All that a person in a study is told.
+UNNAMED, UNNAMED_FAULT = "another player", "Another player cannot go on"
+NOT_IN_A_STUDY = "this table is part of a study, so that is turned off"
 
 
 @cache
@@ -42,6 +49,12 @@ def hint_in_words(game: Game, opinion: Opinion) -> dict[str, Any]:
     hints = [(m, f"{game.spoken(m)} · {worth}") for m, worth in ranked or [(opinion.move, "best")]]
     caption = CAPTION if ranked else SOLVED
     return {"caption": caption, "hints": hints, "outlook": value_in_words(opinion.value)}
+
+
+def _checked_id(text: str) -> str:
+    if not 0 < len(name := player_name(text)) <= LONGEST_ID or terminal.printable(name) != name:
+        raise BadInput(f"--study takes 1 to {LONGEST_ID} printable characters, not {brief(text)}")
+    return name
 
 
 class ShownMove(NamedTuple):
@@ -63,7 +76,10 @@ class FinishedDeal(NamedTuple):
 
 
 class Sitting:
-    """Until a deal is over, it gives out only what the person would see at a real table."""
+    """Until a deal is over, it gives out only what the person would see at a real table.
+
+    `study` is the id of a person who may not know who the others are. Only the saved deals tell.
+    """
 
     about_position: str | None = None  # if its deals start from one
 
@@ -74,11 +90,16 @@ class Sitting:
         rules: Mapping[str, Any],
         seed: int | None = None,
         out: Path | None = None,
+        study: str | None = None,
     ) -> None:
+        self.study = None if study is None else _checked_id(study)
         self.game, self.out = get_game(game, rules), out
         self.rules = self.next_rules = self.game.rules(rules)
         self._generator = streams(seed, 1)
         self._random, self._global_seeds = np.random.default_rng(seed), np.random.SeedSequence(seed)
+        if self.study and out:  # now, and not after the person has played
+            with files.writing(out):
+                out.mkdir(parents=True, exist_ok=True)
         self.seat_agents(opponents)
         self.adviser = coach_of(self.game.name)
         self.adviser.compile(self.rules)
@@ -92,6 +113,10 @@ class Sitting:
         """Among a server's sittings."""
         return self.game.name
 
+    @property
+    def level(self) -> str:
+        return self.opponents[0] if len(self.opponents) == 1 else "mixed"
+
     def seat_agents(self, opponents: Sequence[str]) -> None:
         """They take over from the next move. The deal and the score go on."""
         players = seat_opponents(opponents, self.game, self.rules)
@@ -99,7 +124,9 @@ class Sitting:
             player.check_rules(self.next_rules)
         self._players = players
         self.opponents = list(opponents)
-        for player in self._players[: len(opponents)]:
+        for name, player in zip(opponents, players, strict=False):
+            if self.study and self.out and hasattr(player, "surroundings"):  # not to the terminal
+                player.surroundings.log = self.out / "logs" / f"{files.safe_name(name)}.log"
             player.reseed(int(self._random.integers(2**62)))
             with suppress(Exception):  # it compiles now. A fault will show in the deal
                 player.choose(Batch(self.game, 1, 0, rule_sets=[self.rules]).pending())
@@ -145,12 +172,17 @@ class Sitting:
         self.fault: str | None = None  # why the seat on turn has not moved
         self.unsaved: str | None = None
         self._has_chosen = False
+        self._seconds, self._since, self._faults = list[float](), time.monotonic(), list[str]()
         self._hinted: set[int] = set()  # the places in the history where a hint was given
         self._stand_ins: dict[int, Player] = {}
         self._movers: list[dict[str, None]] = [{} for _ in range(self.game.seats)]
         self._play_on()
 
     def name_of(self, seat: int) -> str:
+        """As the person is told it."""
+        return UNNAMED if self.study and seat != self.seat else self._true_name(seat)
+
+    def _true_name(self, seat: int) -> str:
         place = (seat - self.seat) % self.game.seats
         if seat in self._stand_ins:
             return STAND_IN
@@ -188,13 +220,18 @@ class Sitting:
         kind = self.game.kind_name(self.game.action_id(move))
         return "pair" if kind == "pig" and move == self.view.hand else kind
 
-    def play(self, move: str, picked: Sequence[int] | None = None) -> None:
-        self._apply(self.game.action_id(self.checked(move)), picked)
+    def play(
+        self, move: str, picked: Sequence[int] | None = None, seconds: float | None = None
+    ) -> None:
+        """A page gives the `seconds`, since it first takes its time to show the others' moves."""
+        self._apply(self.game.action_id(self.checked(move)), picked, seconds)
         self._has_chosen = True
         self._play_on()
 
     def hint(self) -> Opinion:
         """With the likeliest moves alone. The deal's record will say that it was given."""
+        if self.study:
+            raise BadInput(NOT_IN_A_STUDY)
         if not self.view.legal_moves:
             raise BadInput("it is not your turn")
         self._hinted.add(len(self.steps))
@@ -206,6 +243,7 @@ class Sitting:
         if self.fault is None or self.view.turn is None:
             raise BadInput("no agent has failed")
         self._stand_ins[self.view.turn], self.fault = load(STAND_IN, self.game.name), None
+        self._since = time.monotonic()
         self._play_on()
 
     def tricks(self) -> list[Trick]:
@@ -216,7 +254,7 @@ class Sitting:
         if self.view.scores is None:
             raise BadInput("this deal is not over")
         movers = enumerate(self._movers)
-        names = [", then ".join(names) or self.name_of(seat) for seat, names in movers]
+        names = [", then ".join(names) or self._true_name(seat) for seat, names in movers]
         record = record_of(self.game, self._state) | {"players": names, "seat": self.seat}
         if self.game.needs_suits and not self.view.start:  # those that the person saw
             hands = [list(left) for left in self.hands_left]
@@ -224,6 +262,10 @@ class Sitting:
             for step in self.steps:
                 hands[step.seat] += step.cards
             record["hands"] = list(map(written, hands))
+        if self.study:
+            names[self.seat] = self.study
+            record |= {"study": self.study, "seconds": self._seconds}
+            record |= {"note": ". ".join(self._faults)} if self._faults else {}
         return record | ({"hinted": sorted(self._hinted)} if self._hinted else {})
 
     @property
@@ -233,7 +275,11 @@ class Sitting:
     def _in_shown_order(self, cards: list[Card]) -> list[Card]:
         return [cards[at] for at in self.game.shown_order("".join(c["letter"] for c in cards))]
 
-    def _apply(self, action: int, picked: Sequence[int] | None = None) -> None:
+    def _apply(
+        self, action: int, picked: Sequence[int] | None = None, seconds: float | None = None
+    ) -> None:
+        since, self._since = self._since, time.monotonic()
+        self._seconds.append(round(self._since - since if seconds is None else seconds, 3))
         before, seat, move = self.view, self.view.turn, self.game.action_name(action)
         assert seat is not None
         self.game.play(self._state, action)
@@ -259,13 +305,14 @@ class Sitting:
         self.finished.append(FinishedDeal(self.deals, record, self._save(record)))
 
     def _ask_agent(self, seat: int, decision: Decisions) -> bool:
-        place, name = (seat - self.seat) % self.game.seats, self.name_of(seat)
+        place, name = (seat - self.seat) % self.game.seats, self._true_name(seat)
         player = self._stand_ins.get(seat) or self._players[place - 1]
         try:
             with seeded_for(player, self._global_seeds):
                 move = int(choice_of(f"The agent {name!r}", player, decision)[0])
         except Misplay as error:
-            self.fault = str(error)
+            self._faults.append(str(error))
+            self.fault = UNNAMED_FAULT if self.study else str(error)
             return False
         self._movers[seat][name] = None
         self._apply(move)

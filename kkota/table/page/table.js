@@ -22,6 +22,7 @@ let busy = true;
 let generation = 0; // a newer state cancels an older one's playback
 let setups = 0; // asked for so far
 let rulesSent = Promise.resolve();
+let askedAt = 0; // when the choice was shown
 let byKeys = false; // whether the last thing pressed was a key
 
 const position = () => (shown ? state.steps[shown - 1].after : state.start);
@@ -34,7 +35,7 @@ function actionsFor(now) {
   if (state.fault) return [button("Go on with a stand-in", "main", () => send("stand-in"))];
   if (now.phase === "over") {
     const review = button("Review", "", () => window.open(state.review, "review"));
-    return [button(inPosition() ? "Play it again" : "Next deal", "main", () => send("deal")), review];
+    return [button(inPosition() ? "Play it again" : "Next deal", "main", () => send("deal")), ...(state.study ? [] : [review])];
   }
   const action = (label, move, body = () => ({ move })) => {
     const element = button(label, "", () => send("move", body()));
@@ -49,7 +50,7 @@ function actionsFor(now) {
   actions[0].className = "main";
   if (state.legal_moves.includes("pass")) actions.push(action(REFUSALS[others[0]] ?? "Pass", "pass"));
   const again = inPosition() && shown ? [button("Start again", "quiet", () => send("deal"))] : [];
-  return [...actions, button("Hint", "quiet", showHint), ...again];
+  return [...actions, ...(state.study ? [] : [button("Hint", "quiet", showHint)]), ...again];
 }
 
 // The gold button is the one that Enter presses, so it takes the focus from the buttons near it.
@@ -65,6 +66,7 @@ function draw() {
   document.body.dataset.waiting = busy ? "" : state.fault ? "fault" : now.phase;
   document.body.classList.toggle("over", over);
   document.body.classList.toggle("position", inPosition());
+  document.body.classList.toggle("study", state.study);
   $("about").textContent = over ? "" : state.about_position;
   $("status").textContent = [inPosition() ? `Against ${state.level}` : `Deal ${state.deal}`, ...now.status].join(" · ");
   $("kitty").replaceChildren(...(now.kitty.length ? ["kitty", fan(now.kitty)] : []));
@@ -134,7 +136,7 @@ async function show(next, from = next.steps.length) {
   const settled = pause(state ? SETTLE_MILLISECONDS : 0);
   [state, shown, busy] = [next, from, true];
   tell("");
-  if (!inPosition() && ![...$("level").options].some((option) => option.value === state.level)) $("level").add(new Option(state.level, state.level));
+  if (state.level && !inPosition() && ![...$("level").options].some((option) => option.value === state.level)) $("level").add(new Option(state.level, state.level));
   $("game").value = state.game;
   if (!inPosition()) $("level").value = levels[state.game] = state.level;
   draw();
@@ -149,7 +151,7 @@ async function show(next, from = next.steps.length) {
   // The result waits anew, since Next deal comes where Skip was.
   await (state.scores && from < shown ? pause(SETTLE_MILLISECONDS) : settled);
   if (own !== generation) return;
-  busy = false;
+  [busy, askedAt] = [false, performance.now()];
   tell("");
   draw();
 }
@@ -174,7 +176,7 @@ async function send(path, body = {}) {
   $("notice").textContent = "";
   const own = generation;
   try {
-    const next = await request(path, { moment: state.moment, ...body });
+    const next = await request(path, { moment: state.moment, seconds: (performance.now() - askedAt) / 1000, ...body });
     if (own === generation) await show(next, path === "deal" ? 0 : shown);
   } catch (error) {
     busy = own !== generation && busy;
@@ -215,7 +217,7 @@ function commandFor(key, target) {
   if (call && state.game === "doudizhu") return () => send("move", { move: call });
   if (!/^[HP0-9TJQKABR]$/.test(key)) return null;
   if (!choosing()) return () => tell(position().phase === "over" ? "The deal is over." : "It is not your turn.", true);
-  if (key === "H") return showHint;
+  if (key === "H") return state.study ? null : showHint;
   if (key === "P") return () => send("move", { move: "pass" });
   if (position().phase === "bid" && "123".includes(key)) return () => send("move", { move: `bid${key}` });
   if (!hand.open) return () => tell("No cards are needed here: Enter presses the gold button, and P passes.", true);

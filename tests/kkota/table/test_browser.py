@@ -438,3 +438,15 @@ def test_the_rules_of_the_apps_are_chosen_and_played_on_a_phone(browser):
         expect(page.locator(".south .tags")).to_contain_text("factor 8")
         waiting(page)
         expect_all_in_view(page)
+
+
+def test_a_study_offers_only_play_and_times_the_moves(browser):
+    sitting = Sitting("doudizhu", ["greedy"], {"bidding": False}, 0, study="P07")
+    with page_for(browser, sitting) as page:
+        waiting(page)
+        offered = page.locator("button:not(.card), select, a").filter(visible=True)
+        assert offered.all_inner_texts() == ["Moves", "Rules", "Play"]
+        page.keyboard.type(sitting.view.legal_moves[0])
+        with page.expect_request("**/api/move") as sent:
+            page.keyboard.press("Enter")
+        assert sent.value.post_data_json["seconds"] > 0
