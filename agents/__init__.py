@@ -17,8 +17,9 @@ if TYPE_CHECKING:
     from agents.learning.distillation import Distillation
     from agents.learning.dmc import DMC
     from agents.learning.foresight import Foresight
+    from agents.learning.guessing import Guessing
     from agents.learning.imitation import Imitation
-    from agents.learning.ppo import PPO
+    from agents.learning.ppo import PPO, PPOTargets
     from agents.learning.rewards import Step
     from agents.learning.rollout import Rollout
     from agents.network.agent import NetworkAgent
@@ -33,10 +34,12 @@ __all__ = [
     "Analyst",
     "Distillation",
     "Foresight",
+    "Guessing",
     "Imitation",
     "Inputs",
     "Minibatch",
     "NetworkAgent",
+    "PPOTargets",
     "Player",
     "ResidualTrunk",
     "Rollout",
@@ -54,11 +57,13 @@ _HOMES = {
     "Distillation": "learning.distillation",
     "Foresight": "learning.foresight",
     "NetworkAgent": "network.agent",
+    "Guessing": "learning.guessing",
     "Imitation": "learning.imitation",
     "Analyst": "network.model",
     "Inputs": "network.inputs",
     "Minibatch": "learning.algorithm",
     "PPO": "learning.ppo",
+    "PPOTargets": "learning.ppo",
     "ResidualTrunk": "network.model",
     "Rollout": "learning.rollout",
     "Step": "learning.rewards",

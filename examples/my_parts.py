@@ -74,3 +74,20 @@ def no_running(step: agents.Step, cost: float = 10) -> np.ndarray:
     rewards = np.zeros((len(seats), game.seats))
     rewards[np.arange(len(seats)), seats] = -cost * (step.moves == game.action_id("run"))
     return rewards
+
+
+class Remembering(nn.Module):
+    """Carries a GRU's state through a series of deals. Train it with `pool.series`."""
+
+    def __init__(self, game: Game, width: int, memory_size: int = 32) -> None:
+        super().__init__()
+        self.memory_size = memory_size
+        self.cell = nn.GRUCell(game.observation_layout.size + game.seats, memory_size)
+        self.mix = nn.Linear(game.observation_layout.size + memory_size, width)
+
+    def remember(self, finished: agents.Inputs) -> Tensor:
+        seen = torch.cat([finished.observations, finished.scores.sign()], 1)
+        return self.cell(seen, finished.memory)
+
+    def forward(self, inputs: agents.Inputs) -> Tensor:
+        return self.mix(torch.cat([inputs.observations, inputs.memory], 1)).relu()

@@ -14,14 +14,18 @@ if TYPE_CHECKING:
     from kkota.lab.study import partnership
     from kkota.suites.benchmarking import benchmark
     from kkota.sweeps.running import sweep
+    from kkota.training.callback import Progress
+    from kkota.training.exploiting import exploit
     from kkota.training.ladder import ladder
     from kkota.training.run import train
 
 __all__ = [
+    "Progress",
     "__version__",
     "benchmark",
     "decisions",
     "evaluate",
+    "exploit",
     "ladder",
     "partnership",
     "read_results",
@@ -33,9 +37,11 @@ __all__ = [
 
 # Imported on first use, so that `kkota --help` needs neither torch nor Numba.
 _HOMES = {
+    "Progress": "kkota.training.callback",
     "benchmark": "kkota.suites.benchmarking",
     "decisions": "kkota.lab.decisions",
     "evaluate": "kkota.arena.evaluating",
+    "exploit": "kkota.training.exploiting",
     "ladder": "kkota.training.ladder",
     "partnership": "kkota.lab.study",
     "read_results": "kkota.arena.store",

@@ -110,6 +110,13 @@ def build_parser() -> argparse.ArgumentParser:
     sweep.add_argument("--deals", type=int, help="deals in each final match (2000)")
     _add_train(sweep, "sweep")
 
+    exploit = command("exploit", "train a best response to an agent, and measure what it wins")
+    exploit.add_argument("agent", help=AGENT_HELP)
+    exploit.add_argument(
+        "--deals", type=int, default=argparse.SUPPRESS, help="deals in the final match (10000)"
+    )
+    _add_train(exploit, "result")
+
     evaluate = command("evaluate", "play a round robin on duplicate deals")
     _add_entrants(evaluate, required=False)
     evaluate.add_argument("--seating", help="sides or solo; by default sides, where they are dealt")

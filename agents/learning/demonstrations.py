@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from agents.learning.rollout import Choices, Rollout
+from agents.learning.seating import NO_MEMBER
 from agents.learning.settings import Recipe
 from agents.network.values import rewards_of
 from agents.player import Player
@@ -61,6 +62,7 @@ class Demonstrations:
             ends=ends,
             final_rewards=rewards_of(ends.scores, recipe.objective),
             hands_known=self.hands_known,
+            members=np.full(self.seats.shape, NO_MEMBER),
             frames=int(ends.fields.steps.sum()),
         )
         noise = recipe.imitation.noise * self.repetition  # or the trunk learns the deals by heart

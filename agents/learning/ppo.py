@@ -49,6 +49,8 @@ def explained_variance(predicted: Tensor, true: Tensor, weights: Tensor) -> Tens
 
 @dataclass(frozen=True)
 class PPOTargets(Targets):
+    """What `PPO.targets` gives. Subclass it to add a label."""
+
     advantages: Any
     old_log_probs: Any
     old_values: Any  # the deciding seat's, over the stake

@@ -10,6 +10,8 @@ from torch import Tensor
 
 from agents.encoders.observation_1 import Source
 from agents.network.inputs import Inputs
+from agents.network.memory import Memories
+from agents.network.network import Network
 from agents.network.values import seat_stakes
 from agents.player import rotated, segment_softmax
 from envs import Decisions, States
@@ -73,6 +75,9 @@ class Rollout(Choices):
         values: The critic's at the time, in points, by decision and absolute seat.
         final_rewards: By deal and seat.
         ends: Each deal's last state.
+        members: By deal and seat: the index in `recipe.pool.names` of who sat there, or -1 for
+            the learner.
+        series: The deals in a row that have the same players.
     """
 
     step_sizes: list[int]  # decisions in each step of the batch
@@ -80,7 +85,10 @@ class Rollout(Choices):
     ends: States  # by deal
     final_rewards: Float32Array  # by deal and seat
     hands_known: BoolArray  # by deal: whether `states` has every hand, as it does in self-play
+    members: Int64Array
     frames: int
+    own_seats: Int64Array | None = None  # by deal: the seat that the pool left to the learner
+    series: int = 1
     critic: Callable[[States], Float32Array] | None = None  # as `values`, if it knows any turn
 
     @classmethod
@@ -144,6 +152,28 @@ class Rollout(Choices):
         chosen = torch.from_numpy(starts[:-1] + self.chosen[picked]).to(device)
         scores = torch.from_numpy(self.move_scores[moves]).to(device)
         return Inputs.of_source(source, device), states, chosen, scores
+
+    def memories(self, picked: Int64Array, network: Network) -> Tensor:
+        # Those of some decisions, made again from their series' earlier deals, with a gradient.
+        tables, places = np.divmod(self.deals[picked], self.series)
+        game, keys = self.ends.game, tables * self.ends.game.seats + self.seats[picked]
+        pairs, which = np.unique(keys, return_inverse=True)
+        tables, seats = np.divmod(pairs, game.seats)
+        memories, rows, before = Memories(network, len(pairs)), np.arange(len(pairs)), []
+        for place in range(places.max() + 1):
+            finished = Decisions.of_states(self.ends[tables * self.series + place], rows, seats)
+            before.append(memories.of(finished))
+            if place < places.max():
+                memories.end_deals(finished)
+        return torch.stack(before)[places, which]
+
+    def pool_scores(self) -> dict[int, float]:
+        # By member: the mean reward of the learner's own seat, in the deals with that member.
+        if self.own_seats is None:
+            return {}
+        own = self.final_rewards[np.arange(len(self.members)), self.own_seats]
+        seated = np.unique(self.members[self.members >= 0]).tolist()
+        return {one: float(own[(self.members == one).any(1)].mean()) for one in seated}
 
     def choice_counts(self) -> dict[str, tuple[int, int]]:
         # By phase, other than play: how often the learner acted, and how often it could.

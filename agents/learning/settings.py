@@ -1,16 +1,33 @@
 """The typed settings of learning. docs/training.md explains each."""
 
+import re
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from agents.network.settings import NetworkSettings, Section
 
 NO_REWARD = "none"
+SELF = "self"  # in a pool: the run's own earlier agents
+_WEIGHT = re.compile(r",\s*weight\s*=([^,]*)", re.IGNORECASE)
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=100)]
 Names = Annotated[list[str], Field(max_length=256)]
+
+
+def weighted(name: str) -> tuple[str, float]:
+    """A pool's member without its `,weight=W`, and that weight."""
+    with suppress(ValueError):
+        (weight,) = map(float, _WEIGHT.findall(name) or ["1"])
+        if 0 < weight <= 1e6:
+            return _WEIGHT.sub("", name), weight
+    raise ValueError("a member takes one weight, above 0 and at most a million")
+
+
+def is_self(name: str) -> bool:
+    return weighted(name)[0].strip().lower() == SELF
 
 
 def called(key: str, name: str) -> str:
@@ -63,6 +80,15 @@ class PoolSettings(Section):
     partners: Names = []
     opponents: Names = []
     self_play: Share = 0.0
+    series: int = Field(default=1, ge=1, le=1000)
+
+    @field_validator("partners", "opponents")
+    @classmethod
+    def _weighted(cls, names: list[str]) -> list[str]:
+        for name, _ in map(weighted, names):
+            if name.lower().startswith(f"{SELF},"):
+                raise ValueError(f"{SELF} takes no setting but weight")
+        return names
 
     @property
     def names(self) -> list[str]:
@@ -94,10 +120,10 @@ class Recipe(Section):
 
     @property
     def agents(self) -> list[tuple[str, str]]:
-        """The key and the name of each other agent in the run: the pool's, and then the teacher."""
+        """The key and the name of each agent that a run loads: the pool's, and then the teacher."""
         named = {"pool.partners": self.pool.partners, "pool.opponents": self.pool.opponents}
-        named["distil"] = [] if self.distil is None else [self.distil]
-        return [(key, name) for key, names in named.items() for name in names]
+        pool = [(key, name) for key, names in named.items() for name in names if not is_self(name)]
+        return pool if self.distil is None else [*pool, ("distil", self.distil)]
 
     @property
     def rule_sets(self) -> list[dict[str, Any]]:

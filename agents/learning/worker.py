@@ -1,5 +1,6 @@
 """One member of a training group. An update is: collect, then gradients and apply, in turn."""
 
+import copy
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,11 +20,13 @@ from agents.learning.demonstrations import Demonstrations
 from agents.learning.distillation import Distillation
 from agents.learning.dmc import DMC
 from agents.learning.foresight import Foresight
+from agents.learning.guessing import Guessing
 from agents.learning.imitation import Imitation
 from agents.learning.kept import weights_behind
 from agents.learning.own_value import OwnValueTargets
 from agents.learning.selfplay import collect
-from agents.learning.settings import Recipe
+from agents.learning.settings import Recipe, is_self
+from agents.network.agent import NetworkAgent
 from agents.network.belief import belief_loss
 from agents.network.hardware import uses_bfloat16
 from agents.network.network import Network
@@ -34,6 +37,7 @@ from envs.native.arrays import Float32Array, Int64Array
 
 ALGORITHMS: dict[str, Callable[[Recipe], Any]] = {
     "ppo": Foresight,
+    "guessing": Guessing,
     "dmc": DMC,
     "imitation": Imitation,
     "distillation": Distillation,
@@ -74,6 +78,7 @@ class Assignment:
     deals: int
     buffers: Tensors = field(default_factory=dict)
     demonstrations: Demonstrations | None = None  # to learn from, in place of self-play
+    past: Tensors = field(default_factory=dict)  # an earlier agent, for `self` in the pool
 
 
 @dataclass
@@ -82,6 +87,7 @@ class Report:
 
     frames: int = 0
     choices: dict[str, tuple[int, int]] = field(default_factory=dict)
+    pool_scores: dict[int, float] = field(default_factory=dict)
     numbers: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     buffers: Tensors = field(default_factory=dict)
 
@@ -103,6 +109,11 @@ class Worker:
         parts = network.part, setup.algorithm, setup.reward
         self._users_parts = [part for part in parts if part and not part.built_in]
         self.seeded_stages, self._drew_in = {"collect", "loss"}, set[str]()
+        self.players, self._past = list(setup.players), None
+        for place, name in enumerate(self.recipe.pool.names):
+            if is_self(name):
+                self._past = self._past or copy.deepcopy(network).eval()
+                self.players.insert(place, NetworkAgent(self._past, temperature=1))
 
     def prepare(self, state: Mapping[str, Tensor], trial: Assignment, alone: bool) -> None:
         """Compile what an update needs, and take up a saved state, if there is one.
@@ -136,13 +147,15 @@ class Worker:
         self.assignment, recipe, setup = assignment, self.recipe, self.setup
         for name, value in assignment.buffers.items():
             self.network.get_buffer(name).detach().copy_(value)
+        if self._past:
+            self._past.load_state_dict(assignment.past, strict=False)  # it lacks the kept weights
         seed = self._seed(TRAINING_STREAM)
         random = np.random.default_rng(seed)
         with self._own_generators("collect"):
             if assignment.demonstrations:
                 rollout = assignment.demonstrations.rollout(self.network.game, recipe, random)
             else:
-                players = self.algorithm.explore, setup.players, setup.reward
+                players = self.algorithm.explore, self.players, setup.reward
                 with self._number_format():
                     rollout = collect(self.network.eval(), recipe, assignment.deals, seed, *players)
             self.rollout, self.targets = rollout, self.algorithm.targets(rollout, random)
@@ -153,14 +166,16 @@ class Worker:
             kept = np.arange(len(rollout))
         self.minibatches: list[Int64Array] = []
         for _ in range(recipe.update.epochs):
-            order = np.resize(
-                random.permutation(kept), max(len(kept), 2 * recipe.update.minibatches)
-            )
+            order = random.permutation(kept)
+            if self.network.memory_size:  # so that a minibatch has few series to read again
+                ranks = random.permutation(len(rollout.ends))
+                order = order[ranks[rollout.deals[order] // rollout.series].argsort(kind="stable")]
+            order = np.resize(order, max(len(kept), 2 * recipe.update.minibatches))
             self.minibatches += np.array_split(order, recipe.update.minibatches)
-        self.report = Report(rollout.frames, rollout.choice_counts())
+        self.report = Report(rollout.frames, rollout.choice_counts(), rollout.pool_scores())
         if setup.reward:
             earned = rollout.own(rollout.step_rewards)
-            self.report.numbers["reward/shaped"].append(earned.sum() / assignment.deals)
+            self.report.numbers["reward/shaped"].append(earned.sum() / len(rollout.ends))
 
     def gradient(self, minibatch: int) -> Float32Array:
         """The gradient of one minibatch, flat, in the order of `parameters`."""
@@ -168,6 +183,8 @@ class Worker:
         inputs, states, chosen, scores = rollout.inputs(picked, network.device)
         targets = self.targets.picked(picked, network.device)
         with self._own_generators("loss", minibatch), self._number_format():
+            if network.memory_size:
+                inputs = inputs.remembering(rollout.memories(picked, network))
             outputs, progress = network(inputs), self.assignment.progress
             batch = Minibatch(inputs, outputs, states, chosen, scores, targets, network, progress)
             loss, numbers = self.algorithm.loss(batch)

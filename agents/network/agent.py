@@ -11,7 +11,7 @@ import torch
 
 from agents.network import winning
 from agents.network.belief import log_beliefs, with_total
-from agents.network.inputs import Inputs
+from agents.network.memory import Memories
 from agents.network.network import Network, Outputs
 from agents.network.settings import BELIEF_WEIGHT
 from agents.network.values import expected_rewards, rewards_of, stakes_of
@@ -20,6 +20,7 @@ from agents.player import Player, Seed, rotated, segment_argmax, segment_softmax
 from agents.scripted.rule import RuleAgent
 from envs import BadInput, Batch, Decisions, States, View
 from envs.batch import PAUSED
+from envs.core.lazy import lazy
 from envs.native.arrays import BoolArray, Float32Array, Float64Array, FloatArray, Int64Array
 
 VALUE_SAMPLES = 32
@@ -35,7 +36,31 @@ class NetworkAgent(Player):
     def __init__(self, network: Network, temperature: float = 0, seed: Seed = None) -> None:
         super().__init__(seed)
         self.network, self.game = network, network.game
-        self.temperature = temperature
+        self.temperature, self.remembers = temperature, network.memory_size > 0
+
+    @lazy
+    def _memories(self) -> Memories:
+        return Memories(self.network)
+
+    def reseed(self, seed: Seed) -> None:
+        """What it then plays follows from the seed alone, so it forgets any series."""
+        super().reseed(seed)
+        vars(self).pop("_memories", None)
+
+    def start_tables(self, count: int) -> None:
+        vars(self)["_memories"] = Memories(self.network, count)
+
+    def end_deals(self, finished: Decisions) -> None:
+        with self._evaluating():
+            self._memories.end_deals(finished)
+
+    def start_series(self) -> None:
+        """Forget the earlier deals, since the players are new."""
+        self.start_tables(1)
+
+    def end_deal(self, view: View) -> None:
+        """Learn from a finished deal, if the network has a memory."""
+        self.end_deals(self.decisions_of([view]))
 
     def unseen_rules(self, rules: Mapping[str, Any]) -> dict[str, Any]:
         """The options whose values in these rules its network never trained under."""
@@ -75,7 +100,7 @@ class NetworkAgent(Player):
             yield
 
     def _outputs(self, decisions: Decisions) -> Outputs:
-        return self.network.forward(Inputs.of(decisions, self.network.device, self.network.game))
+        return self.network.forward(self._memories.inputs(decisions))
 
     def logits(self, decisions: Decisions) -> Float32Array:
         """The policy's logit for each entry of `decisions.moves`."""

@@ -9,9 +9,10 @@ from agents.network.settings import NetworkSettings
 from agents.network.trained_rules import TrainedRules
 from envs import Game
 
-SIZES = ("width", "layers", "move_width", "critic_width")
+SIZES = ("width", "layers", "move_width", "critic_width", "memory")
 QUIET = 0.01  # a new layer's first weights, as a share of the usual ones
 CRITIC = ("model.critic_", "model.seat_values.")
+READER = "model.trunk.reader."  # its outputs are no units of the trunk
 FIRST_LAYERS = {
     "model.trunk.observation.weight": "decision_layout",
     "model.move.weight": "move_layout",
@@ -65,8 +66,8 @@ def grown(
     for name, value in larger.state_dict().items():
         in_trunk = name.startswith("model.trunk.")
         if (old := trained.get(name)) is None:
-            value.mul_(QUIET if in_trunk else 1)
-        elif in_trunk:
+            value.mul_(QUIET if in_trunk and not name.startswith(READER) else 1)
+        elif in_trunk and not name.startswith(READER):
             extra = order[torch.arange(len(value) - len(old)) % len(old)]
             _put(value, torch.cat([old, old[extra]]))
         else:

@@ -10,6 +10,7 @@ from torch import Tensor
 from agents.encoders import PUBLIC, get_encoder
 from agents.encoders.observation_1 import Source
 from agents.network.ops import is_traced, segment_rows
+from agents.player import rotated
 from envs import BadInput, Decisions, Game
 from envs.core.lazy import lazy
 from envs.engine.state import PASS, logged_move, logged_phase
@@ -21,10 +22,12 @@ class Inputs:
 
     Attributes:
         starts: Decision i has the legal moves `moves[starts[i]:starts[i + 1]]`.
+        memory: By decision: what the network's `remember` made of the series' earlier deals.
     """
 
     starts: Tensor
     source: Any = None  # a `Source`; a trace has none
+    memory: Any = None  # a tensor, for a network that has a `memory_size`
     _features: dict[tuple[str, str], Tensor] = field(default_factory=dict)  # by encoder and method
     _encoders: dict[str, Any] = field(default_factory=dict)
 
@@ -51,7 +54,7 @@ class Inputs:
     def of_tensors(cls, encoder: str, decisions: Tensor, moves: Tensor, starts: Tensor) -> "Inputs":
         """From an encoder's features, so that torch can trace or export a network on them."""
         features = {(encoder, "decision_features"): decisions, (encoder, "move_features"): moves}
-        return cls(starts, None, features)
+        return cls(starts, _features=features)
 
     def __len__(self) -> int:
         return self.starts.shape[0] - 1
@@ -104,6 +107,15 @@ class Inputs:
         """How many of those steps are not padding."""
         return self._tensor(self._decisions.history_lengths)
 
+    @lazy
+    def scores(self) -> Tensor:
+        """Floats by decision and seat, from the own seat on. They are zeros until a deal ends."""
+        fields = self.source.game.state_class(self.source.information_states)
+        return self._tensor(rotated(fields.score, fields.viewer)).float()
+
+    def remembering(self, memory: Tensor) -> "Inputs":
+        return replace(self, memory=memory)
+
     @property
     def _decisions(self) -> Decisions:
         """Their logs lack the steps of a later version."""
@@ -125,15 +137,17 @@ class Inputs:
         if count == len(self):
             return self
         rows, source = np.arange(count) % len(self), self.source
-        return self._with(
+        padded = self._with(
             information_states=source.information_states[rows],
             observations=source.observations[rows],
             starts=source.starts[np.minimum(np.arange(count + 1), len(self))],
         )
+        return padded if self.memory is None else padded.remembering(self.memory[rows])
 
     def with_moves(self, one_each: Tensor) -> "Inputs":
         starts = np.minimum(np.arange(len(self) + 1), len(one_each))
         return self._with(moves=self.source.moves[one_each.cpu().numpy()], starts=starts)
 
     def _with(self, **changes: Any) -> "Inputs":
-        return self.of_source(replace(self.source, **changes), self.starts.device)
+        inputs = self.of_source(replace(self.source, **changes), self.starts.device)
+        return inputs.remembering(self.memory)

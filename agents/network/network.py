@@ -41,7 +41,7 @@ class Network(nn.Module):
         self, game: Game, settings: NetworkSettings, part: Part | None = None, seed: int = 0
     ) -> None:
         super().__init__()
-        keywords = settings.model_dump(include={"layers", "encoder"})
+        keywords = settings.model_dump(include={"layers", "encoder", "memory"})
         self.part = part or Part.ours("trunk", OUR_TRUNK, ResidualTrunk, **keywords)
         self.game, self.settings = game, settings
         self.register_buffer("_anchor", torch.empty(0), persistent=False)  # moves with the weights
@@ -66,10 +66,15 @@ class Network(nn.Module):
     def _probe(self) -> None:
         """A wrong shape shows before anything is written, and lazy layers take their sizes."""
         self.part.require(self.model, "move_scores", "values")
+        size = getattr(self._rememberer, "memory_size", None)
+        if self._rememberer is not None and (type(size) is not int or size < 0):
+            raise self.part.failure("has a method remember, so it needs a whole memory_size")
         batch = Batch(self.game, PROBE_DEALS, 0)
         batch.step(batch.pending().moves[batch.pending().starts[1:] - 1])
         outputs = self(Inputs.of(batch.pending()))
         outputs.logits(), outputs.values(batch.states_of()), outputs.belief_logits()
+        if size:
+            self.remember(Inputs.of(batch.pending()).remembering(torch.zeros(PROBE_DEALS, size)))
         for name, value in self.model.state_dict(keep_vars=True).items():
             trained = isinstance(value, nn.Parameter) and value.requires_grad
             if not isinstance(value, Tensor) or (trained and value.dtype != torch.float32):
@@ -93,8 +98,27 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self._anchor.device
 
+    @property
+    def _rememberer(self) -> Any:
+        """The model or its trunk, if either carries a memory through a series."""
+        modules = self.model, getattr(self.model, "trunk", None)
+        return next((one for one in modules if callable(getattr(one, "remember", None))), None)
+
+    @property
+    def memory_size(self) -> int:
+        return getattr(self._rememberer, "memory_size", 0)
+
+    def remember(self, finished: Inputs) -> Tensor:
+        """The seats' memories after these deals."""
+        with self.part.blamed():
+            memory = self._rememberer.remember(finished)
+        shape = len(finished), self.memory_size
+        return self.part.checked("memories", memory, shape, "seats by memory_size").float()
+
     def forward(self, inputs: Inputs) -> "Outputs":
         count = len(inputs)
+        if inputs.memory is None and (size := self.memory_size):  # as in a series' first deal
+            inputs = inputs.remembering(self._anchor.new_zeros(count, size))
         if in_bfloat16(inputs.starts):
             inputs = inputs.padded_to(round_rows(inputs.starts[1:]))
         with self.part.blamed():

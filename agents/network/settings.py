@@ -31,6 +31,7 @@ class NetworkSettings(Section):
     layers: int = Field(default=3, ge=1, le=16)
     move_width: int = Field(default=128, ge=8, le=1024)
     critic_width: int = Field(default=128, ge=8, le=2048)
+    memory: int = Field(default=0, ge=0, le=1024)
     encoder: str = encoders.ANALYSIS
 
     @model_validator(mode="before")

@@ -277,6 +277,12 @@ def _check_parts(config: Config) -> None:
         config.algorithm == "dmc" or config.pool.names or "reward" in named
     ):
         raise BadInput("--imitate plays no deals, so it takes no pool, reward or algorithm=dmc")
+    if config.algorithm == "guessing" and not config.pool.names:
+        raise BadInput("algorithm=guessing needs a pool, whose members it guesses")
+    if config.imitate is not None and config.pool.series > 1:
+        raise BadInput("--imitate learns each deal alone, so it takes no pool.series")
+    if config.network.memory and config.pool.series == 1 and config.start_from is None:
+        raise BadInput("network.memory has nothing to learn from without a pool.series")
     if config.distil is None and config.algorithm == "distillation":
         raise BadInput("distillation needs a teacher: add --distil AGENT")
     if config.distil is not None and (

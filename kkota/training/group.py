@@ -11,10 +11,12 @@ import torch
 from agents.learning.buffers import SharedBuffers, Tensors
 from agents.learning.kept import KEPT
 from agents.learning.optimiser import averaging_share
+from agents.learning.settings import is_self
 from agents.learning.worker import FEWEST_DEALS, Assignment, Report, Setup
 from agents.network.network import Network
 from kkota.training.dataset import Dataset
 from kkota.training.folder import Checkpoint, Counters, with_tensors
+from kkota.training.past import Past
 
 DEMONSTRATIONS_STREAM = 5
 
@@ -27,6 +29,7 @@ class Group(ABC):
     def __init__(self, setup: Setup, start: Checkpoint, size: int, dataset: Dataset | None) -> None:
         self.recipe, self.size, self._dataset = setup.recipe, size, dataset
         self._network, self._buffers = start.network, SharedBuffers(start.network, start.state)
+        self._past = Past(start.state)
         self._learner = _with_kept(start, setup, dataset is None)
 
     @abstractmethod
@@ -50,13 +53,16 @@ class Group(ABC):
         samples = [
             dataset.sample(deals, random, drawn) if dataset else None for _ in range(self.size)
         ]
-        return [Assignment(update, progress, deals, self._buffers.latest, s) for s in samples]
+        shared = update, progress, deals, self._buffers.latest
+        return [Assignment(*shared, sample, self._past.drawn(random)) for sample in samples]
 
     def _trials(self) -> list[Assignment]:
         return self._assignments(0, 0, FEWEST_DEALS)
 
     def update(self, number: int, progress: float) -> list[Report]:
         settings = self.recipe.update
+        if any(map(is_self, self.recipe.pool.names)):
+            self._past.keep_up(number, self.agent)
         reports = self._update(self._assignments(number, progress, settings.deals))
         steps = number * settings.optimiser_steps + np.arange(1, settings.optimiser_steps + 1)
         kept = np.prod([1 - averaging_share(count, settings) for count in steps.tolist()])
@@ -71,7 +77,7 @@ class Group(ABC):
         weights, state = self._gathered("weights"), self._gathered("state") | self._buffers.state()
         state |= {f"{name}/value": v for name, v in weights.items() if name.startswith(KEPT)}
         network = with_tensors(self._network, weights | self._buffers.latest)
-        return Checkpoint(network, state, counters)
+        return Checkpoint(network, state | self._past.state(), counters)
 
     def _gathered(self, method: str) -> Tensors:
         return {name: value for share in self._all(method) for name, value in share.items()}

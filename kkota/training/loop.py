@@ -10,6 +10,7 @@ from functools import cache
 
 from agents.network.part import PartFailure
 from kkota import files, terminal
+from kkota.training.callback import Callback, call_back
 from kkota.training.config import Config
 from kkota.training.curves import Curves
 from kkota.training.dataset import Dataset
@@ -65,6 +66,7 @@ class TrainingLoop:
     signals: list[int]
     show: terminal.Update
     resume_command: str
+    callback: Callback | None = None
     losses_in_a_row: int = 0
 
     def run(
@@ -113,6 +115,13 @@ class TrainingLoop:
             agent = cache(group.agent)  # gathered only if wanted, and then once
             monitor.record(reports, counters, agent, last)
             self.show(progress_of(config, counters), monitor.line(counters))
+            failure = None
+            if self.callback:
+                try:
+                    last |= not call_back(self.callback, config, counters, monitor, agent())
+                except Exception as error:  # the run is saved first
+                    failure, last = error, True
+                started = time.monotonic() - counters.seconds  # its time is no training
             if last or counters.seconds - saved_at >= config.checkpoint_seconds:
                 counters.curve_bytes = curves.length
                 folder.save(config, group.checkpoint(counters), agent())
@@ -121,4 +130,6 @@ class TrainingLoop:
             elif counters.seconds - agent_saved_at >= max(5, counters.seconds / 3):
                 folder.save_agent(config, agent(), counters)  # early rungs for the ladder
                 agent_saved_at = counters.seconds
+            if failure:
+                raise failure
         return monitor.latest

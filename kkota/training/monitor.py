@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from agents.learning.settings import weighted
 from agents.learning.worker import Report
+from agents.naming import names
 from agents.network.agent import agent_of
 from agents.network.network import Network
 from agents.network.trained_rules import TrainedRules
@@ -49,6 +51,7 @@ class Monitor:
         self.held_out = dataset.held_out if dataset else None
         self.latest: dict[str, float] = {}
         self._reports: list[Report] = []
+        self._members = [names.parse(weighted(name)[0]).label for name in config.pool.names]
         self._logged_steps, self._logged_at = counters.steps, counters.seconds
 
     def judge(self, network: Network) -> dict[str, float]:
@@ -77,12 +80,13 @@ class Monitor:
         self, reports: list[Report], counters: Counters, agent: Callable[[], Network], last: bool
     ) -> None:
         self._reports += reports
+        self._last_reports = reports
         end = min(counters.steps, self.config.steps or counters.steps)
         marks = {*marks_between(self._logged_steps, end, self.config.curve_steps), *[end] * last}
         seconds = counters.seconds - self._logged_at
         if not marks and seconds < counters.seconds / 500:
             return
-        numbers = _averaged(self._reports)
+        numbers = self._averaged(self._reports)
         steps = counters.steps - self._logged_steps
         numbers["speed/steps_per_second"] = steps / max(seconds, 1e-9)
         numbers["speed/minutes"] = counters.seconds / 60
@@ -92,6 +96,10 @@ class Monitor:
         self.latest |= numbers
         self._reports, self._logged_steps, self._logged_at = [], counters.steps, counters.seconds
 
+    def numbers(self) -> dict[str, float]:
+        """Of the last update, and the latest of those that are measured less often."""
+        return self.latest | self._averaged(self._last_reports)
+
     def line(self, counters: Counters) -> str:
         minutes, seconds = divmod(int(counters.seconds), 60)
         return (
@@ -100,16 +108,19 @@ class Monitor:
             f"  against rule {self.latest['against_rule/points']:+.2f}"
         ) + (f"  held-out accuracy {self.latest[HELD_OUT]:.1%}" if self.held_out else "")
 
-
-def _averaged(reports: list[Report]) -> dict[str, float]:
-    values: dict[str, list[float]] = defaultdict(list)
-    choices: dict[str, Float64Array] = defaultdict(lambda: np.zeros(2))
-    for report in reports:
-        for name, numbers in report.numbers.items():
-            values[name] += numbers
-        for phase, counts in report.choices.items():
-            choices[phase] += counts
-    rates = {
-        f"rates/{phase}": float(made / asked) for phase, (made, asked) in choices.items() if asked
-    }
-    return {name: float(np.mean(numbers)) for name, numbers in values.items()} | rates
+    def _averaged(self, reports: list[Report]) -> dict[str, float]:
+        values: dict[str, list[float]] = defaultdict(list)
+        choices: dict[str, Float64Array] = defaultdict(lambda: np.zeros(2))
+        for report in reports:
+            for name, numbers in report.numbers.items():
+                values[name] += numbers
+            for member, score in report.pool_scores.items():
+                values[f"against_pool/{self._members[member]}"].append(score)
+            for phase, counts in report.choices.items():
+                choices[phase] += counts
+        rates = {
+            f"rates/{phase}": float(made / asked)
+            for phase, (made, asked) in choices.items()
+            if asked
+        }
+        return {name: float(np.mean(numbers)) for name, numbers in values.items()} | rates

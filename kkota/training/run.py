@@ -12,9 +12,10 @@ from agents.learning.worker import Setup
 from agents.naming.kinds import AGENT_FILE
 from agents.network.hardware import check_bfloat16, checked_device, uses_bfloat16
 from envs import BadInput
-from envs.checks.errors import whole_number, within_memory
+from envs.checks.errors import brief, whole_number, within_memory
 from kkota import cluster, cores, files, terminal
 from kkota.training import pins, start
+from kkota.training.callback import Callback
 from kkota.training.config import Config
 from kkota.training.dataset import opened_dataset, with_rules_of
 from kkota.training.folder import PINS, Counters, RunFolder
@@ -42,6 +43,7 @@ def train(
     workers: int | None = None,
     ray: str | None = None,
     verbose: bool = False,
+    callback: Callback | None = None,
     **keys: Any,
 ) -> dict[str, Any]:
     """Train an agent by self-play, by imitation, or by distilling another agent.
@@ -56,6 +58,8 @@ def train(
         workers: How many workers learn together. The default is the config's ``threads``.
         ray: ``"local"`` or a cluster's address, to run the workers on Ray.
         verbose: Whether to print the progress.
+        callback: Called after each update, with a :class:`Progress`. It may return a dict of
+            numbers for the curves, or ``False`` to save the run and stop.
         **keys: Top-level config keys, such as ``minutes=2``. ``trunk``, ``model``, ``algorithm``
             and ``reward`` take a name, or the class or function itself.
 
@@ -63,6 +67,8 @@ def train(
         A dict with the run's folder as ``"out"``, its saved ``"agent"``, its ``"game"``, its
         ``"steps"``, ``"updates"`` and ``"minutes"`` so far, and its curves' ``"latest"`` values.
     """
+    if callback is not None and not callable(callback):
+        raise BadInput(f"callback must be a function, not {brief(callback)}")
     objects = Objects()
     if resume is not None:
         resume, named = with_parts(resume)
@@ -85,7 +91,8 @@ def train(
         resolved = start.resumed_config(Path(resume), saved, changes, objects)
         for line in pins.outdated_copies(resolved, objects.places):
             terminal.warn(line)
-    return train_run(resolved, objects, resume or out, resume is not None, workers, ray, verbose)
+    where = resume or out, resume is not None, workers, ray
+    return train_run(resolved, objects, *where, verbose, callback=callback)
 
 
 def train_run(
@@ -97,6 +104,7 @@ def train_run(
     ray: str | None = None,
     verbose: bool = False,
     of_sweep: Callable[[pins.Hashes], None] | None = None,
+    callback: Callback | None = None,
 ) -> dict[str, Any]:
     """A sweep keeps copies and judges behaviour for all its runs. `of_sweep` checks their files."""
     device = checked_device(config.device if ray is None else "cpu")
@@ -171,11 +179,14 @@ def train_run(
         say(f"Training {config.game} in {run.name} (workers: {workers}, {number_format}).")
         show = stack.enter_context(terminal.progress(verbose))
         command = run.resume_command(config, objects.places)
-        loop = TrainingLoop(run, config, dataset, signals, show, command)
+        loop = TrainingLoop(run, config, dataset, signals, show, command, callback)
         counters, latest = loop.run(checkpoint, lambda at: make_group(setup, at, workers, dataset))
+    ending = f"Finished after {counters.steps:,} steps. The agent is {run.name / AGENT_FILE}."
     if progress_of(config, counters) < 1:
-        raise Stopped(f"Saved at {counters.steps:,} steps. Go on with: {command}", signals[0])
-    say(f"Finished after {counters.steps:,} steps. The agent is {run.name / AGENT_FILE}.")
+        ending = f"Saved at {counters.steps:,} steps. Go on with: {command}"
+        if signals:
+            raise Stopped(ending, signals[0])
+    say(ending)
     return _summary(run, config, counters, latest)
 
 

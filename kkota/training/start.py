@@ -11,7 +11,7 @@ import numpy as np
 
 from agents.learning.checked import CheckedAlgorithm
 from agents.learning.optimiser import trained
-from agents.learning.settings import Recipe, called
+from agents.learning.settings import Recipe, called, weighted
 from agents.learning.worker import ALGORITHMS, Setup
 from agents.naming import names, parts
 from agents.naming.kinds import kind_of, weights_file
@@ -244,6 +244,7 @@ def load_ingredients(config: Config, objects: Objects) -> Ingredients:
 def _load_players(recipe: Recipe, objects: Objects) -> list[Player]:
     game = get_game(recipe.game).for_rules(*recipe.rule_sets)
     sources = [objects.resolve(name) for _, name in recipe.agents]
+    sources = [weighted(one)[0] if isinstance(one, str) else one for one in sources]
     for name in sources:
         if isinstance(name, str) and not kind_of(names.parse(name).name, game)[0].in_configs:
             raise BadInput(f"exec: and llm: are never taken from a config, so {brief(name)} is not")

@@ -135,11 +135,11 @@ def test_belief_targets_are_the_true_hands_and_counting_allows_them(game):
 def test_a_pool_takes_whole_sides():
     batch = envs.make_batch("sasaki", 500, seed=0)
     pool = PoolSettings(partners=["a", "b"], opponents=["c"])
-    selfplay.seat_pool(batch, pool, np.random.default_rng(0))
-    sides, learner = batch.game.sides(batch.states), batch.controllers == 0
+    members, _ = selfplay.seat_pool(batch, pool, np.random.default_rng(0))
+    sides, learner = batch.game.sides(batch.states), members == -1
     assert (learner.sum(1) == 1).all()
-    assert np.array_equal(batch.controllers == 3, sides != sides[learner][:, None])
-    assert set(batch.controllers.flat) == {0, 1, 2, 3}
+    assert np.array_equal(members == 2, sides != sides[learner][:, None])
+    assert set(members.flat) == {-1, 0, 1, 2}
 
 
 def test_a_rollout_has_only_the_learners_decisions():

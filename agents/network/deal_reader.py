@@ -1,0 +1,45 @@
+"""What our trunk remembers of a deal, in a series."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from agents.network.inputs import Inputs
+from agents.network.layers import Linear
+from envs import Game
+
+STEP_WIDTH = 64
+EVIDENCE = (
+    0.1  # a deal's first weight, so that a whole series stays in the range that the trunk can read
+)
+
+
+class DealReader(nn.Module):
+    """Sums up a finished deal as evidence about the players, which then adds up over the deals.
+
+    It reads each step beside the play that it faced, the cards that its seat went on to play, and
+    how that seat fared. A habit or a convention shows in how these go together.
+    """
+
+    def __init__(self, game: Game, size: int) -> None:
+        super().__init__()
+        self._layout, self._seats = game.history_layout, game.seats
+        letters = len(game.letters)
+        self.step = Linear(2 * self._layout.size + letters + 2, STEP_WIDTH)
+        self.again = Linear(STEP_WIDTH, STEP_WIDTH)
+        self.evidence = Linear(STEP_WIDTH, size, EVIDENCE)
+
+    def forward(self, finished: Inputs) -> Tensor:
+        steps, layout = finished.history, self._layout
+        cards, seats = steps[..., layout["cards"]], steps[..., layout["seat"]]
+        places = torch.arange(steps.shape[1], device=steps.device)
+        plays = functional.pad(places * cards.any(2), (1, -1)).cummax(1).values
+        faced = steps.gather(1, plays[..., None].expand_as(steps))
+        faced = faced * (1 - steps[..., layout["leads"]])
+        by_seat = seats[..., None] * cards[..., None, :]
+        later = ((by_seat.sum(1, keepdim=True) - by_seat.cumsum(1)) * seats[..., None]).sum(2)
+        won = finished.scores.sign()
+        fared = seats @ torch.stack([won, won * won[:, :1]], 2)
+        units = self.step(torch.cat([steps, faced, later / 2, fared], 2).flatten(0, 1), relu=True)
+        units = self.again(units, relu=True).unflatten(0, steps.shape[:2])
+        return self.evidence((units * seats.sum(2, keepdim=True)).sum(1) / self._seats)
