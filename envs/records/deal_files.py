@@ -17,7 +17,7 @@ from envs.games.registry import get_game
 from envs.records.views import is_view
 
 FORMAT = 1
-FOR_INFORMATION = ("players", "hinted", "scores", "deal", "note")
+FOR_INFORMATION = ("players", "hinted", "study", "seconds", "scores", "deal", "note")
 KEYS = ("format", "game", "rules", "hands", "moves", "seat", *FOR_INFORMATION)
 
 Deal = Mapping[str, Any] | str | Path  # a deal file's content, or its path
