@@ -2,15 +2,18 @@
 
 import asyncio
 import ipaddress
+import re
 import secrets
 import socket
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
 import psutil
 import uvicorn
 from fastapi import FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
@@ -76,7 +79,17 @@ def refusal(status: int, cause: str, headers: Any = None) -> Response:
     return JSONResponse({"error": printable(cause)}, status, headers)
 
 
-def _is_own_page(headers: Headers, port: int) -> bool:
+def checked_origin(text: str) -> str:
+    """As a browser sends it."""
+    found = re.fullmatch(
+        r"([a-z][a-z\d+.-]*://(?:[a-z\d._-]+|\[[\da-f:]+\])(?::\d+)?)/?", text.lower()
+    )
+    if not found:
+        raise BadInput(f"name each site's origin, such as http://localhost:5173, not {brief(text)}")
+    return re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", found[1])
+
+
+def _is_own_page(headers: Headers, port: int, origins: Collection[str]) -> bool:
     """Host stops DNS rebinding, and Origin stops other sites' pages."""
     host = headers.get("host", "")
     try:
@@ -84,14 +97,17 @@ def _is_own_page(headers: Headers, port: int) -> bool:
         own_host = is_loopback(parts.hostname or "") and (parts.port or 80) == port
     except ValueError:
         return False
-    return own_host and headers.get("origin") in (None, f"http://{host}")
+    return own_host and headers.get("origin") in (None, f"http://{host}", *origins)
 
 
+@dataclass
 class _Guard:
-    def __init__(
-        self, app: ASGIApp, port: int, token: str | None, public: Collection[str], key: str | None
-    ) -> None:
-        self.app, self.port, self.token, self.public, self.key = app, port, token, public, key
+    app: ASGIApp
+    port: int
+    token: str | None
+    public: Collection[str]
+    key: str | None
+    origins: Collection[str]
 
     def _admission(self, request: Request, key: str) -> Response | None:
         """A browser shows the key once, in the address, and then as a cookie."""
@@ -112,7 +128,7 @@ class _Guard:
         if self.key is not None:
             return self._admission(Request(scope), self.key)
         if self.token is None:
-            own = _is_own_page(headers, self.port)
+            own = _is_own_page(headers, self.port, self.origins)
             return None if own else refusal(403, "another Host or Origin is refused")
         scheme, _, given = headers.get("authorization", "").partition(" ")
         right = secrets.compare_digest(given.strip().encode(), self.token.encode())
@@ -132,14 +148,23 @@ class _Guard:
 
 
 def new_app(
-    port: int, token: str | None = None, public: Collection[str] = (), key: str | None = None
+    port: int,
+    token: str | None = None,
+    public: Collection[str] = (),
+    key: str | None = None,
+    origins: Sequence[str] = (),
 ) -> FastAPI:
     """It answers this machine alone, unless programs have a `token` or browsers a `key`.
 
-    The `public` paths need no token.
+    The `public` paths need no token. Pages of the `origins` may call it as programs do.
     """
     app = FastAPI(openapi_url=None)
-    app.add_middleware(_Guard, port=port, token=token, public=public, key=key)
+    app.add_middleware(_Guard, port=port, token=token, public=public, key=key, origins=origins)
+    if origins:  # outside the guard, since a browser's preflight has no token
+        allowed: Any = {"allow_methods": ["GET", "POST"], "allow_headers": ["Authorization"]}
+        app.add_middleware(
+            CORSMiddleware, allow_origins=origins, expose_headers=["Retry-After"], **allowed
+        )
 
     @app.exception_handler(BadInput)
     async def explain(request: Request, error: BadInput) -> Response:

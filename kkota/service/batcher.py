@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 import torch
 
+from agents.naming import names
+from agents.naming.kinds import is_ours
 from envs import GAMES, BadInput, Game, get_game
-from envs.checks.errors import brief
+from envs.checks.errors import brief, unknown
 from envs.checks.tracebacks import cause_of
 from envs.games.registry import game_of
 from envs.records.deals import Position, position_in
@@ -18,26 +20,49 @@ from kkota.coach.adviser import NO_VALUE, Adviser, Opinion, require_move
 MOST_WAITING = 256
 LARGEST_BATCH = 64
 
+Asked = dict[int, Position]  # by a request's place in its batch
+
 
 class Answer(NamedTuple):
     status: int
     content: Any  # the cause, unless the status is 200
 
 
+def _label_of(agent: Any, is_first: bool) -> str:
+    """Anyone may read the labels, so no path or command becomes one."""
+    if isinstance(agent, str):
+        label, name, _ = names.parse(agent)
+        if label != agent or is_ours(name):
+            return label
+    if not is_first:
+        raise BadInput(
+            f"a request names an agent by its label: write {brief(agent)} as LABEL=AGENT"
+        )
+    return "default"
+
+
+def _advisers(agent: Any) -> dict[str, Adviser]:
+    advisers, refusals = {}, []
+    for game in map(get_game, GAMES):
+        try:
+            advisers[game.name] = Adviser(agent, game)
+        except BadInput as error:  # most agents play one game
+            refusals.append(error)
+            continue
+        advisers[game.name].compile(game.fixed_sides)
+    if not advisers:
+        raise refusals[0]
+    return advisers
+
+
 class Batcher:
-    def __init__(self, agent: Any) -> None:
-        self.advisers: dict[str, Adviser] = {}
-        refusals = []
-        for game in map(get_game, GAMES):
-            try:
-                adviser = Adviser(agent, game)
-            except BadInput as error:  # most agents play one game
-                refusals.append(error)
-                continue
-            adviser.compile(game.fixed_sides)
-            self.advisers[game.name] = adviser
-        if not self.advisers:
-            raise refusals[0]
+    def __init__(self, *agents: Any) -> None:
+        labels = [_label_of(agent, not place) for place, agent in enumerate(agents)]
+        self.advisers: dict[str, dict[str, Adviser]] = {label: {} for label in labels}  # by game
+        for label, advisers in zip(labels, map(_advisers, agents), strict=True):
+            for game in self.advisers[label].keys() & advisers:
+                raise BadInput(f"two agents of {game} have the label {brief(label)}")
+            self.advisers[label] |= advisers
         self._queue = deque[tuple[Any, asyncio.Future[Answer]]]()
         self._thread = ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=(1,))
         self._serving: asyncio.Task[None] | None = None
@@ -64,34 +89,38 @@ class Batcher:
 
     def _answers(self, requests: Sequence[Any]) -> list[Answer]:
         # By version too, or one request could change the arrays that an agent gets for another.
-        answers, games = dict[int, Answer](), defaultdict[Game, dict[int, Position]](dict)
+        answers, groups = dict[int, Answer](), defaultdict[tuple[Adviser, Game], Asked](dict)
         for number, request in enumerate(requests):
             try:
-                position = self._position_of(request)
-                games[game_of(position.view)][number] = position
+                adviser, position = self._read(request)
+                groups[adviser, game_of(position.view)][number] = position
             except Exception as error:  # or one request could take its whole batch with it
                 answers[number] = Answer(422, cause_of(error))
-        for game, asked in games.items():
-            answers.update(zip(asked, self._opinions(game.name, [*asked.values()]), strict=True))
+        for (adviser, _), asked in groups.items():
+            answers.update(zip(asked, self._opinions(adviser, [*asked.values()]), strict=True))
         return [answers[number] for number in range(len(requests))]
 
-    def _position_of(self, request: Any) -> Position:
+    def _read(self, request: Any) -> tuple[Adviser, Position]:
         if not isinstance(request, dict):  # text would be taken for a file's name
             raise BadInput(f"send a deal or a View as a JSON object, not {brief(request)}")
-        position = position_in(request)
+        if (label := request.pop("agent", None)) is None:
+            label = next(iter(self.advisers))
+        if not isinstance(label, str) or label not in self.advisers:
+            raise unknown("agent", label, self.advisers)
+        position, advisers = position_in(request), self.advisers[label]
         view = require_move(position.view)
-        if view.game not in self.advisers:
-            raise BadInput(f"this service plays only {', '.join(self.advisers)}")
-        self.advisers[view.game].player.check_rules(view.rules)
-        return position
+        if view.game not in advisers:
+            raise BadInput(f"the agent {brief(label)} plays only {', '.join(advisers)}")
+        advisers[view.game].player.check_rules(view.rules)
+        return advisers[view.game], position
 
-    def _opinions(self, game: str, positions: list[Position]) -> list[Answer]:
+    def _opinions(self, adviser: Adviser, positions: list[Position]) -> list[Answer]:
         views = [position.view for position in positions]
         try:
-            opinions = self.advisers[game].opinions(views)
+            opinions = adviser.opinions(views)
         except (Exception, SystemExit) as error:
             if len(views) > 1:  # only those fail that it fails on
-                return [self._opinions(game, [position])[0] for position in positions]
+                return [self._opinions(adviser, [position])[0] for position in positions]
             return [Answer(500, cause_of(error))]
         return list(map(_answer, positions, opinions))
 

@@ -3,7 +3,7 @@
 import gc
 import json
 import os
-from typing import Any
+from collections.abc import Sequence
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
@@ -20,15 +20,17 @@ TOKEN_VARIABLE = "KKOTA_TOKEN"
 PUBLIC = ("/", "/docs", "/openapi.json", "/health")
 
 
-def make_app(batcher: Batcher, port: int, token: str | None = None) -> FastAPI:
-    app, description = web.new_app(port, token, PUBLIC), openapi(token is not None)
+def make_app(
+    batcher: Batcher, port: int, token: str | None = None, origins: Sequence[str] = ()
+) -> FastAPI:
+    app, description = web.new_app(port, token, PUBLIC, origins=origins), openapi(token is not None)
 
     @app.post("/move")
     async def move(request: Request) -> Response:
         if query := request.url.query:
             raise BadInput(
-                f"/move takes nothing after the ?, and got {brief(query)}: the position goes in"
-                " the body, and kkota serve --agent chooses the agent"
+                f"/move takes nothing after the ?, and got {brief(query)}: the position and the"
+                ' label of its "agent" go in the body'
             )
         status, content = await batcher.answer(await web.json_of(request, LARGEST_REQUEST))
         retry = {"Retry-After": "1"} if status == 503 else None
@@ -36,9 +38,9 @@ def make_app(batcher: Batcher, port: int, token: str | None = None) -> FastAPI:
 
     @app.get("/health")
     async def health() -> Response:
-        return JSONResponse(
-            {"status": "ok", "games": list(batcher.advisers), "waiting": batcher.waiting}
-        )
+        agents = {label: list(games) for label, games in batcher.advisers.items()}
+        played = {"games": next(iter(agents.values())), "agents": agents}
+        return JSONResponse({"status": "ok", **played, "waiting": batcher.waiting})
 
     @app.get("/openapi.json")
     async def schema() -> Response:
@@ -55,17 +57,21 @@ def make_app(batcher: Batcher, port: int, token: str | None = None) -> FastAPI:
     return app
 
 
-def serve(agent: Any, port: int, host: str) -> None:
+def serve(agent: Sequence[str], port: int, host: str, allow_origin: Sequence[str] = ()) -> None:
+    origins = list(map(web.checked_origin, allow_origin))
     token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
     if token is None and not web.is_loopback(host):
         raise BadInput(f"to listen on {brief(host)}, put a token in the variable {TOKEN_VARIABLE}")
     if token and not (token.isascii() and token.isprintable()):
         raise BadInput("a token may hold only printable ASCII, since it goes in a header")
     with cores.one_torch_thread():
-        batcher = Batcher(agent)
+        batcher = Batcher(*agent)
         gc.freeze()  # or each full collection would walk torch's and numba's objects
         with web.listen(port, host) as listener:
             address = web.address_of(listener)
-            app = make_app(batcher, listener.getsockname()[1], token)
-            say(f"POST {address}move plays {' and '.join(batcher.advisers)}. See {address}docs")
+            app = make_app(batcher, listener.getsockname()[1], token, origins)
+            plays = (
+                f"{' and '.join(games)} as {label}" for label, games in batcher.advisers.items()
+            )
+            say(f"POST {address}move plays {', '.join(plays)}. See {address}docs")
             web.server_for(app).run([listener])

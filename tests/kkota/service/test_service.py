@@ -12,6 +12,7 @@ import envs
 from kkota.service.batcher import Batcher
 from kkota.service.description import EXAMPLE
 from kkota.service.launch import make_app
+from kkota.web import checked_origin
 from tests.browser import served
 from tests.helpers import ROOT, output_of, python, steered_deals
 
@@ -43,7 +44,8 @@ BAD = {
     "huge": (b" " * 3_000_000, 413, "at most"),
     "a long number": (b'{"seat": ' + b"9" * 9000 + b"}", 400, "not valid JSON"),
     "a file": (str(ROOT / "examples" / "at_the_table.json"), 422, "JSON object"),
-    "an agent": (EXAMPLE | {"agent": "exec:ls"}, 422, "unknown key"),
+    "an agent": (EXAMPLE | {"agent": "exec:ls"}, 422, "unknown agent"),
+    "no label": (EXAMPLE | {"agent": ["rule"]}, 422, "unknown agent"),
     "a surrogate": (EXAMPLE | {"game": "\ud800"}, 422, "unknown game"),
     "not a number": (EXAMPLE | {"seat": float("nan")}, 422, "seat"),
     "an illegal move": (EXAMPLE | {"moves": ["33"]}, 422, "move 1"),
@@ -91,8 +93,55 @@ def test_an_agent_without_a_critic_or_a_game_says_so(runs):
     answer = client_for("rule").post("/move", json=EXAMPLE).json()
     assert (answer["value"], "no critic" in answer["note"]) == (None, True)
     client = client_for(runs["sasaki"])
-    assert client.get("/health").json() == {"status": "ok", "games": ["sasaki"], "waiting": 0}
+    played = {"games": ["sasaki"], "agents": {"default": ["sasaki"]}}
+    assert client.get("/health").json() == {"status": "ok", **played, "waiting": 0}
     assert "plays only sasaki" in client.post("/move", json=EXAMPLE).json()["error"]
+
+
+def test_a_request_chooses_its_agent_by_label(runs):
+    given = "easy=greedy", "rule", *(f"mine={run}" for run in runs.values())
+    client = TestClient(make_app(Batcher(*given), 8000), "http://127.0.0.1:8000")
+    labels = client.get("/health").json()["agents"]
+    assert labels == {label: list(envs.GAMES) for label in ("easy", "rule", "mine")}
+    deal = {"game": "doudizhu", "landlord": 0, "hands": ["3333456789TJQKAA22BR", None, None]}
+    names = {None: "greedy", "easy": "greedy", "rule": "rule", "mine": runs["doudizhu"]}
+    moves = {label: agents.load(name).act(envs.view_from(deal)) for label, name in names.items()}
+    for label, move in moves.items():
+        answer = client.post("/move", json=deal | {"agent": label}).json()
+        assert (answer["move"], answer["value"] is None) == (move, label != "mine")
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--agent", "a=rule", "a=greedy"], "have the label 'a'"),
+        (["--agent", "rule", "exec:node bot.js"], "as LABEL=AGENT"),
+        *((["--allow-origin", text], "origin") for text in ("*", "null", "a.test", "http://a/b")),
+    ],
+)
+def test_a_bad_label_or_origin_is_refused_before_listening(cli, monkeypatch, flags, cause):
+    monkeypatch.setattr("kkota.web.listen", lambda *_: pytest.fail("it listened"))
+    status, output = cli("serve", *flags)
+    assert (status, cause in output) == (2, True), output
+
+
+@pytest.mark.parametrize("token", [None, "secret"])
+def test_only_pages_of_an_allowed_origin_may_read_the_answers(token):
+    client = client_for("rule", token=token, origins=[checked_origin("HTTPS://App.test:443/")])
+    asking = {"Access-Control-Request-Method": "POST"}
+    asking["Access-Control-Request-Headers"] = "authorization,content-type"
+    for origin, allowed in (("https://app.test", True), ("https://app.test:8", False)):
+        headers = {"Origin": origin, "Authorization": "Bearer secret"}
+        preflight = client.options("/move", headers=asking | {"Origin": origin})
+        answer = client.post("/move", json=EXAMPLE, headers=headers)
+        refusal = client.post("/move", json={}, headers={"Origin": origin})
+        assert (preflight.is_success, answer.is_success) == (allowed, allowed or bool(token))
+        for one in (preflight, answer, refusal):
+            assert one.headers.get("Access-Control-Allow-Origin") == (origin if allowed else None)
+    headers = {"Origin": "https://app.test", "Host": "a.test:8000"}
+    assert client.post("/move", json=EXAMPLE, headers=headers).status_code == (
+        401 if token else 403
+    )
 
 
 def test_another_address_needs_a_token(cli, client, monkeypatch):
