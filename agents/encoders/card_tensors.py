@@ -14,10 +14,14 @@ from envs import Game
 from envs.engine.cards import LARGEST_DECK, counts
 
 MOST_CHAINS = 2  # in a split
+MANY = 1000  # more than any split costs
 LARGEST_HAND = 20
+FAMILIES = 6
 LEVELS = 15  # of a chance
 # A risk is minus the log of the chance that something does not happen, so that risks add up.
 RISK_UNIT, CERTAIN = 32, 255
+
+Fields = dict[str, tuple[Tensor, int]]  # features by name, each with its highest value
 
 
 def floats(values: Any) -> Tensor:
@@ -57,22 +61,18 @@ class Shape(NamedTuple):
     family: Tensor  # singles, pairs, trios, chains of singles, chains of pairs, the rest
 
 
-FAMILIES = 6
-
-
 class CardTensors:
     """A game's tables, read from its list of moves."""
 
     def __init__(self, game: Game) -> None:
+        self.game, self.seats = game, game.seats
         moves, chains, letters = game.tables.moves, game.tables.chains, len(game.letters)
         cards, singles = counts(moves["cards"], letters), moves["count"] == 1
         self.ranks = ranks = int(moves["rank"].max()) + 1
         self.deck = floats(counts(np.array(game.tables.deck), letters))
         self.by_rank = floats(cards[singles].T @ np.eye(ranks)[moves["rank"][singles]])
         self.top_pair = floats(cards[np.argmax(moves["kind"] * (moves["count"] > 0))])
-        self.carry = float(
-            ((moves["copies"] == 3) & (moves["count"] == 4)).any()
-        )  # whether trios do
+        self.trios_carry = float(((moves["copies"] == 3) & (moves["count"] == 4)).any())
         self.higher = floats(np.tri(ranks, k=-1))  # counts @ higher: those above each rank
         self.of_rank, self.of_any = _risks(4, 4), _risks(LARGEST_DECK, 1)[..., 1].contiguous()
 
@@ -87,15 +87,15 @@ class CardTensors:
         self.beats = floats(alike & (rank[:, None] > rank))
         self.chain_ids = torch.zeros(5, ranks + 1, ranks, dtype=torch.long)
         self.chain_ids[copies, length, rank] = torch.arange(len(chains))
-        self.chain_trios = floats(length * (copies == 3))
+        # A split's tallies: its cost, its loose singles and pairs, its trios, and its other plays.
         # A low play costs about twice a high one, and one that beats other kinds costs nothing.
-        self.chain_costs, cost = floats(copies > 0) * (ranks + 5), 2 * ranks - np.arange(ranks)
-        strong = [0, 0, 0, 1] if self.carry else [0, 0, 1, 0]
-        tallies = (
-            np.outer([1, 0, 0, 0] - np.array(strong), cost),
-            *(np.outer(by_copies, np.ones(ranks)) for by_copies in ([1, 0, -1, 0], [0, 0, 1, -1])),
-        )
-        self.tallies = floats(np.reshape(tallies, (3, -1)).T)  # the cost, loose plays and trios
+        tallies = np.zeros((4, ranks, 4))
+        tallies[0, :, 0] = 2 * ranks - np.arange(ranks)
+        tallies[3 if self.trios_carry else 2, :, 0] = -tallies[0, :, 0]
+        tallies[..., 1:] = np.array([[1, 0, 0], [0, 0, 0], [-1, 1, 1], [0, -1, 0]])[:, None]
+        self.tallies = floats(tallies.reshape(-1, 4))
+        costs = (copies > 0) * (ranks + 5)
+        self.chain_tallies = floats(np.c_[costs, 0 * ids, length * (copies == 3), ids > 0])
 
     def has_top_pair(self, cards: Tensor) -> Tensor:
         """The jokers, or the red tens. This and `shape` take counts by letter."""
@@ -115,8 +115,8 @@ class CardTensors:
         cards = at_least[:, :3].flatten(1) @ self.chain_cards
         return cards.sub_(rows_of(self.one_short, first)).relu_()
 
-    def split(self, hands: Tensor) -> tuple[Tensor, Tensor]:
-        """Try every set of chains. Give each hand's cheapest, and the cards that it leaves."""
+    def split(self, hands: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Try each set of chains. Give the cheapest, the cards it leaves, and the fewest plays."""
         owners, found = torch.arange(hands.shape[0]), []
         rests, taken = hands, owners.new_zeros(hands.shape[0], MOST_CHAINS)
         for depth in range(MOST_CHAINS + 1):
@@ -127,13 +127,13 @@ class CardTensors:
                 owners, rests = owners[row], rows_of(rests, row) - rows_of(self.chains, chain)
                 taken = torch.cat([chain[:, None], rows_of(taken, row)[:, :-1]], 1)
         owners, taken, tallies = map(torch.cat, zip(*found, strict=True))
-        cost, loose, trios = tallies.unbind(1)
-        carried = loose.minimum(trios + self.chain_trios[taken].sum(1)) * self.carry
-        cost = cost + self.chain_costs[taken].sum(1) - carried * (2 * self.ranks - 4)
-        count = owners.shape[0]
-        keys = (1000 - cost.long()) * count + torch.arange(count)
-        taken = rows_of(taken, highest(keys, owners, hands.shape[0]) % count)
-        return taken, hands - self.chains[taken].sum(1)
+        cost, loose, trios, others = (tallies + summed(self.chain_tallies, taken)).unbind(1)
+        carried, count = loose.minimum(trios) * self.trios_carry, owners.shape[0]
+        saving = (MANY - cost + carried * (2 * self.ranks - 4)).long()
+        best = highest(saving * count + torch.arange(count), owners, hands.shape[0]) % count
+        fewest = MANY - highest(MANY - loose - others + carried, owners, hands.shape[0])
+        taken = rows_of(taken, best)
+        return taken, hands - summed(self.chains, taken), fewest[:, None]
 
     def risks(self, unseen: Tensor, shown: Tensor, sizes: Tensor) -> tuple[Tensor, Tensor]:
         """By decision, other seat, copies and rank: that the seat holds them, and higher ones.
@@ -152,6 +152,11 @@ class CardTensors:
 
 def rows_of(table: Tensor, rows: Tensor) -> Tensor:
     return table.index_select(0, rows)  # several times as fast as indexing
+
+
+def summed(table: Tensor, rows: Tensor) -> Tensor:
+    """Of the table's rows that each row of `rows` names."""
+    return torch.stack([rows_of(table, column) for column in rows.unbind(1)]).sum(0)
 
 
 def look_up(table: Tensor, places: Tensor) -> Tensor:
