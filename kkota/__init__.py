@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kkota.coach.solving import solve
     from kkota.lab.decisions import decisions
     from kkota.lab.study import partnership
+    from kkota.portable.exporting import export
     from kkota.suites.benchmarking import benchmark
     from kkota.sweeps.running import sweep
     from kkota.training.callback import Progress
@@ -26,6 +27,7 @@ __all__ = [
     "decisions",
     "evaluate",
     "exploit",
+    "export",
     "ladder",
     "partnership",
     "read_results",
@@ -42,6 +44,7 @@ _HOMES = {
     "decisions": "kkota.lab.decisions",
     "evaluate": "kkota.arena.evaluating",
     "exploit": "kkota.training.exploiting",
+    "export": "kkota.portable.exporting",
     "ladder": "kkota.training.ladder",
     "partnership": "kkota.lab.study",
     "read_results": "kkota.arena.store",

@@ -12,8 +12,8 @@ from kkota.version import VERSION
 GAME_HELP = "sasaki or doudizhu"
 AGENT_HELP = (
     "random, greedy, rule, rlcard, pretrained, easy, medium, hard, zoo:NAME, a run's folder,"
-    " FILE.safetensors, search:AGENT, douzero:FOLDER, sb3:FILE, FILE.py[:Class], exec:COMMAND or"
-    " llm:MODEL,url=URL; each as [LABEL=]NAME[,KEY=VALUE...]"
+    " portable, FILE.safetensors, FILE.onnx, search:AGENT, douzero:FOLDER, sb3:FILE,"
+    " FILE.py[:Class], exec:COMMAND or llm:MODEL,url=URL; each as [LABEL=]NAME[,KEY=VALUE...]"
 )
 BAD_INPUT, FAILED, WITHDRAWN, INTERRUPTED = 2, 1, 3, 130
 
@@ -210,8 +210,27 @@ def build_parser() -> argparse.ArgumentParser:
     solve.add_argument("--json", action="store_true", help="print a line of JSON for each deal")
     _add_rules(solve)
 
+    export = command("export", "write an agent as one ONNX file that reads plain cards")
+    export.add_argument("agent", help="portable, pretrained, a run's folder or FILE.safetensors")
+    export.add_argument("--game", help=GAME_HELP + ", for a shipped agent")
+    export.add_argument("--out", required=True, metavar="FILE", help="a new FILE.onnx")
+    export.add_argument("--minutes", type=float, help="the time to distil, if that is needed")
+
     serve = command("serve", "answer POST /move over HTTP, for both games")
-    serve.add_argument("--agent", default="pretrained", help="whose moves (%(default)s)")
+    serve.add_argument(
+        "--agent",
+        nargs="+",
+        default=["pretrained"],
+        metavar="[LABEL=]AGENT",
+        help="whose moves (pretrained); a request may name a label, and the first is the default",
+    )
+    serve.add_argument(
+        "--allow-origin",
+        action="append",
+        default=[],
+        metavar="ORIGIN",
+        help="a site whose pages may call the service; repeatable",
+    )
     serve.add_argument("--port", type=int, default=8000, help="(%(default)s)")
     serve.add_argument("--host", default="127.0.0.1", help="another address needs KKOTA_TOKEN")
     return parser

@@ -26,6 +26,7 @@ SHIPPED = {
     "pretrained": PRETRAINED / "release-2",
     "pretrained-1": PRETRAINED / "release-1",
     "pretrained-2": PRETRAINED / "release-2",
+    "portable": PRETRAINED / "portable",
 }
 ZOO = PRETRAINED / "zoo"
 LEVELS = {"easy": "pretrained-1,temperature=8", "medium": "rule", "hard": "pretrained"}
@@ -79,7 +80,7 @@ def weights_file(name: str, game: Game | None) -> Path | None:
         return shipped_file(name, game)
     if is_ours(name):
         return None
-    if os.path.isfile(name) and not name.lower().endswith(".py"):
+    if os.path.isfile(name) and not name.lower().endswith((".py", ".onnx")):
         return Path(name)
     if os.path.isfile(os.path.join(name, AGENT_FILE)):
         return Path(name, AGENT_FILE)
@@ -129,6 +130,12 @@ def _load_search(name: str, game: Game | None, settings: Settings) -> Player:
     except ValidationError as error:
         raise explained(error) from None
     return agent_of(_load_network(name, game, settings), parameters)
+
+
+def _load_onnx(name: str, game: Game | None, settings: Settings) -> Player:
+    from agents.portable.agent import OnnxAgent
+
+    return OnnxAgent(Path(name), _temperature(settings.get("temperature", 0)))
 
 
 def _load_scripted(name: str, game: Game | None, settings: Settings) -> Player:
@@ -203,6 +210,7 @@ KINDS = {
         ("temperature", *parts.NETWORK_ROLES),
         _weights_files,
     ),
+    "onnx": Kind(("FILE.onnx",), _load_onnx, ("temperature",), lambda name, game: [Path(name)]),
     "search": Kind(
         ("search:AGENT",),
         _load_search,
@@ -261,6 +269,8 @@ def kind_of(name: str, game: Game | None) -> tuple[Kind, str]:
             return kind, name
     if is_class_name(name):
         return KINDS["class"], name
+    if name.lower().endswith(".onnx"):
+        return KINDS["onnx"], name
     raise unknown("agent", name, (form for kind in KINDS.values() for form in kind.forms))
 
 

@@ -1,0 +1,1 @@
+"""A network as one ONNX file that reads plain cards, and such a file as an agent."""

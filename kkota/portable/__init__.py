@@ -1,0 +1,1 @@
+"""`kkota export`."""
