@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 KERNELS := kernels-sasaki kernels-doudizhu
+WEB_RUNTIME := $(if $(shell command -v npm),examples/portable/node_modules/.package-lock.json)
 PYTEST = $(BIN)/pytest -q -n 2 --dist worksteal
 
 .PHONY: demo check test docs setup checks-and-kernels lint types $(KERNELS)
@@ -22,7 +23,7 @@ docs: .venv/installed-dev
 
 # Side by side. Each game is compiled once, before the tests' workers both need it.
 checks-and-kernels: .venv/installed-dev
-	@$(MAKE) --no-print-directory -j 4 lint types $(KERNELS)
+	@$(MAKE) --no-print-directory -j 5 lint types $(KERNELS) $(WEB_RUNTIME)
 
 lint:
 	$(BIN)/ruff check .
@@ -36,6 +37,10 @@ $(KERNELS): kernels-%:
 	$(BIN)/python -m tests.precompile $*
 
 setup: .venv/installed-dev
+
+# Without npm, the tests of the JavaScript player are skipped.
+examples/portable/node_modules/.package-lock.json: examples/portable/package-lock.json
+	cd examples/portable && npm ci --silent --ignore-scripts --no-audit --no-fund
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
