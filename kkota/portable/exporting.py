@@ -10,6 +10,7 @@ from agents.encoders.plain_cards import ENCODER
 from agents.naming.loading import load
 from agents.naming.names import text_of
 from agents.network.agent import BelievingAgent, NetworkAgent
+from agents.network.settings import OUR_MODEL, OUR_TRUNK
 from agents.portable.file import onnx_modules
 from agents.portable.graph import to_onnx
 from envs import BadInput
@@ -22,7 +23,24 @@ from kkota.reports.statistics import Interval
 from kkota.reports.tables import shown
 from kkota.training.run import train
 
-STUDENT = {"network.encoder": ENCODER, "network.width": 256, "network.critic_width": 32}
+STUDENT = {
+    "drop_history": 0.15,
+    "network.width": 256,
+    "network.layers": 4,
+    "network.move_width": 256,
+    "network.critic_width": 64,
+    "update.optimiser": "two-sided-soap",
+    "update.minibatches": 24,
+    "update.final_learning_rate": 0.02,
+    "update.belief_weight": 0.2,
+    "update.own_value_weight": 0.1,
+}
+FIXED = {
+    "objective": "points",
+    "network.encoder": ENCODER,
+    "network.trunk": OUR_TRUNK,
+    "network.model": OUR_MODEL,
+}
 SUFFIXES = {"model": ".onnx", "metadata": ".json", "vectors": ".vectors.json"}
 VECTOR_DEALS, VECTORS_A_PHASE = 24, 12
 
@@ -61,21 +79,19 @@ def export(
     paths = {key: out.with_suffix(suffix) for key, suffix in SUFFIXES.items()} | {"model": out}
     _refuse_if_used(paths)
     onnx_modules(), checked_deals(deals)
-    source, written = load(agent, game), dict[str, Any]({k: str(v) for k, v in paths.items()})
-    if not _reads_plain_cards(source):
+    source, student = load(agent, game), out.with_name(f"{out.stem}-student")
+    if distils := not _reads_plain_cards(source):
         if minutes is None and steps is None:
             raise BadInput(
                 f"{brief(text_of(agent))} is no network for points with the encoder {ENCODER}, so"
                 " it must be distilled into one: add --minutes, such as --minutes 60"
             )
         keys: Any = {"distil": text_of(agent), "minutes": minutes, "steps": steps}
-        settings = {**STUDENT, **(settings or {}), "objective": "points"}
-        folder = out.with_name(f"{out.stem}-student")
-        written["student"] = train(game, out=folder, settings=settings, verbose=verbose, **keys)[
-            "out"
-        ]
-        if not _reads_plain_cards(source := load(folder)):
-            raise BadInput(f"only our own trunk and model, with the encoder {ENCODER}, can export")
+        settings = STUDENT | dict(settings or {})
+        for key in settings.keys() & FIXED:
+            raise BadInput(f"an exported student's {key} is {FIXED[key]}, and cannot be set")
+        train(game, out=student, settings=settings | FIXED, verbose=verbose, **keys)
+        source = load(student)
     network = source.network
     network.logit_scale /= source.temperature or 1
     with cores.one_torch_thread():
@@ -89,14 +105,16 @@ def export(
     files.write_atomically(paths["metadata"], json.dumps(metadata) + "\n")
     files.write_atomically(out, model)
     say(f"Wrote {out} ({len(model) / 1e6:.1f} MB), {paths['metadata']} and {paths['vectors']}.")
-    if "student" in written:
-        rules, both = network.trained_rules.latest[0], {"student": folder, "teacher": agent}
-        say(f"Playing the student against its teacher, on {deals:,} deals.")
-        results = evaluate(network.game.name, both, deals=deals, rules=rules, strict=True)
-        points = written["points"] = results["matches"][0]["points"]
-        say(f"The student scores {shown(Interval(**points), 'points')} points a deal.")
-        say(f"To train it further, run: kkota train --resume {folder} --minutes TOTAL")
-    return written
+    written: dict[str, Any] = {key: str(path) for key, path in paths.items()}
+    if not distils:
+        return written
+    rules, both = network.trained_rules.latest[0], {"student": student, "teacher": agent}
+    say(f"Playing the student against its teacher, on {deals:,} deals.")
+    results = evaluate(network.game.name, both, deals=deals, rules=rules, strict=True)
+    points = results["matches"][0]["points"]
+    say(f"The student scores {shown(Interval(**points), 'points')} points a deal.")
+    say(f"To train it further, run: kkota train --resume {student} --minutes TOTAL")
+    return written | {"student": str(student), "points": points}
 
 
 def _refuse_if_used(paths: Mapping[str, Path]) -> None:
