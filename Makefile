@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 KERNELS := kernels-sasaki kernels-doudizhu
-WEB_RUNTIME := $(if $(shell command -v npm),examples/portable/node_modules/.package-lock.json)
+WEB_RUNTIME := $(if $(shell command -v npm 2>/dev/null),examples/portable/node_modules/.package-lock.json)
 PYTEST = $(BIN)/pytest -q -n 2 --dist worksteal
 
 .PHONY: demo check test docs setup checks-and-kernels lint types $(KERNELS)
