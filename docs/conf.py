@@ -26,7 +26,7 @@ project = html_title = "Kkota"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "README"
 include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "agents/pretrained/**README.md"]
-exclude_patterns = [".*", "build", "results", "runs", "sweeps"]  # not even walked
+exclude_patterns = [".*", "build", "results", "runs", "sweeps", "examples"]  # not even walked
 
 myst_enable_extensions = ["dollarmath"]
 myst_fence_as_directive = ["math"]

@@ -56,6 +56,7 @@ def test_the_source_names_only_pages_that_exist():
         f"{file.relative_to(ROOT)}: {page}"
         for file in files
         if file.suffix in (".py", ".toml", ".ipynb", ".html", ".js")
+        if "node_modules" not in file.parts
         for page in re.findall(r"docs/[\w-]+\.md", text_of(file))
         if page not in PAGES
     ]

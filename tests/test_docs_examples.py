@@ -23,7 +23,7 @@ from tests.manual import PAGES, blocks_in, commands_in, file_named_in
 pytestmark = pytest.mark.slow
 
 # `test_docs.py` parses these.
-CANNOT_RUN = re.compile(r"^kkota (play|serve) | --ray | llm:| sb3:")
+CANNOT_RUN = re.compile(r"^kkota (play|serve) | --ray | llm:| sb3:|^kkota export .* --minutes ")
 ONE_UPDATE = {"threads": 1, "update.deals": 8, "update.minibatches": 2, "update.optimiser": "adam"}
 RESUMED_STEPS = 2000
 QUICK_SEARCH = "quick=search:pretrained,samples=2,depth=0,candidates=2"
@@ -94,7 +94,8 @@ class Reader:
 
 @pytest.fixture
 def reader(cli, monkeypatch, tmp_path):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    installed = shutil.ignore_patterns("node_modules")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=installed)
     # The matches behind a run's curve would cost more than all else, so `rule` plays both sides.
     monkeypatch.setattr(monitor, "agent_of", lambda network: agents.load("rule"))
     return Reader(cli, monkeypatch)
@@ -117,7 +118,7 @@ def test_every_page_with_an_example_is_followed_below():
     source = Path(__file__).read_text(encoding="utf-8")
     for page in PAGES:
         if any(
-            language == "python" or re.search("(?m)^kkota ", code)
+            language == "python" or re.search("(?m)^kkota (?!serve)", code)
             for language, code in blocks_in(page)
         ):
             assert f'follow("{page}"' in source
@@ -153,6 +154,11 @@ def test_environments(reader):
     reader.follow("docs/environments.md")
     assert reader.names["batch"].over.all() and reader.names["batch"].scores.any()
     assert not reader.names["info"].get("illegal")
+
+
+def test_the_portable_player(reader):
+    results = reader.follow("docs/portable.md")
+    assert list(points(results["evaluate"][0])) == [("doudizhu.onnx", "rule")]
 
 
 def test_positions(reader):
