@@ -26,6 +26,7 @@ pytestmark = pytest.mark.slow
 CANNOT_RUN = re.compile(r"^kkota (play|serve) | --ray | llm:| sb3:|^kkota export .* --minutes ")
 ONE_UPDATE = {"threads": 1, "update.deals": 8, "update.minibatches": 2, "update.optimiser": "adam"}
 RESUMED_STEPS = 2000
+TRAINING = ("train", "sweep", "exploit")
 QUICK_SEARCH = "quick=search:pretrained,samples=2,depth=0,candidates=2"
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="the example program needs Node")
@@ -35,7 +36,7 @@ def small(name, deals, keywords):
     """The keywords of `kkota.NAME`, with a budget that a test can afford."""
     if name == "review":
         return keywords | {"samples": 10}
-    if name not in ("train", "sweep"):
+    if name not in TRAINING:
         if keywords.get("agents", [""])[:1] == ["search:pretrained"]:
             keywords = keywords | {"agents": [QUICK_SEARCH, *keywords["agents"][1:]]}
         most = 2 if name == "benchmark" else min(deals, keywords.get("deals") or deals)
@@ -49,6 +50,7 @@ def small(name, deals, keywords):
         ({} if keywords.get("start_from") else TINY) | ONE_UPDATE | keywords.get("settings", {})
     )
     fewer = {"seeds": 2, "deals": deals, "workers": 1} if name == "sweep" else {}
+    fewer |= {"deals": deals} if name == "exploit" else {}
     return keywords | {"steps": 1, "settings": settings} | fewer
 
 
@@ -62,7 +64,7 @@ class Reader:
         self.outputs = defaultdict(list)  # by command
 
     def follow(self, page, deals=2):
-        for name in "train", "sweep", "evaluate", "benchmark", "ladder", "partnership", "review":
+        for name in (*TRAINING, "evaluate", "benchmark", "ladder", "partnership", "review"):
             call = partial(self._call, name, getattr(kkota, name), deals)
             self.monkeypatch.setitem(vars(kkota), name, call)
         for language, code in blocks_in(page):
@@ -180,7 +182,10 @@ def test_agents(reader):
 
 def test_training(reader):
     results = reader.follow("docs/training.md")
-    short, second, tuned, grown, long, resumed = results["train"]
+    short, second, tuned, grown, league, watched, long, resumed = results["train"]
+    assert any(tag.startswith("against_pool/") for tag in league["latest"])
+    assert "against_greedy" in watched["latest"]
+    assert kkota.read_results("results/exploit")["gain"] == results["exploit"][0]["gain"]
     assert (config_of(second).game, config_of(second).ppo.entropy) == ("doudizhu", 0.05)
     assert Path("results/ladder/ladder.png").is_file()
     fine = config_of(tuned)
@@ -195,7 +200,10 @@ def test_training(reader):
 
 def test_your_ideas(reader):
     results = reader.follow("docs/your-ideas.md")
-    _, clone, improved, started, resumed = results["train"]
+    _, remembering, auxiliary, clone, improved, student, beyond, started, resumed = results["train"]
+    assert agents.load(remembering["out"], trunk=reader.names["Remembering"]).remembers
+    assert "loss/goes_out" in auxiliary["latest"]
+    assert "distillation/agreement" in student["latest"] and "loss/policy" in beyond["latest"]
     assert isinstance(reader.names["mine"].network.model.trunk, reader.names["Recurrent"])
     assert "imitation/accuracy" in curves(clone["out"])
     assert "loss/policy" in curves(improved["out"])

@@ -11,6 +11,7 @@ from agents.learning.algorithm import Loss, Minibatch
 from agents.learning.ppo import PPO, PPOTargets
 from agents.learning.rollout import Rollout
 from agents.learning.settings import Recipe
+from envs import BadInput
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,13 @@ class GuessingTargets(PPOTargets):
 
 
 class Guessing(PPO):
-    """The reward alone says too little of why a partner played as it did."""
+    """The head reads the memory itself. Through a trained trunk, too little gradient arrives."""
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
-        self.head = nn.Linear(recipe.network.width, len(recipe.pool.names))
+        if not recipe.network.memory:
+            raise BadInput("guessing reads our trunk's memory: set network.memory, such as to 32")
+        self.head = nn.Linear(recipe.network.memory, len(recipe.pool.names))
 
     def targets(self, rollout: Rollout, random: np.random.Generator) -> GuessingTargets:
         """PPO's, with the label."""
@@ -33,7 +36,7 @@ class Guessing(PPO):
     def loss(self, batch: Minibatch) -> Loss:
         """PPO's, plus the guess's cross-entropy."""
         loss, numbers = super().loss(batch)
-        logits, present = self.head(batch.outputs.features).float(), batch.targets.present.float()
+        logits, present = self.head(batch.inputs.memory).float(), batch.targets.present.float()
         errors = functional.binary_cross_entropy_with_logits(logits, present, reduction="none")
         error = (batch.targets.weights * errors.sum(1)).mean()
-        return loss + 0.1 * error, numbers | {"loss/guess": error}
+        return loss + 0.3 * error, numbers | {"loss/guess": error}

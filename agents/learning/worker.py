@@ -37,10 +37,10 @@ from envs.native.arrays import Float32Array, Int64Array
 
 ALGORITHMS: dict[str, Callable[[Recipe], Any]] = {
     "ppo": Foresight,
-    "guessing": Guessing,
     "dmc": DMC,
     "imitation": Imitation,
     "distillation": Distillation,
+    "guessing": Guessing,
 }
 TRAINING_STREAM = 1  # keeps a run's deals apart from a tournament's with the same seed
 GLOBALS_STREAM = 4

@@ -12,7 +12,7 @@ from typing import Any
 import tomli_w
 from pydantic import BaseModel, Field, ValidationError
 
-from agents.learning.settings import NO_REWARD, PoolSettings, Recipe
+from agents.learning.settings import NO_REWARD, PoolSettings, Recipe, UpdateSettings
 from agents.learning.worker import ALGORITHMS
 from agents.naming import parts
 from agents.naming.keywords import read_value
@@ -37,6 +37,7 @@ SMALL_UPDATES: dict[str, dict[str, Any]] = {"update": {"deals": 768, "minibatche
 SHORT_MINUTES, SHORT_STEPS = 0.25, 1_000_000
 # So does Sasaki from scratch, where a deal has over twice the moves of Dou Dizhu's.
 NEW_SASAKI = {"update": {"deals": 256, "minibatches": 6, "learning_rate": 3.5e-3}}
+SERIES_TABLES, MOST_DEALS = 256, 32_768  # of a default update
 BACKSLASH = ". A backslash in double quotes starts an escape: use / or single quotes"
 DEFAULT_MINUTES = 10.0
 BUDGET = ("minutes", "steps")
@@ -255,11 +256,15 @@ def resolve(values: Mapping[str, Any]) -> Config:
 def _special_defaults(config: Config, game: str) -> Mapping[str, Mapping[str, Any]]:
     if older := migrations.config_defaults(config.format):
         return older
-    if config.imitate is not None or config.distil is not None:
-        return SMALL_UPDATES
-    if game == "sasaki" and config.start_from is None:
-        return NEW_SASAKI
-    return SMALL_UPDATES if config.is_short else {}
+    is_taught = config.imitate is not None or config.distil is not None
+    defaults = SMALL_UPDATES if config.is_short or is_taught else {}
+    if game == "sasaki" and config.start_from is None and not is_taught:
+        defaults = NEW_SASAKI
+    update = vars(UpdateSettings()) | defaults.get("update", {})
+    # A step of the batch has one decision for each table, and too few would be slow.
+    if (times := min(SERIES_TABLES * config.pool.series, MOST_DEALS) // update["deals"]) > 1:
+        return {"update": update | {key: times * update[key] for key in ("deals", "minibatches")}}
+    return defaults
 
 
 def _check_parts(config: Config) -> None:
@@ -277,8 +282,8 @@ def _check_parts(config: Config) -> None:
         config.algorithm == "dmc" or config.pool.names or "reward" in named
     ):
         raise BadInput("--imitate plays no deals, so it takes no pool, reward or algorithm=dmc")
-    if config.algorithm == "guessing" and not config.pool.names:
-        raise BadInput("algorithm=guessing needs a pool, whose members it guesses")
+    if config.algorithm == "guessing" and not (config.pool.names and config.pool.series > 1):
+        raise BadInput("algorithm=guessing needs a pool and a pool.series, to guess its members")
     if config.imitate is not None and config.pool.series > 1:
         raise BadInput("--imitate learns each deal alone, so it takes no pool.series")
     if config.network.memory and config.pool.series == 1 and config.start_from is None:

@@ -16,6 +16,7 @@ from agents.network.growth import grown
 from agents.network.network import Network
 from agents.network.settings import NetworkSettings
 from envs import BadInput
+from kkota.training.config import resolve
 from kkota.training.curves import read_curves
 from kkota.training.past import Past
 from tests.helpers import ROOT, TINY
@@ -62,6 +63,11 @@ def test_a_series_keeps_its_seats_and_they_do_not_give_the_teams_away():
     assert all(len(set(table)) == 2 for table in members.tolist())
     _, members, _ = seated("doudizhu", NO_BIDDING, partners=["a"], opponents=["b"], series=5)
     assert set(map(tuple, members.tolist())) == {(-1, 1, 1), (1, -1, 0), (1, 0, -1)}
+
+
+def test_a_series_gets_updates_with_enough_tables():
+    sizes = [resolve({"game": "sasaki", "pool": {"series": n}}).update for n in (1, 20, 1000)]
+    assert [(u.deals, u.minibatches) for u in sizes] == [(256, 6), (5120, 120), (32_768, 768)]
 
 
 def test_a_member_is_told_of_each_of_its_deals_in_order():
@@ -164,3 +170,12 @@ def test_a_callback_sees_each_update_adds_curves_and_stops_the_run(tmp_path):
     with pytest.raises(BadInput, match="None, False or a dict"):
         kkota.train(resume=tmp_path, callback=lambda progress: "stop")
     assert kkota.train(resume=tmp_path, callback=lambda progress: False)["updates"] == 6
+
+
+@pytest.mark.slow
+def test_a_memory_learns_to_tell_two_members_apart(tmp_path):
+    pool = {"pool.opponents": ["greedy", "random"], "pool.series": 4, "network.memory": 8}
+    settings = TINY | pool | {"update.deals": 96, "update.optimiser": "adam"}
+    options = {"rules": NO_BIDDING, "algorithm": "guessing", "settings": settings, "out": tmp_path}
+    run = kkota.train("doudizhu", steps=100_000, **options)
+    assert run["latest"]["loss/guess"] < 1.1  # chance is 2 ln 2, and a first deal is always so
