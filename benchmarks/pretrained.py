@@ -11,7 +11,7 @@ from envs.native.arrays import Int64Array
 
 
 class Declaring(agents.Player):
-    """One agent's card play, with its declarations or bids made by another rule."""
+    """One agent's card play, with its declarations, bids and doubles made by another rule."""
 
     def __init__(self, game: str, player: str, declarer: str) -> None:
         super().__init__()
@@ -24,12 +24,11 @@ class Declaring(agents.Player):
         else:
             first, last = decisions.starts[:-1], decisions.starts[1:] - 1
             declared = decisions.moves[last if self.declarer == "always" else first]
-        return np.where(
-            np.isin(phases, ("bid", "run", "stop")), declared, self.player.choose(decisions)
-        )
+        plays_cards = np.isin(phases, ("play", "jata", "kkota"))
+        return np.where(plays_cards, self.player.choose(decisions), declared)
 
 
-def against(game: str, agent: str, name: str, rival: object, deals: int, **rules: bool) -> None:
+def against(game: str, agent: str, name: str, rival: object, deals: int, **rules: object) -> None:
     result = play_match(game, agent, rival, deals, TEST_SEED, rules=rules)
     print(
         f"{game} {rules or ''} against {name}: points {interval(result['points'])},"
@@ -59,14 +58,16 @@ def main() -> None:
         for high, low in (("hard", "medium"), ("medium", "easy")):
             print(f"{high} against {low}:", match(game, high, low, deals, TEST_SEED))
     elif game == "sasaki":
-        for rival in ("pretrained-1", "rule"):
+        for rival in ("pretrained-2", "rule"):
             against(game, agent, rival, rival, deals)
         for habit in ("never", "always"):
             against(game, agent, f"itself, {habit} declaring", Declaring(game, agent, habit), deals)
     else:
-        for rules in (NO_BIDDING, {}, {"show_kitty": True}):
-            against(game, agent, "pretrained-1", "pretrained-1", deals, **rules)
-        against(game, agent, "itself with rule's bids", Declaring(game, agent, "rule"), deals)
+        for rules in (NO_BIDDING | {"show_kitty": True}, {}):
+            against(game, agent, "pretrained-2", "pretrained-2", deals, **rules)
+        for rules in ({"preset": "app"}, {"preset": "contest"}):
+            by_rule = Declaring(game, agent, "rule")
+            against(game, agent, "itself with rule's calls", by_rule, deals, **rules)
 
 
 if __name__ == "__main__":

@@ -23,9 +23,10 @@ from envs.checks.errors import brief, unknown
 
 PRETRAINED = Path(__file__).parent.parent / "pretrained"
 SHIPPED = {
-    "pretrained": PRETRAINED / "release-2",
+    "pretrained": PRETRAINED / "release-3",
     "pretrained-1": PRETRAINED / "release-1",
     "pretrained-2": PRETRAINED / "release-2",
+    "pretrained-3": PRETRAINED / "release-3",
     "portable": PRETRAINED / "portable",
 }
 ZOO = PRETRAINED / "zoo"
