@@ -1,14 +1,12 @@
 """The other agents of a run, which are named when they fail: a pool's members, and a teacher."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
 from agents.learning.settings import called
 from agents.network.agent import RULED_OUT, NetworkAgent
-from agents.outside.checking import Misplay, blamed, checked_choice
+from agents.outside.checking import choice_of, named
 from agents.player import Player
 from envs import Decisions, States
 from envs.native.arrays import Float32Array, Int64Array
@@ -20,28 +18,22 @@ class Member:
     player: Player
     key = "pool"
 
-    @contextmanager
-    def _named(self) -> Iterator[None]:
-        try:
-            with blamed(None):
-                yield
-        except Misplay as error:
-            cause = f"{called(self.key, self.name)} {error}"
-            raise Misplay(cause, error.deal) from error.__cause__
+    @property
+    def _called(self) -> str:
+        return called(self.key, self.name)
 
     def sit_down(self, seed: np.random.SeedSequence, tables: int | None) -> None:
         """At so many tables, if the deals are in series."""
         self.player.reseed(seed)
         if tables:
-            with self._named():
+            with named(self._called):
                 self.player.start_tables(tables)
 
     def choose(self, decisions: Decisions) -> Int64Array:
-        with self._named():
-            return checked_choice(self.player, decisions)
+        return choice_of(self._called, self.player, decisions)
 
     def end_deals(self, finished: Decisions) -> None:
-        with self._named():
+        with named(self._called):
             self.player.end_deals(finished)
 
 

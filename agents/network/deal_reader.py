@@ -10,9 +10,8 @@ from agents.network.ops import padded, unpadded
 from envs import Game
 
 STEP_WIDTH = 64
-EVIDENCE = (
-    0.1  # a deal's first weight, so that a whole series stays in the range that the trunk can read
-)
+# A deal's first weight, so that a whole series stays in the range that the trunk can read.
+EVIDENCE = 0.1
 
 
 class DealReader(nn.Module):

@@ -64,10 +64,10 @@ def grown(
     larger.trained_rules = TrainedRules(network.trained_rules.values)
     order = torch.randperm(network.settings.width, generator=torch.Generator().manual_seed(seed))
     for name, value in larger.state_dict().items():
-        in_trunk = name.startswith("model.trunk.")
+        in_trunk = name.startswith("model.trunk.") and not name.startswith(READER)
         if (old := trained.get(name)) is None:
-            value.mul_(QUIET if in_trunk and not name.startswith(READER) else 1)
-        elif in_trunk and not name.startswith(READER):
+            value.mul_(QUIET if in_trunk else 1)
+        elif in_trunk:
             extra = order[torch.arange(len(value) - len(old)) % len(old)]
             _put(value, torch.cat([old, old[extra]]))
         else:

@@ -63,9 +63,16 @@ def plain_value(answer: Any) -> dict[str, float] | None:
     return {key: float(answer[key]) for key in ("points", "win")} if is_value else None
 
 
-def choice_of(name: str, player: Player, decisions: Decisions) -> Int64Array:
-    """`checked_choice`, with an error that names the agent."""
+@contextmanager
+def named(name: str) -> Iterator[None]:
+    """`blamed`, with an error that names the agent."""
     try:
-        return checked_choice(player, decisions)
+        with blamed(None):
+            yield
     except Misplay as error:
         raise Misplay(f"{name} {error}", error.deal) from error.__cause__
+
+
+def choice_of(name: str, player: Player, decisions: Decisions) -> Int64Array:
+    with named(name):
+        return checked_choice(player, decisions)
