@@ -49,6 +49,8 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e .
 	touch $@
 
+# RLCard unpacks its tables at its first import, which fails if two processes do it at once.
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	$(BIN)/python -c "import rlcard.games.doudizhu"
 	touch $@ .venv/installed
