@@ -73,6 +73,16 @@ def test_what_a_saved_network_reads_stays(game):
     assert digest(np.asarray(part).tobytes() for part in parts) == pinned[game]
 
 
+def test_what_a_network_reads_of_the_history_stays(game):
+    views = [
+        envs.view_from(deal | {"moves": deal["moves"][: len(deal["moves"]) // 2], "scores": None})
+        for deal in envs.read_deals(FROZEN / f"{game}.jsonl")
+    ]
+    inputs = agents.Inputs.of(envs.Decisions.from_views(envs.get_game(game), views))
+    pinned = {"sasaki": "18a20f0f408bc6c1", "doudizhu": "e31859635f5444af"}
+    assert digest([inputs.decision_features("history-1").numpy().tobytes()]) == pinned[game]
+
+
 def test_frozen_deals_keep_their_scores(game):
     deals = list(envs.read_deals(FROZEN / f"{game}.jsonl"))
     assert (

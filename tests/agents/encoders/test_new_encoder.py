@@ -44,5 +44,7 @@ def test_a_run_grows_into_it_and_its_file_names_it(runs, tmp_path, monkeypatch):
         assert np.abs(after.logits(decisions) - before.logits(decisions)).max() < 0.05
     with pytest.raises(envs.BadInput, match=r"encoder 'counting-1'.*upgrade"):
         agents.load(tmp_path / "run")
-    with pytest.raises(envs.BadInput, match="choose from analysis-1, cards-1, observation-1"):
+    with pytest.raises(
+        envs.BadInput, match="choose from analysis-1, cards-1, history-1, observation-1"
+    ):
         kkota.train("sasaki", settings=settings, out=tmp_path / "other")
