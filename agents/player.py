@@ -32,7 +32,6 @@ class Player(ABC):
     seeded = False
     portable = False  # whether a copy in another process is surely the same agent
     move_seconds: float | None = None  # the time limit, for a player that can keep one
-    remembers = False  # whether it carries anything from one deal of a series to the next
 
     def __init__(self, seed: Seed = None) -> None:
         self.reseed(seed)

@@ -135,6 +135,8 @@ def chunk(arrays: dict[str, Any]) -> dict[str, Any]:
     """Release 2 kept no sample of a chunk's games, but a match has those with the widest swings."""
     swings = map(json.loads, arrays["widest"].tobytes().splitlines()) if "widest" in arrays else ()
     games = [game for swing in swings for game in swing["games"]]
+    for name in arrays.keys() & {"told", "heard"}:  # it tested no opening, of which there are three
+        arrays[name] = np.concatenate([arrays[name], np.zeros_like(arrays[name][:, :3])], 1)
     return arrays | {"sample": np.frombuffer(json.dumps(games).encode(), np.uint8)}
 
 

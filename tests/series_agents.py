@@ -56,8 +56,6 @@ class Counts:
 class Batched(agents.Player):
     """And the same on arrays."""
 
-    remembers = True
-
     def start_tables(self, count):
         self.deals = np.zeros((count, 4), int)
 

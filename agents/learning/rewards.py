@@ -24,19 +24,22 @@ class Step:
         moves: The action ids that they chose.
         before: The deals before the moves, with all hands open.
         after: The same, once the forced moves that followed were played too.
+        members: By decision and seat: the index in the pool of who sits there, or -1 for the
+            learner.
     """
 
     decisions: Decisions
     moves: Int64Array
     before: States
     after: States
+    members: Int64Array
 
 
 class Shaping:
     """Gives each choice's reward to the learner's latest decision in its deal, the pool's too."""
 
-    def __init__(self, reward: Part | None, batch: Batch) -> None:
-        self.reward, self.batch = reward, batch
+    def __init__(self, reward: Part | None, batch: Batch, members: Int64Array) -> None:
+        self.reward, self.batch, self.members = reward, batch, members
         self._latest, self._decisions = np.full(batch.size, NONE), 0
         self._earned: list[tuple[Int64Array, Float32Array]] = []
 
@@ -49,8 +52,8 @@ class Shaping:
             self._latest[deals] = self._decisions + np.arange(len(deals))
             self._decisions += len(deals)
         if self.reward and before is not None:
-            after = batch.states_of(deals)
-            answer = self.reward(Step(decisions, frozen(moves.copy()), before, after))
+            after, members = batch.states_of(deals), self.members[deals]
+            answer = self.reward(Step(decisions, frozen(moves.copy()), before, after, members))
             shape = len(deals), batch.game.seats
             self._earned.append((self._latest[deals], _checked(self.reward, answer, shape)))
 

@@ -71,7 +71,7 @@ def collect(
             return asked
         return Decisions(asked.game, asked.information_states, asked.deals // series)
 
-    steps, shaping = [], Shaping(reward, batch)
+    steps, shaping = [], Shaping(reward, batch, members)
     batch.controllers[:] = PAUSED
     for now in np.arange(batch.size).reshape(tables, series).T:
         batch.controllers[now] = controllers[now]

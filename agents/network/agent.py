@@ -35,8 +35,7 @@ class NetworkAgent(Player):
 
     def __init__(self, network: Network, temperature: float = 0, seed: Seed = None) -> None:
         super().__init__(seed)
-        self.network, self.game = network, network.game
-        self.temperature, self.remembers = temperature, network.memory_size > 0
+        self.network, self.game, self.temperature = network, network.game, temperature
 
     @lazy
     def _memories(self) -> Memories:

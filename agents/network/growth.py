@@ -12,9 +12,11 @@ from envs import Game
 SIZES = ("width", "layers", "move_width", "critic_width", "memory")
 QUIET = 0.01  # a new layer's first weights, as a share of the usual ones
 CRITIC = ("model.critic_", "model.seat_values.")
-READER = "model.trunk.reader."  # its outputs are no units of the trunk
+EXPERTS = "model.experts."
 FIRST_LAYERS = {
     "model.trunk.observation.weight": "decision_layout",
+    f"{EXPERTS}reader.weight": "decision_layout",
+    f"{EXPERTS}situation.weight": "decision_layout",
     "model.move.weight": "move_layout",
     "model.critic_embedding.weight": "critic_layout",
 }
@@ -34,6 +36,7 @@ def _places(old: tuple[Game, str], new: tuple[Game, str], layout: str) -> Tensor
 
 def can_grow(game: Game, old: NetworkSettings, new: NetworkSettings) -> bool:
     larger = all(getattr(new, size) >= getattr(old, size) for size in SIZES)
+    larger &= old.memory in (0, new.memory)  # a new type would dilute the others
     readers = (game, old.encoder), (game, new.encoder)
     richer = all(_places(*readers, name) is not None for name in ("decision_layout", "move_layout"))
     return old == new or (larger and richer and not old.users_part and not new.users_part)
@@ -57,14 +60,14 @@ def grown(
         places = _places((network.game, was.encoder), (game, settings.encoder), layout)
         if places is None:
             trained = {key: value for key, value in trained.items() if not key.startswith(CRITIC)}
-        else:
+        elif name in trained:
             wider = trained[name].new_zeros(len(trained[name]), int(places.max()) + 1)
             trained[name] = wider.index_copy(1, places, trained[name])
     larger.logit_scale = network.logit_scale
     larger.trained_rules = TrainedRules(network.trained_rules.values)
     order = torch.randperm(network.settings.width, generator=torch.Generator().manual_seed(seed))
     for name, value in larger.state_dict().items():
-        in_trunk = name.startswith("model.trunk.") and not name.startswith(READER)
+        in_trunk = name.startswith("model.trunk.")
         if (old := trained.get(name)) is None:
             value.mul_(QUIET if in_trunk else 1)
         elif in_trunk:
@@ -74,6 +77,9 @@ def grown(
             if name.startswith("model.key."):  # which reads each move's new units
                 value.zero_()
             _put(value[: len(old)], old)
+    if settings.memory > was.memory:  # new layers need a rate that would undo the trained ones
+        for name, parameter in larger.named_parameters():
+            parameter.requires_grad_(name.startswith((EXPERTS, *CRITIC)))
     return larger
 
 

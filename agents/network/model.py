@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from agents.encoders import ANALYSIS, PUBLIC, get_encoder
-from agents.network.deal_reader import DealReader
 from agents.network.inputs import Inputs
 from agents.network.layers import Embedding, Linear
 from agents.network.ops import move_logits, padded, unpadded
@@ -24,10 +23,8 @@ class ResidualTrunk(nn.Module):
     """Our trunk: an embedding of an encoder's features, then residual ReLU layers.
 
     `encoder` names the features. If none is named, `analysis` chooses between `analysis-1` and
-    the observation alone. With `memory`, it carries so many numbers through a series of deals.
+    the observation alone.
     """
-
-    memory_size = 0
 
     def __init__(
         self,
@@ -36,25 +33,15 @@ class ResidualTrunk(nn.Module):
         layers: int = 3,
         analysis: bool = False,
         encoder: str = "",
-        memory: int = 0,
     ) -> None:
         super().__init__()
         self.encoder_name = encoder or (ANALYSIS if analysis else PUBLIC)
-        self.observation = Embedding(get_encoder(self.encoder_name).decision_layout(game), width)
+        layout = get_encoder(self.encoder_name).decision_layout(game)
+        self.observation = Embedding(layout, width)
         self.layers = nn.ModuleList(Linear(width, width) for _ in range(layers - 1))
-        if memory:
-            self.memory_size, self.reader = memory, DealReader(game, memory)
-            self.recall = Linear(memory, width)
-
-    def remember(self, finished: Inputs) -> Tensor:
-        """Each seat's memory after a deal. Evidence adds up, as log odds do."""
-        return finished.memory + self.reader(finished)
 
     def forward(self, inputs: Inputs) -> Tensor:
-        given = padded(inputs.decision_features(self.encoder_name))
-        features = self.observation(given, relu=not self.memory_size)
-        if self.memory_size:
-            features = (features + self.recall(padded(inputs.memory.tanh()))).relu()
+        features = self.observation(padded(inputs.decision_features(self.encoder_name)), relu=True)
         for layer in self.layers:
             features = features + layer(features, relu=True)
         return unpadded(features, len(inputs))

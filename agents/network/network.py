@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from agents.encoders import PUBLIC, get_encoder
+from agents.network.experts import Adapting
 from agents.network.inputs import Inputs
 from agents.network.model import ActorCritic, ResidualTrunk
 from agents.network.ops import in_bfloat16, round_rows, unpadded
@@ -41,7 +42,7 @@ class Network(nn.Module):
         self, game: Game, settings: NetworkSettings, part: Part | None = None, seed: int = 0
     ) -> None:
         super().__init__()
-        keywords = settings.model_dump(include={"layers", "encoder", "memory"})
+        keywords = settings.model_dump(include={"layers", "encoder"})
         self.part = part or Part.ours("trunk", OUR_TRUNK, ResidualTrunk, **keywords)
         self.game, self.settings = game, settings
         self.register_buffer("_anchor", torch.empty(0), persistent=False)  # moves with the weights
@@ -60,6 +61,8 @@ class Network(nn.Module):
             return self.part
         sizes = self.settings.model_dump(include={"move_width", "critic_width", "encoder"})
         trunk = partial(_module_of, self.part)
+        if memory := self.settings.memory:
+            return Part.ours("model", OUR_MODEL, Adapting, trunk=trunk, memory=memory, **sizes)
         return Part.ours("model", OUR_MODEL, ActorCritic, trunk=trunk, **sizes)
 
     @torch.no_grad()

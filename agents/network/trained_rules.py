@@ -91,6 +91,8 @@ class TrainedRules:
             seen = self._of(game, option)
             if PHASES.get(option.name) in asked.phases and len(seen) < len(option.values):
                 at = decisions.phases == asked.phases.index(PHASES[option.name])
+                if not at.any():
+                    continue
                 codes = getattr(asked.state_class(decisions[at].information_states), option.name)
                 unseen[at] |= ~np.isin(codes, [option.codes[value] for value in seen])
         return unseen

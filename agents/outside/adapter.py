@@ -42,7 +42,6 @@ def keeps_tables(agent: object) -> bool:
 class OutsideAgent(Player):
     """`make` gives the agent of a seat. A `Player` takes all its seats, and keeps its arrays."""
 
-    remembers = True  # anyone's class may
     renews = True
     singly = False  # whether each batch holds one decision
     _seated: dict[tuple[int, int], Any] | None = None  # in a series, by table and seat

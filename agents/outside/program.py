@@ -56,8 +56,7 @@ def files_of(command: str) -> list[Path]:
 class ProgramAgent(Player):
     """Its copies start at their first move, and again after `close`."""
 
-    remembers = True  # until it shows that it knows no events
-    _has_events = False
+    _has_events: bool | None = None  # unknown until its first series
 
     def __init__(
         self, command: str, copies: int = 1, seconds: float = MOVE_SECONDS, pass_env: object = ""
@@ -82,7 +81,7 @@ class ProgramAgent(Player):
 
     def start_tables(self, count: int) -> None:
         self.close()
-        self._instances = {} if self.remembers else None
+        self._instances = None if self._has_events is False else {}
 
     def end_deals(self, finished: Decisions) -> None:
         if (instances := self._seat(finished)) is not None:
@@ -103,7 +102,7 @@ class ProgramAgent(Player):
                     if self._has_events or UNFLUSHED in str(error):
                         raise
                     # A program for single deals takes the line for a View, or fails on it.
-                    self.remembers, self._instances = False, None
+                    self._has_events, self._instances = False, None
                     print(NO_EVENTS.format(brief(shlex.join(self.command), 200)), file=sys.stderr)
                     return None
                 self._instances[place], self._has_events = len(self._instances), True

@@ -57,10 +57,9 @@ class SearchAgent(NetworkAgent):
         super().__init__(base.network, base.temperature)
         self.base, self.parameters = NetworkAgent(base.network), parameters
         self.objective, self.shaped = base.objective, base.shaped
-        self.remembers = False  # its rollouts play seats whose memories it cannot know
 
     def end_deals(self, finished: Decisions) -> None:
-        pass
+        """It keeps no memory, since its rollouts play seats whose memories it cannot know."""
 
     def logits(self, decisions: Decisions) -> Float32Array:
         settings, logits = self.parameters, self.base.logits(decisions)

@@ -125,5 +125,6 @@ def _refuse_if_used(paths: Mapping[str, Path]) -> None:
 def _reads_plain_cards(agent: Any) -> bool:
     if type(agent) not in (NetworkAgent, BelievingAgent):
         return False
-    is_ours = agent.network.encoder == ENCODER and not agent.network.settings.users_part
+    settings = agent.network.settings
+    is_ours = settings.encoder == ENCODER and not (settings.users_part or settings.memory)
     return is_ours and agent.objective == "points" and not agent.shaped

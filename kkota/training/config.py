@@ -284,6 +284,11 @@ def _check_parts(config: Config) -> None:
         raise BadInput("--imitate plays no deals, so it takes no pool, reward or algorithm=dmc")
     if config.algorithm == "guessing" and not (config.pool.names and config.pool.series > 1):
         raise BadInput("algorithm=guessing needs a pool and a pool.series, to guess its members")
+    if config.algorithm == "guessing" and config.network.memory < len(config.pool.names):
+        raise BadInput(
+            "algorithm=guessing needs a number for each member of the pool:"
+            f" set network.memory={len(config.pool.names)}"
+        )
     if config.imitate is not None and config.pool.series > 1:
         raise BadInput("--imitate learns each deal alone, so it takes no pool.series")
     if config.network.memory and config.pool.series == 1 and config.start_from is None:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from agents.naming import names, parts
-from agents.naming.kinds import LEVELS, PREFIXES, SCRIPTED, is_inert, is_shipped
+from agents.naming.kinds import PREFIXES, is_inert, is_ours
 from envs.checks.errors import brief, unknown
 from kkota import terminal
 from kkota.training.config import PART_KEYS, POOL_KEYS, Config
@@ -54,9 +54,8 @@ def is_code(name: str) -> bool:
 def _absolute(name: str) -> str:
     prefix = next(filter(name.startswith, PREFIXES), "")
     rest = name.removeprefix(prefix)
-    is_ours = is_shipped(rest) or rest.lower() in (*SCRIPTED, *LEVELS)
     exists = os.path.exists(rest) or _is_file(rest) or (prefix and _is_file(f"{rest}.zip"))
-    return prefix + os.path.abspath(rest) if exists and not is_ours else name
+    return prefix + os.path.abspath(rest) if exists and not is_ours(rest) else name
 
 
 def _is_file(value: Any) -> bool:

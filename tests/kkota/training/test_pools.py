@@ -40,7 +40,10 @@ def series_of(network, players=(), **pool):
 
 def remembering(game, trunk=None):
     settings = NetworkSettings(width=16, memory=0 if trunk else 8, trunk=trunk or "residual")
-    return Network(envs.get_game(game), settings, trunk and parts.find("trunk", trunk))
+    network = Network(envs.get_game(game), settings, trunk and parts.find("trunk", trunk))
+    if not trunk:  # new experts are silent
+        network.model.experts.shifts.weight.data.normal_(generator=torch.Generator())
+    return network
 
 
 def test_members_are_drawn_by_their_weights():
@@ -100,7 +103,7 @@ def test_learning_and_the_agent_have_the_memory_that_play_had(game, trunk):
     logits = network(inputs.remembering(rollout.memories(rows, network))).logits()
     assert torch.allclose(logits, played, atol=1e-4)
     assert not torch.allclose(network(inputs).logits(), played, atol=1e-4)
-    reader = network.model.trunk.cell if trunk else network.model.trunk.reader
+    reader = network.model.trunk.cell if trunk else network.model.experts.reader
     assert all(g.any() for g in torch.autograd.grad(logits.sum(), list(reader.parameters())))
 
     agent, row = NetworkAgent(network), np.flatnonzero(rollout.deals == 6)[-1]
@@ -119,6 +122,25 @@ def test_a_trained_network_grows_a_memory_and_plays_on():
     larger, asked = grown(agent.network, settings, 0), envs.make_batch("sasaki", 50, 0).pending()
     assert larger.memory_size == 8
     assert np.allclose(NetworkAgent(larger).logits(asked), agent.logits(asked), atol=1e-4)
+
+
+def test_a_new_memory_learns_beside_a_frozen_policy(runs, tmp_path):
+    pool = {"pool.opponents": ["greedy", "random"], "pool.series": 2, "network.memory": 2}
+    options = {"settings": QUICK | pool, "algorithm": "guessing", "start_from": runs["doudizhu"]}
+    kkota.train("doudizhu", steps=600, out=tmp_path, **options)
+    kkota.train(resume=tmp_path, steps=1500)
+    old, new = (agents.load(run).network.state_dict() for run in (runs["doudizhu"], tmp_path))
+    changed = {name.split(".")[1] for name in old if not torch.equal(old[name], new[name])}
+    assert changed == {"critic_embedding", "critic_layers", "seat_values"}
+    assert new["model.experts.shifts.weight"].any()
+    with pytest.raises(BadInput, match=r"set network\.memory=2"):
+        kkota.train("doudizhu", algorithm="guessing", settings=pool | {"network.memory": 1})
+
+
+def test_experts_leave_the_calls_alone():
+    network, asked = remembering("doudizhu"), envs.make_batch("doudizhu", 20, 0).pending()
+    inputs = agents.Inputs.of(asked).remembering(torch.ones(20, 8))
+    assert not network.model.experts(inputs).any()
 
 
 def test_the_past_stays_small_and_spans_the_run():
@@ -146,7 +168,7 @@ def test_a_series_with_a_memory_and_its_own_past_resumes_exactly(tmp_path):
     files = (tmp_path / name / "agent.safetensors" for name in ("whole", "cut"))
     assert len({file.read_bytes() for file in files}) == 1
     assert {"against_pool/self", "against_pool/simple", "loss/guess"} <= whole["latest"].keys()
-    assert agents.load(tmp_path / "whole").remembers
+    assert agents.load(tmp_path / "whole").network.memory_size == 4
 
 
 def test_a_callback_sees_each_update_adds_curves_and_stops_the_run(tmp_path):
@@ -174,8 +196,8 @@ def test_a_callback_sees_each_update_adds_curves_and_stops_the_run(tmp_path):
 
 @pytest.mark.slow
 def test_a_memory_learns_to_tell_two_members_apart(tmp_path):
-    pool = {"pool.opponents": ["greedy", "random"], "pool.series": 4, "network.memory": 8}
+    pool = {"pool.opponents": ["greedy", "random"], "pool.series": 4, "network.memory": 2}
     settings = TINY | pool | {"update.deals": 96, "update.optimiser": "adam"}
     options = {"rules": NO_BIDDING, "algorithm": "guessing", "settings": settings, "out": tmp_path}
     run = kkota.train("doudizhu", steps=100_000, **options)
-    assert run["latest"]["loss/guess"] < 1.1  # chance is 2 ln 2, and a first deal is always so
+    assert run["latest"]["loss/guess"] < 0.55  # chance is ln 2, and a first deal is always so
