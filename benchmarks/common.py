@@ -6,6 +6,7 @@ import platform
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -74,7 +75,8 @@ def trained(out: Path, game: str, steps: int, settings: dict[str, Any], **keys: 
     import kkota
 
     if out.exists():
-        run = kkota.train(resume=out, reward=keys.get("reward"))
+        reward = tomllib.loads((out / "config.toml").read_text("utf-8"))["reward"]
+        run = kkota.train(resume=out, steps=steps, reward=None if reward == "none" else reward)
     else:
         keys = {"threads": 1, "curve_steps": steps, **keys}
         run = kkota.train(game, steps=steps, settings=settings, out=out, **keys)
@@ -83,11 +85,11 @@ def trained(out: Path, game: str, steps: int, settings: dict[str, Any], **keys: 
     return str(out)
 
 
-def fine_tuned(out: Path, game: str, steps: int, changes: dict[str, Any], **keys: Any) -> str:
-    """From `pretrained-1`, with its last config at a lower rate, and without an auction."""
-    gentle = {"update.learning_rate": 6e-4, "ppo.entropy": 0.025, "ppo.final_entropy": 0.5}
-    keys = {"rules": NO_BIDDING if game == "doudizhu" else {}, "rule_mix": [{}], **keys}
-    config = f"pretrained-{game}-2"
-    return trained(
-        out, game, steps, gentle | changes, config=config, start_from="pretrained-1", **keys
-    )
+def write_card(game: str, partners: dict[str, Any]) -> None:
+    """Put these partners' facts on the zoo's card."""
+    from kkota.lab.zoo import CARD
+
+    card = json.loads(CARD.read_bytes())
+    card[game] |= partners
+    rounded = json.loads(json.dumps(card), parse_float=lambda text: round(float(text), 4))
+    CARD.write_text(json.dumps(rounded, indent=1) + "\n")

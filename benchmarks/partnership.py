@@ -1,145 +1,58 @@
-"""The runs, studies and pictures behind the findings. It goes on from the runs that it finds."""
+"""The runs and studies behind the partnership findings. It goes on from the runs that it finds."""
 
 import argparse
-from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from common import TEST_SEED, fine_tuned, interval, play_match
+from common import TEST_SEED, interval, trained
 
 import agents
 import envs
 import kkota
 from envs.games.sasaki.moves import RED_LETTER
-from kkota.arena.duplicate import Conditions
-from kkota.arena.job import Task
-from kkota.arena.schedule import Schedule
-from kkota.lab import zoo
-from kkota.lab.crossplay import play_pair
-from kkota.reports import pages
-from kkota.reports.statistics import Interval, Tally, between
-from kkota.training.folder import RunFolder
+from kkota.reports.statistics import Tally
 
 FOLDER = Path("runs", "findings")
-AGENT = "pretrained-1"
-SEEDS = (1, 2, 3)
-STEPS, ATTACK_STEPS = 8_000_000, 330_000_000
-
-Rows = dict[str, dict[str, Any]]  # intervals, by label
+AGENT, OPPONENT = "pretrained-3", "pretrained-1"
+SHIPPED = ("pretrained-3", "pretrained-2", "pretrained-1", "portable")
+SEED_STEPS, ATTACK_MINUTES = 4_000_000, 2
 
 
-def show(name: str, axis: str, panels: dict[str, Rows]) -> None:
-    """Print the rows, and draw them."""
-    height = 1.2 + 0.26 * max(map(len, panels.values()))
-    figure, plots = pages.new_plot(3.5 + 3 * len(panels), height, len(panels))
-    for axes, (title, rows) in zip(plots, panels.items(), strict=True):
-        print(title, *(f"  {label}: {interval(row)}" for label, row in rows.items()), sep="\n")
-        values = [Interval(row["mean"], row["low"], row["high"]) for row in rows.values()]
-        axes.axvline(0, color="#777777", linewidth=1)
-        axes.errorbar(
-            pages.means_of(values), list(rows), xerr=pages.margins(values), fmt="o", capsize=3
-        )
-        axes.set(title=title, xlabel=axis, ylim=(len(rows) - 0.4, -0.6))
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    (FOLDER / f"{name}.png").write_bytes(pages.png(figure))
+def study(game: str, entrants: list[str], deals: int, **options: Any) -> dict[str, Any]:
+    terms = {"opponent": OPPONENT, "deals": deals, "seed": TEST_SEED, "workers": 1}
+    return kkota.partnership(game, entrants, **terms, **options)
 
 
-def study(game: str, entrants: Any, deals: int, **options: Any) -> dict[str, Any]:
-    return kkota.partnership(game, entrants, opponent=AGENT, deals=deals, seed=TEST_SEED, **options)
+def cross_play(game: str, deals: int) -> None:
+    """Between three runs of the default trainer."""
+    rules = envs.get_game(game).fixed_sides
+    runs = [
+        trained(FOLDER / f"{game}-{seed}", game, SEED_STEPS, {}, rules=rules, seed=seed)
+        for seed in (1, 2, 3)
+    ]
+    results = study(game, runs, deals)
+    for row in results["cross_play"]:
+        print(*map(interval, row), sep=" | ")
+    print("The gap:", interval(results["gap"]))
 
 
-def strangers(deals: int) -> None:
-    panels = {}
-    for game in map(envs.get_game, envs.GAMES):
-        results = study(game.name, [AGENT], deals, partners="zoo-v1")
-        (row,) = results["ad_hoc"]
-        print(game.title, "with its own copy", interval(results["cross_play"][0][0]))
-        print("  with the zoo", interval(row["score"]), "reference", interval(row["reference"]))
-        by_partner = {part["partner"]: part["shortfall"] for part in row["by_partner"]}
-        panels[game.title] = by_partner | {"all": row["shortfall"]}
-    show("strangers", "points a deal behind the reference", panels)
+def signals(game: str, deals: int) -> None:
+    """Also the agent's preferences and beliefs, which the same study gives."""
+    results = study(game, [AGENT], deals, signals=True)
+    for row in results["signals"]:
+        figures = (interval(row[key]) for key in ("difference", "response") if row[key])
+        print(row["choice"], f"{row['bits']:.4f} bits", *figures, row["heard"], sep=" | ")
+    for row in filter(lambda row: row["preference"], results["cooperation"]):
+        print(row["measure"], row["stage"], interval(row["preference"]), sep=" | ")
+    for stage in (stage for row in results["beliefs"] for stage in row["by_cards_played"]):
+        print(stage["cards_played"], "cards played:", interval(stage["accuracy"]["difference"]))
 
 
-def ways_of_training(game: str) -> dict[str, list[str]]:
-    pools = {"self-play": [], "population": zoo.members("zoo-train", envs.get_game(game))}
-    return {
-        way: [
-            fine_tuned(
-                FOLDER / f"{game}-{way}-{seed}",
-                game,
-                STEPS,
-                {"pool.partners": pool},
-                seed=seed,
-            )
-            for seed in SEEDS
-        ]
-        for way, pool in pools.items()
-    }
-
-
-def over_seeds(gains: list[Any]) -> dict[str, Any]:
-    """From each seed's gain in each deal. The interval allows for both."""
-    over_deals = Tally()
-    over_deals.add(np.mean(gains, 0))
-    return vars(between([np.mean(gains, 1).tolist()], over_deals.interval()))
-
-
-def team_scores(game: envs.Game, run: str, partners: list[str], deals: int) -> Any:
-    """In each deal with a team of two. The partners take turns, at 500 deals each."""
-    conditions, scores = Conditions(game, game.fixed_sides, TEST_SEED), []
-    for span, partner in zip(Schedule(deals).spans(), cycle(partners)):
-        players = [agents.load(name, game.name) for name in (run, partner, AGENT)]
-        chunk = play_pair(conditions, players, Task((0, int(partner != run), 2), span), None, False)
-        scores.append(chunk.points[chunk.team_of_two])
-    return np.concatenate(scores)
-
-
-def population(deals: int) -> None:
-    game, ways, rows = envs.get_game("sasaki"), ways_of_training("sasaki"), {}
-    for label, partners in (("zoo-v1", zoo.members("zoo-v1", game)), ("its own copy", [])):
-        without, with_it = (
-            np.array([team_scores(game, run, partners or [run], 2 * deals) for run in runs])
-            for runs in ways.values()
-        )
-        print(label, without.mean(1).round(3), with_it.mean(1).round(3), flush=True)
-        rows[f"with {label}"] = over_seeds(list(with_it - without))
-    show("population", "points a deal, over self-play's", {"Training with zoo-train": rows})
-
-
-def signals(deals: int) -> None:
-    results = study("sasaki", [AGENT], 5 * deals, signals=True)
-    rows = results["signals"]
-    print(
-        *(f"{r['choice']}: {r['bits']:.4f} bits, {r['tells']=}, {r['heard']=}" for r in rows),
-        sep="\n",
-    )
-    panels = {"Red's rate, less black's": "difference", "The others' response": "response"}
-    show(
-        "signals",
-        "share of choices",
-        {t: {r["choice"]: r[key] for r in rows} for t, key in panels.items()},
-    )
-    stages = results["beliefs"][0]["by_cards_played"][:7]
-    gains = {f"from {s['cards_played']} cards played": s["accuracy"]["difference"] for s in stages}
-    show("beliefs", "accuracy, less that of counting cards", {"Sasaki": gains})
-    panels = {"Sasaki": results, "Dou Dizhu": study("doudizhu", [AGENT], deals)}
-    preferences = {
-        title: {
-            f"{row['measure']}, {row['stage'].split()[0]}": row["preference"]
-            for row in one["cooperation"]
-            if row["preference"]
-        }
-        for title, one in panels.items()
-    }
-    show("preferences", "preference for its partner", preferences)
-
-
-def scores_when_told(agent: Any, deals: int, red: bool | None) -> tuple[Any, Any]:
+def scores_when_told(deals: int, red: bool | None) -> tuple[Any, Any]:
     """The red side's total in each deal, and whether it is one player. `red` names who is told."""
     batch = envs.make_batch("sasaki", deals, seed=TEST_SEED, redeal=False)
-    sides = batch.game.sides(batch.states)
+    agent, sides = agents.load(AGENT, "sasaki"), batch.game.sides(batch.states)
     while decisions := batch.pending():
         states = batch.states_of(decisions.deals)
         told, fields = sides[decisions.deals, decisions.seats] == red, states.fields
@@ -149,42 +62,39 @@ def scores_when_told(agent: Any, deals: int, red: bool | None) -> tuple[Any, Any
     return (batch.scores * sides).sum(1), sides.sum(1) == 1
 
 
-def told(deals: int) -> None:
-    """One network, trained with open and hidden teams, plays all seats."""
-    gains: dict[str, list[Any]] = {}
-    for seed in SEEDS:
-        mix = [{}, {"open_teams": True}]
-        run = fine_tuned(FOLDER / f"told-{seed}", "sasaki", STEPS, {}, rule_mix=mix, seed=seed)
-        (nobody, lone), (red, _), (black, _) = (
-            scores_when_told(agents.load(run), 3 * deals, side) for side in (None, True, False)
-        )
-        gains.setdefault("a red pair", []).append((red - nobody)[~lone])
-        gains.setdefault("a black pair", []).append((nobody - black)[~lone])
-        gains.setdefault("three against a lone red", []).append((nobody - black)[lone])
-    rows = {side: over_seeds(by_seed) for side, by_seed in gains.items()}
-    show("told", "points a deal that the side gains", {"Only this side is told the teams": rows})
+def told(_: str, deals: int) -> None:
+    """In Sasaki. The agent has trained with open and with hidden teams, and plays all seats."""
+    (nobody, lone), (red, _), (black, _) = (scores_when_told(deals, s) for s in (None, True, False))
+    for side, gains in {
+        "a red pair": (red - nobody)[~lone],
+        "a black pair": (nobody - black)[~lone],
+        "three against a lone red": (nobody - black)[lone],
+    }.items():
+        tally = Tally()
+        tally.add(gains)
+        print(side, interval(vars(tally.interval())))
 
 
-def attack() -> str:
-    changes = {"pool.opponents": [AGENT], "update.learning_rate": 1.2e-3, "ppo.entropy": 0.04}
-    changes["ppo.final_entropy"] = 0.25
-    return fine_tuned(FOLDER / "best-response", "sasaki", ATTACK_STEPS, changes, seed=1)
-
-
-def best_response(deals: int) -> None:
-    earlier, rows = RunFolder(Path(attack())).earlier_agents(), {}
-    for share in (0.05, 0.25, 0.5, 1):
-        steps = min(earlier, key=lambda steps: abs(steps - share * ATTACK_STEPS))
-        match = play_match("sasaki", earlier[steps], AGENT, 2 * deals, TEST_SEED)
-        rows[f"{steps / 1e6:.0f} million moves"] = match["points"]
-    show("best-response", f"points a deal against {AGENT}", {"A best response in Sasaki": rows})
+def best_responses(game: str, deals: int) -> None:
+    """Each starts from the strongest agent, whose own score is given beside it."""
+    rules = envs.get_game(game).fixed_sides
+    for agent in SHIPPED:
+        out = FOLDER / f"{game}-against-{agent}"
+        new = {"out": out, "start_from": AGENT, "rules": rules, "seed": TEST_SEED}
+        terms = {"resume": out} if out.exists() else new
+        found = kkota.exploit(agent, game, deals=deals, minutes=ATTACK_MINUTES, threads=1, **terms)
+        both = {"start": AGENT, "target": agent}
+        start = kkota.evaluate(game, both, deals=deals, rules=rules, seed=TEST_SEED, workers=1)
+        gains = found["gain"], start["matches"][0]["points"]
+        print("", agent, f"{found['steps']:,}", *map(interval, gains), "", sep=" | ", flush=True)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (strangers, population, signals, told, best_response)}
+    parts = {part.__name__: part for part in (cross_play, signals, told, best_responses)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
+    parser.add_argument("game", choices=envs.GAMES)
     parser.add_argument("--deals", type=int, default=4000)
-    arguments = parser.parse_args()
+    options = parser.parse_args()
     torch.set_num_threads(1)
-    parts[arguments.part](arguments.deals)
+    parts[options.part](options.game, options.deals)

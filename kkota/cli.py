@@ -12,7 +12,7 @@ from kkota.version import VERSION
 GAME_HELP = "sasaki or doudizhu"
 AGENT_HELP = (
     "random, greedy, rule, rlcard, pretrained, easy, medium, hard, zoo:NAME, a run's folder,"
-    " portable, FILE.safetensors, FILE.onnx, search:AGENT, douzero:FOLDER, sb3:FILE,"
+    " portable, adaptive, FILE.safetensors, FILE.onnx, search:AGENT, douzero:FOLDER, sb3:FILE,"
     " FILE.py[:Class], exec:COMMAND or llm:MODEL,url=URL; each as [LABEL=]NAME[,KEY=VALUE...]"
 )
 BAD_INPUT, FAILED, WITHDRAWN, INTERRUPTED = 2, 1, 3, 130
@@ -154,10 +154,12 @@ def build_parser() -> argparse.ArgumentParser:
         nargs="+",
         default=[],
         metavar="AGENT",
-        help="strangers: zoo-v1, or any agents",
+        help="strangers: zoo-v1, zoo-v2, or any agents",
     )
     partnership.add_argument(
-        "--signals", action="store_true", help="find the choices that tell a side, and who listens"
+        "--signals",
+        action="store_true",
+        help="find the choices that tell a secret, and who listens",
     )
     _add_match_options(partnership, 2000)
 

@@ -138,7 +138,7 @@ def test_the_readme(reader, first_run):
         "rule-1",
         "pretrained-1",
     ]
-    assert len(results["partnership"][0]["ad_hoc"][0]["by_partner"]) == 8
+    assert len(results["partnership"][0]["ad_hoc"][0]["by_partner"]) == 4
 
 
 def test_the_tutorial(reader):
@@ -201,7 +201,8 @@ def test_training(reader):
 def test_your_ideas(reader):
     results = reader.follow("docs/your-ideas.md")
     _, remembering, auxiliary, clone, improved, student, beyond, started, resumed = results["train"]
-    assert agents.load(remembering["out"], trunk=reader.names["Remembering"]).remembers
+    trunk = reader.names["Remembering"]
+    assert agents.load(remembering["out"], trunk=trunk).network.memory_size == 32
     assert "loss/goes_out" in auxiliary["latest"]
     assert "distillation/agreement" in student["latest"] and "loss/policy" in beyond["latest"]
     assert isinstance(reader.names["mine"].network.model.trunk, reader.names["Recurrent"])
@@ -245,7 +246,7 @@ def test_the_partnership_lab(reader, first_run):
     pairs, strangers = reader.follow("docs/partnership.md", deals=6)["partnership"]
     matrix = pairs["cross_play"]
     assert np.shape(matrix) == (2, 2) and matrix[0][1] == matrix[1][0]
-    assert len(strangers["ad_hoc"][0]["by_partner"]) == 8
+    assert len(strangers["ad_hoc"][0]["by_partner"]) == 4
     assert "pretrained" in {signal["agent"] for signal in pairs["signals"]}
 
 
@@ -275,5 +276,6 @@ def test_contributing(reader, monkeypatch, tmp_path):
 
 
 def test_the_zoos_card(reader):
-    (run,) = reader.follow("agents/pretrained/zoo/README.md")["train"]
-    assert config_of(run).pool.partners == ["zoo:patient", "zoo:pushy", "zoo:shy"]
+    pooled, coded = reader.follow("agents/pretrained/zoo/README.md")["train"]
+    assert config_of(pooled).pool.partners == ["zoo:3579jk-1", "zoo:468tqa-1", "zoo:shy"]
+    assert coded["latest"]["reward/shaped"] < 0

@@ -28,6 +28,7 @@ SHIPPED = {
     "pretrained-2": PRETRAINED / "release-2",
     "pretrained-3": PRETRAINED / "release-3",
     "portable": PRETRAINED / "portable",
+    "adaptive": PRETRAINED / "adaptive",
 }
 ZOO = PRETRAINED / "zoo"
 LEVELS = {"easy": "pretrained-1,temperature=8", "medium": "rule", "hard": "pretrained"}

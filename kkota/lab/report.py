@@ -88,7 +88,7 @@ def _ad_hoc(results: StudyResults) -> Table:
     return Table(
         "ad_hoc",
         f"With each stranger: {_measure(results)}",
-        "The reference is what pretrained-1 scores after a short training with that partner, so a"
+        "The reference is what one of our agents scores after training with that partner, so a"
         " low one shows a poor partner. The shortfall is the reference less the points."
         * any(part.reference for row in results.ad_hoc for part in row.by_partner),
         columns("agent", "partner", points="points", reference="points", shortfall="points"),
@@ -148,18 +148,21 @@ def _conventions(results: StudyResults) -> Table:
 
 
 def _signals(results: StudyResults) -> Table:
+    secret, truths, effect = "a secret side", ("red", "black"), "the others treat it as that side"
+    if get_game(results.game).side_letter is None:
+        secret, truths, effect = "a strong hand", ("strong", "weak"), "its partner passes"
     return Table(
         "signals",
-        "Signals: does a choice tell a secret side?",
-        "The agent plays every seat. A choice tells if its rates as red and as black clearly"
-        " differ, be that meant or not. Only then has it bits, and a response: how much more the"
-        " others treat the agent as that side when its move is changed to the choice. The"
-        " intervals are widened for the number of choices that are tested.",
-        columns("agent", "choice", "verdict", as_red="rate", as_black="rate")
+        f"Signals: does a choice tell {secret}?",
+        f"The agent plays every seat. A choice tells if its rates as {' and as '.join(truths)}"
+        " clearly differ, be that meant or not. Only then has it bits, and a response: how much"
+        f" more {effect} when its move is changed to say {truths[0]}. The choice opens_3579JK is a"
+        " first play of one of those ranks. The intervals are widened for the number of tests.",
+        columns("agent", "choice", "verdict", **{f"as_{truth}": "rate" for truth in truths})
         + columns(difference="points", bits="number", response="points"),
         [
-            [s.agent, s.choice, s.verdict, s.when_red.mean, s.when_black.mean, s.difference]
-            + ([s.bits, s.response] if s.tells else [None, None])
+            [s.agent, s.choice, s.verdict, *(getattr(s, f"when_{truth}").mean for truth in truths)]
+            + ([s.difference, s.bits, s.response] if s.tells else [s.difference, None, None])
             for s in results.signals
         ],
     )

@@ -102,13 +102,15 @@ class Signal:
     agent: str
     choice: str
     chances: int
-    when_red: Interval
-    when_black: Interval
     difference: Interval
     bits: float
     tells: bool
     response: Interval
     heard: bool
+    when_red: Interval | None = None
+    when_black: Interval | None = None
+    when_strong: Interval | None = None  # these two where the sides are no secret
+    when_weak: Interval | None = None
 
     @property
     def verdict(self) -> str:

@@ -160,8 +160,8 @@ def partnership(
 
     Args:
         opponent: The agent that every pair plays against.
-        partners: The strangers: ``"zoo-v1"``, or any agents.
-        signals: Whether to find the choices that tell a secret side, and who responds to them.
+        partners: The strangers: ``"zoo-v1"``, ``"zoo-v2"``, or any agents.
+        signals: Whether to find the choices that tell a side or a strong hand, and who responds.
         deals: The deals that each pair plays. The default is 2,000.
         series: How many deals in a row the same players keep their seats, and may remember.
 
@@ -187,8 +187,6 @@ def partnership(
     (rival,) = enter([opponent], conditions, 1, move_seconds)
     named = zoo.expanded(partners, conditions.game)
     strangers = enter(named, conditions, 0, move_seconds)
-    if signals and conditions.game.side_letter is None:
-        raise BadInput(f"signals tell of secret sides, and {conditions.game.title} has none")
     believers = [has_belief(entrant.player, conditions.game) for entrant in entrants]
     everyone = [*entrants, *strangers, rival]
     terms = conditions, everyone, schedule, believers, bool(signals)

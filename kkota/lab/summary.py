@@ -48,7 +48,7 @@ class Summary:
                     sums[agent][name] = sums[agent][name] + getattr(chunk, name)[number]
                 self.unanswered |= {agent} if chunk.unanswered[number] else set()
             if len(chunk.told):
-                self.signals.setdefault(first, Signals()).add(chunk.told, chunk.heard)
+                self.signals.setdefault(first, Signals(self.game)).add(chunk.told, chunk.heard)
         self.teams.add(points, chunk.team_of_two)
         for tallies, own in zip(self.tallies, sums, strict=True):
             _add_agent(tallies, own)
@@ -86,11 +86,11 @@ class Summary:
             )
         for agent, own in sorted(self.signals.items()):
             if not own.rows(self.names[agent]):
-                yield f"{self.names[agent]} made too few choices on a secret side to test signals."
+                yield f"{self.names[agent]} made too few choices on a secret to test signals."
         if not all(self.teams.references):
             yield (
-                "There are references only for zoo-v1, under the usual rules, against rule or"
-                " pretrained-1."
+                "There are references only for zoo-v1 and zoo-v2, under the usual rules, against"
+                " rule or pretrained-1."
             )
         if scores["deals_with_pairs"] < FEWEST_DEALS:
             yield TOO_FEW.format("deals")

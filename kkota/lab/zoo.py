@@ -12,8 +12,8 @@ from kkota.arena.duplicate import Conditions
 from kkota.arena.entrants import Entrant
 from kkota.reports.statistics import Interval
 
-CARD = ZOO / "zoo.json"  # benchmarks/zoo.py writes it
-SETS = ("zoo-v1", "zoo-train")
+CARD = ZOO / "zoo.json"  # benchmarks/zoo_v1.py and zoo_v2.py write it
+SETS = ("zoo-v1", "zoo-train", "zoo-v2", "zoo-v2-train")
 
 
 def card_of(game: Game) -> dict[str, Any]:

@@ -20,6 +20,7 @@ ZOO_V1 = {
     "sasaki": "a11a6ba16b317baea7abb06f84892f7d",
     "doudizhu": "b1b3fe6badfeab248058ccdc84b5c488",
 }
+ZOO_V2 = {"sasaki": "SSSS", "doudizhu": "DDDD"}
 
 
 def preferences(game, agent, opponent="greedy", deals=250):
@@ -96,8 +97,9 @@ def test_the_zoo_is_frozen_small_and_varied(game):
     assert {name: one.digest for name, one in players.items()} == {
         n: card[n]["sha256"] for n in card
     }
-    assert (len(tested), len(zoo.members("zoo-train", played))) == (8, 8)
+    assert [len(zoo.members(name, played)) for name in zoo.SETS] == [8, 8, 4, 4]
     assert "".join(players[name].digest[:4] for name in tested) == ZOO_V1[game]
+    assert "".join(players[n].digest[:4] for n in zoo.members("zoo-v2", played)) == ZOO_V2[game]
     assert sum(file.stat().st_size for file in ZOO.rglob("*.*")) < 25e6
     batch, moves = envs.make_batch(game, 100, 0, redeal=False, **played.fixed_sides), []
     while decisions := batch.pending():
@@ -129,7 +131,7 @@ def test_a_reference_holds_only_for_its_own_terms():
     )
 
 
-@pytest.mark.parametrize("partner", ["zoo:claimer", "zoo:nobody", "zoo-v2"])
+@pytest.mark.parametrize("partner", ["zoo:claimer", "zoo:nobody", "zoo-v3"])
 def test_an_unknown_partner_is_refused_before_any_play(cli, tmp_path, partner):
     status, output = cli(
         "partnership", "--game", "doudizhu", "--agents", "rule", "--partners", partner
@@ -162,7 +164,7 @@ def test_a_lead_is_paired_deal_by_deal():
 
 def test_open_teams_leave_nothing_to_tell_or_to_find(cli, tmp_path):
     flags = "--game sasaki --agents pretrained --rule open_teams=true --signals --deals 12 --out p"
-    assert "too few choices on a secret side" in cli("partnership", *flags.split())[1]
+    assert "too few choices on a secret" in cli("partnership", *flags.split())[1]
     assert not re.search("Finding the|<img", (tmp_path / "p" / "report.html").read_text("utf-8"))
 
 

@@ -1,4 +1,4 @@
-"""Makes the zoo of partners. Each part goes on from the runs that it finds."""
+"""Makes `zoo-v1`, the partners with habits. Each part goes on from the runs that it finds."""
 
 import argparse
 import json
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import NO_BIDDING, fine_tuned, interval, play_match, trained
+from common import NO_BIDDING, interval, play_match, trained, write_card
 
 import agents
 import envs
@@ -53,6 +53,16 @@ RECIPES = {
         "sprinter": "leads_long=0.5,answers_high=0.3",
     },
 }
+
+
+def fine_tuned(out: Path, game: str, steps: int, changes: dict[str, Any], **keys: Any) -> str:
+    """From `pretrained-1`, with its last config at a lower rate, and without an auction."""
+    gentle = {"update.learning_rate": 6e-4, "ppo.entropy": 0.025, "ppo.final_entropy": 0.5}
+    keys = {"rules": NO_BIDDING if game == "doudizhu" else {}, "rule_mix": [{}], **keys}
+    config = f"pretrained-{game}-2"
+    return trained(
+        out, game, steps, gentle | changes, config=config, start_from="pretrained-1", **keys
+    )
 
 
 def teachers_deals(game: str, file: Path) -> Path:
@@ -155,15 +165,9 @@ def references(game: str, folder: Path) -> None:
         write_card(game, card)
 
 
-def write_card(game: str, card: dict[str, Any]) -> None:
-    whole = json.dumps(json.loads(zoo.CARD.read_bytes()) | {game: card})
-    rounded = json.loads(whole, parse_float=lambda text: round(float(text), 4))
-    zoo.CARD.write_text(json.dumps(rounded, indent=1) + "\n")
-
-
 def table(game: str, _: Path) -> None:
     """The rows of the card's page."""
-    card = zoo.card_of(envs.get_game(game))
+    card = {name: one for name, one in zoo.card_of(envs.get_game(game)).items() if "habits" in one}
     for name, facts in card.items():
         rates = facts["habits"]
         usual = {h: np.median([other["habits"][h] for other in card.values()]) for h in rates}
