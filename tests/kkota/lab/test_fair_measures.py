@@ -20,7 +20,7 @@ ZOO_V1 = {
     "sasaki": "a11a6ba16b317baea7abb06f84892f7d",
     "doudizhu": "b1b3fe6badfeab248058ccdc84b5c488",
 }
-ZOO_V2 = {"sasaki": "SSSS", "doudizhu": "DDDD"}
+ZOO_V2 = {"sasaki": "32ea3118e22dc5f8", "doudizhu": "ec13d56e96f6e6cd"}
 
 
 def preferences(game, agent, opponent="greedy", deals=250):
