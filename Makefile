@@ -3,6 +3,8 @@ BIN := .venv/bin
 RUN := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 KERNELS := kernels-sasaki kernels-doudizhu
 WEB_RUNTIME := $(if $(shell command -v npm 2>/dev/null),examples/portable/node_modules/.package-lock.json)
+# On every core, which pip does not. The tests start many processes that might each compile.
+BYTECODE = $(BIN)/python -W ignore -m compileall -qq -j 0
 PYTEST = $(BIN)/pytest -q -n 2 --dist worksteal
 
 .PHONY: demo check test docs setup checks-and-kernels lint types $(KERNELS)
@@ -23,6 +25,7 @@ docs: .venv/installed-dev
 
 # Side by side. Each game is compiled once, before the tests' workers both need it.
 checks-and-kernels: .venv/installed-dev
+	$(BYTECODE) envs agents kkota
 	@$(MAKE) --no-print-directory -j 5 lint types $(KERNELS) $(WEB_RUNTIME)
 
 lint:
@@ -51,6 +54,7 @@ $(BIN)/python:
 
 # RLCard unpacks its tables at its first import, which fails if two processes do it at once.
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	$(BIN)/python -m pip install --quiet --no-compile -c constraints.txt -e ".[dev]"
+	$(BYTECODE) -x '/tests?/' .venv/lib || true  # some packages hold files for other Pythons
 	$(BIN)/python -c "import rlcard.games.doudizhu"
 	touch $@ .venv/installed

@@ -83,8 +83,8 @@ def compare(game: str, ways: list[str], seeds: list[int], deals: int) -> None:
             print("The room:", over_seeds((scores[4] - best).mean(2)))
             print("Memory's gain and the room in the last deals:", *map(over_seeds, late))
         axes.set(title=title, xlabel="deal of the series", xticks=[1, 5, 10, 15, 20])
-        axes.set(ylim=(-0.2, 0.45), ylabel=f"points a deal over {START}")
-    plots[-1].legend(ncols=2)
+        axes.set(ylim=(-0.3, 0.4), ylabel=f"points a deal over {START}")
+    plots[-1].legend(ncols=2, loc="lower center")
     (FOLDER / game / "adapting.png").write_bytes(pages.png(figure))
 
 

@@ -72,7 +72,9 @@ def test_a_wheel_runs_read_only_and_a_git_url_installs_the_same(tmp_path):
     output_of(
         start(sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, source)
     )
-    packages = install(next(tmp_path.glob("*.whl")), tmp_path / "wheel")
+    (wheel,) = tmp_path.glob("*.whl")
+    assert wheel.stat().st_size < 80e6
+    packages = install(wheel, tmp_path / "wheel")
     installed = files_in(packages)
     assert files_in(install(f"git+{source.as_uri()}", tmp_path / "git")) == installed
 

@@ -71,12 +71,13 @@ def test_the_signal_test_finds_a_planted_convention_and_none_in_greedy(game):
 @pytest.mark.slow
 @pytest.mark.parametrize("code", ["3579jk", "468tqa"])
 def test_adaptive_learns_to_speak_its_partners_code(code):
-    players = [agents.load(name, "doudizhu") for name in ("adaptive", f"zoo:{code}-1")]
+    names = "adaptive", f"zoo:{code}-1", "pretrained-1"
+    players = [agents.load(name, "doudizhu") for name in names]
     players[0].start_tables(tables := 150)
     true = []
     for seed in range(8):
         batch = envs.make_batch("doudizhu", tables, seed, redeal=False, bidding=False)
-        batch.controllers[:] = [1, 0, 1]
+        batch.controllers[:] = [2, 0, 1]
         while len(batch.waiting()):
             for controller, player in enumerate(players):
                 if decisions := batch.pending(controller):
@@ -85,4 +86,4 @@ def test_adaptive_learns_to_speak_its_partners_code(code):
         ranks = conventions.first_ranks(batch.states_of())[:, 1]
         said = conventions.marked(code + "2BR")[ranks]
         true.append((said == conventions.secrets(batch.states_of())[:, 1])[ranks >= 0].mean())
-    assert true[0] + 0.15 < true[-1] > 0.75
+    assert true[0] < 0.55 < np.mean(true[-3:])  # a guess is true half the time

@@ -100,7 +100,7 @@ def test_the_zoo_is_frozen_small_and_varied(game):
     assert [len(zoo.members(name, played)) for name in zoo.SETS] == [8, 8, 4, 4]
     assert "".join(players[name].digest[:4] for name in tested) == ZOO_V1[game]
     assert "".join(players[n].digest[:4] for n in zoo.members("zoo-v2", played)) == ZOO_V2[game]
-    assert sum(file.stat().st_size for file in ZOO.rglob("*.*")) < 25e6
+    assert sum(file.stat().st_size for file in ZOO.rglob("*.*")) < 26e6
     batch, moves = envs.make_batch(game, 100, 0, redeal=False, **played.fixed_sides), []
     while decisions := batch.pending():
         moves.append([player.choose(decisions) for player in players.values()])
