@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -269,18 +270,14 @@ def series() -> None:
     print(
         f"sasaki, of the rate in sides: {ours / rate(kkota.evaluate, game, twins, deals=500):.0%}"
     )
-    for game in envs.GAMES:  # without a series, the agent plays with its own copy too
-        alone, both, ours = (
-            rate(
-                kkota.partnership,
-                game,
-                twins[:1],
-                deals=2000 if game == "doudizhu" else 1000,
-                **options,
-            )
-            for options in ({}, strangers, strangers | {"series": 20})
-        )
-        print(f"{game}, with a stranger: {ours:.0f} a second, {ours * (1 / both - 1 / alone):.0%}")
+    for game, opponent in product(envs.GAMES, ("rule", "pretrained-1")):
+        study = partial(rate, kkota.partnership, game, twins[:1])
+        deals, against = 2000 if game == "doudizhu" else 1000, {"opponent": opponent}
+        # Without a series, the agent plays with its own copy too. A Sasaki series has no opponent.
+        alone, both = (study(deals=deals, **against, **more) for more in ({}, strangers))
+        ours = study(deals=deals, series=20, **strangers, **against if game == "doudizhu" else {})
+        share = ours * (1 / both - 1 / alone)
+        print(f"{game}, with a stranger, against {opponent}: {ours:.0f} a second, {share:.0%}")
 
 
 def series_coverage() -> None:

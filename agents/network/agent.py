@@ -73,10 +73,10 @@ class NetworkAgent(Player):
         return self.network.trained_rules.unseen_choices(self.network.game, decisions)
 
     def _check_phases(self, decisions: Decisions) -> None:
-        game, unseen = decisions.game, decisions[self.unseen_choices(decisions)]
-        deals = map(game.state_class, unseen.information_states)
-        for rules in dict.fromkeys(map(game.rules_of, deals)):
-            self.check_rules(rules)
+        if (unseen := self.unseen_choices(decisions)).any():
+            deals = map(decisions.game.state_class, decisions[unseen].information_states)
+            for rules in dict.fromkeys(map(decisions.game.rules_of, deals)):
+                self.check_rules(rules)
 
     def _rule_stands_in(self, decisions: Decisions) -> BoolArray:
         is_later = decisions.game.version > self.network.game.version
