@@ -101,7 +101,7 @@ def test_a_run_that_is_killed_and_stopped_ends_with_the_same_bytes(cli, tmp_path
     assert cli("train", *FLAGS, "--out", "whole")[0] == 0
     run, chance = tmp_path / "broken", random.Random(0)
     arguments = [*FLAGS, "--out", run]
-    for sent in (signal.SIGTERM, signal.SIGKILL, signal.SIGINT):
+    for sent in (signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGINT):
         process = python("-m", "kkota", "train", *arguments)
         after_a_checkpoint(process, run)
         time.sleep(chance.random() / 10)
