@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from common import TEST_SEED, interval, trained
-from zoo_v2 import OPPONENT, PARTNERS, SETS, START, ship_run, told_of, with_one_expert
+from common import OPPONENT, TEST_SEED, interval, trained
+from zoo_v2 import PARTNERS, SETS, START, ship_run, told_of, with_one_expert
 
 import agents
 import envs

@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import argparse
 import json
 import os
 import platform
@@ -7,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 NO_BIDDING = {"bidding": False}
 RELEASE_1, RELEASE_2 = "8d5baa9", "62666ae"
 TEST_SEED = 2718  # of the reported matches; no setting or agent was chosen on its deals
+OPPONENT = "pretrained-1"  # of the teams in the partnership studies
 
 
 def cpu() -> str:
@@ -83,6 +85,28 @@ def trained(out: Path, game: str, steps: int, settings: dict[str, Any], **keys: 
     against_rule = run["latest"].get("against_rule/points", "")
     print(f"{out}: {run['minutes']:.1f} minutes", against_rule, flush=True)
     return str(out)
+
+
+def study(game: str, entrants: list[str], deals: int, **options: Any) -> dict[str, Any]:
+    """In the partnership lab, on one core."""
+    import kkota
+
+    terms = {"opponent": OPPONENT, "deals": deals, "seed": TEST_SEED, "workers": 1}
+    return kkota.partnership(game, entrants, **terms | options)
+
+
+def run_zoo_part(about: str | None, out: Path, *parts: Callable[[str, Path], None]) -> None:
+    """The one that the command names, with its game and that game's folder of runs."""
+    import envs
+
+    named = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("part", choices=named)
+    parser.add_argument("game", choices=envs.GAMES)
+    parser.add_argument("--out", type=Path, default=out)
+    options = parser.parse_args()
+    (folder := options.out / options.game).mkdir(parents=True, exist_ok=True)
+    named[options.part](options.game, folder)
 
 
 def write_card(game: str, partners: dict[str, Any]) -> None:

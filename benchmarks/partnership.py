@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from common import TEST_SEED, interval, trained
+from common import TEST_SEED, interval, study, trained
 
 import agents
 import envs
@@ -14,14 +14,9 @@ from envs.games.sasaki.moves import RED_LETTER
 from kkota.reports.statistics import Tally
 
 FOLDER = Path("runs", "findings")
-AGENT, OPPONENT = "pretrained-3", "pretrained-1"
+AGENT = "pretrained-3"
 SHIPPED = ("pretrained-3", "pretrained-2", "pretrained-1", "portable")
 SEED_STEPS, ATTACK_MINUTES = 4_000_000, 2
-
-
-def study(game: str, entrants: list[str], deals: int, **options: Any) -> dict[str, Any]:
-    terms = {"opponent": OPPONENT, "deals": deals, "seed": TEST_SEED, "workers": 1}
-    return kkota.partnership(game, entrants, **terms, **options)
 
 
 def cross_play(game: str, deals: int) -> None:

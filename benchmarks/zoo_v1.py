@@ -1,6 +1,5 @@
 """Makes `zoo-v1`, the partners with habits. Each part goes on from the runs that it finds."""
 
-import argparse
 import json
 import shutil
 from itertools import combinations
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import NO_BIDDING, interval, play_match, trained, write_card
+from common import NO_BIDDING, interval, play_match, run_zoo_part, trained, write_card
 
 import agents
 import envs
@@ -178,11 +177,4 @@ def table(game: str, _: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (train, choose, references, table)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=parts)
-    parser.add_argument("game", choices=envs.GAMES)
-    parser.add_argument("--out", type=Path, default=Path("runs", "zoo"))
-    options = parser.parse_args()
-    (options.out / options.game).mkdir(parents=True, exist_ok=True)
-    parts[options.part](options.game, options.out / options.game)
+    run_zoo_part(__doc__, Path("runs", "zoo"), train, choose, references, table)

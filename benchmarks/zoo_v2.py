@@ -1,17 +1,24 @@
 """Makes `zoo-v2`, the partners with conventions. Each part goes on from the runs that it finds."""
 
-import argparse
 import shutil
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from common import NO_BIDDING, TEST_SEED, interval, play_match, trained, write_card
+from common import (
+    NO_BIDDING,
+    OPPONENT,
+    interval,
+    play_match,
+    run_zoo_part,
+    study,
+    trained,
+    write_card,
+)
 
 import agents
 import envs
-import kkota
 from agents.naming.kinds import AGENT_FILE, ZOO
 from agents.network import weights
 from kkota.lab import zoo
@@ -34,7 +41,7 @@ STAGES = {
 GOING_ON = {"update.learning_rate": 2e-3, "ppo.entropy": 0.03, "ppo.final_entropy": 0.6}
 RULE_MIX = {"doudizhu": [NO_BIDDING] * 7 + [{}], "sasaki": [{}]}
 TOLD_FINES = {"doudizhu": "2BR,speaking=0.4,listening=0", "sasaki": ",speaking=0.1,listening=0"}
-START, OPPONENT = "pretrained-3", "pretrained-1"
+START = "pretrained-3"
 FIRST_STEPS, LEVEL = 1_000_000, 0.03  # a reference is level once a doubling gains fewer points
 KEPT_FACTS = ("steps", "algorithm", "objective", "rule_sets", "shaped")
 
@@ -92,8 +99,8 @@ def references(game: str, folder: Path) -> None:
     card = zoo.card_of(envs.get_game(game))
 
     def score(run: str, partner: str, opponent: str, seed: int) -> dict[str, Any]:
-        terms = {"partners": [partner], "opponent": opponent, "deals": 4000, "workers": 1}
-        return kkota.partnership(game, [run], seed=seed, **terms)["ad_hoc"][0]["score"]
+        results = study(game, [run], 4000, partners=[partner], opponent=opponent, seed=seed)
+        return results["ad_hoc"][0]["score"]
 
     for number, name in enumerate(SETS["zoo-v2"], 1):
         partner, curve = f"zoo:{name}", {0: score(START, f"zoo:{name}", OPPONENT, 0)["mean"]}
@@ -104,11 +111,6 @@ def references(game: str, folder: Path) -> None:
         scores = {one: score(run, partner, one, 200_000 + number) for one in ("rule-1", OPPONENT)}
         write_card(game, {partner: card[partner] | {"references": scores, "curve": curve}})
         print(partner, curve, interval(scores[OPPONENT]), flush=True)
-
-
-def study(game: str, names: list[str], deals: int, **options: Any) -> dict[str, Any]:
-    terms = {"opponent": OPPONENT, "deals": deals, "seed": TEST_SEED, "workers": 1}
-    return kkota.partnership(game, names, **terms, **options)
 
 
 def table(game: str, _: Path) -> None:
@@ -131,11 +133,5 @@ def signals(game: str, _: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (train, references, table, signals)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=parts)
-    parser.add_argument("game", choices=envs.GAMES)
-    parser.add_argument("--out", type=Path, default=Path("runs", "zoo-v2"))
-    options = parser.parse_args()
     torch.set_num_threads(1)
-    parts[options.part](options.game, options.out / options.game)
+    run_zoo_part(__doc__, Path("runs", "zoo-v2"), train, references, table, signals)

@@ -141,11 +141,8 @@ class Signals:
     """One agent's, so far. The intervals allow for the number of habits, or of codes, tested."""
 
     def __init__(self, game: Game) -> None:
-        self._of_sides, self._told, self._heard = (
-            game.side_letter is not None,
-            Tally(RATE),
-            Tally(RATE),
-        )
+        self._of_sides = game.side_letter is not None
+        self._told, self._heard = Tally(RATE), Tally(RATE)
 
     def add(self, told: Int16Array, heard: Int16Array) -> None:
         self._told.add(told[..., 0], told[..., 1])
@@ -161,10 +158,8 @@ class Signals:
         tests = len(OPENINGS if CHOICES[number] in OPENINGS else TESTED_HABITS)
         confidence = 1 - (1 - CONFIDENCE) / tests
         no, yes = (self._told.interval(number, truth, confidence=confidence) for truth in (0, 1))
-        difference, weights = (
-            contrast([1, -1], [yes, no]),
-            TO_A_SIDE if self._of_sides else TO_STRENGTH,
-        )
+        difference = contrast([1, -1], [yes, no])
+        weights = TO_A_SIDE if self._of_sides else TO_STRENGTH
         plays = [self._heard.interval(number, *cell, confidence=confidence) for cell in weights]
         response, sign = Interval(None), 1 if difference.centre >= 0 else -1
         if all(rate.mean is not None for rate in plays):
