@@ -9,10 +9,10 @@ from agents.network.settings import NetworkSettings
 from agents.network.trained_rules import TrainedRules
 from envs import Game
 
-SIZES = ("width", "layers", "move_width", "critic_width", "memory")
+SIZES = ("width", "layers", "move_width", "critic_width", "critic_layers", "memory")
 QUIET = 0.01  # a new layer's first weights, as a share of the usual ones
 CRITIC = ("model.critic_", "model.seat_values.")
-EXPERTS = "model.experts."
+TRUNK, EXPERTS = "model.trunk.", "model.experts."
 FIRST_LAYERS = {
     "model.trunk.observation.weight": "decision_layout",
     f"{EXPERTS}reader.weight": "decision_layout",
@@ -37,6 +37,7 @@ def _places(old: tuple[Game, str], new: tuple[Game, str], layout: str) -> Tensor
 def can_grow(game: Game, old: NetworkSettings, new: NetworkSettings) -> bool:
     larger = all(getattr(new, size) >= getattr(old, size) for size in SIZES)
     larger &= old.memory in (0, new.memory)  # a new type would dilute the others
+    larger &= (old.gated, old.value_bins) == (new.gated, new.value_bins)
     readers = (game, old.encoder), (game, new.encoder)
     richer = all(_places(*readers, name) is not None for name in ("decision_layout", "move_layout"))
     return old == new or (larger and richer and not old.users_part and not new.users_part)
@@ -46,7 +47,7 @@ def can_grow(game: Game, old: NetworkSettings, new: NetworkSettings) -> bool:
 def grown(
     network: Network, settings: NetworkSettings, seed: int, game: Game | None = None
 ) -> Network:
-    """New units of the trunk copy old ones, so that its norm stays. Nothing reads them at first.
+    """New units before a layer norm copy old ones, so that it stays. Nothing reads them at first.
 
     The play is exactly the same only if the width is multiplied by a whole number. A critic
     that gets other features starts anew. `game` may be a later version of the network's.
@@ -65,12 +66,14 @@ def grown(
             trained[name] = wider.index_copy(1, places, trained[name])
     larger.logit_scale = network.logit_scale
     larger.trained_rules = TrainedRules(network.trained_rules.values)
-    order = torch.randperm(network.settings.width, generator=torch.Generator().manual_seed(seed))
+    normalised = (TRUNK, "model.critic_") if settings.gated else (TRUNK,)
+    trained_parts = (TRUNK, "model.critic_") if "model.seat_values.bias" in trained else (TRUNK,)
     for name, value in larger.state_dict().items():
-        in_trunk = name.startswith("model.trunk.")
         if (old := trained.get(name)) is None:
-            value.mul_(QUIET if in_trunk else 1)
-        elif in_trunk:
+            adds = name.startswith(trained_parts) and (".down." in name or not settings.gated)
+            value.mul_(QUIET if adds else 1)
+        elif name.startswith(normalised):
+            order = torch.randperm(len(old), generator=torch.Generator().manual_seed(seed))
             extra = order[torch.arange(len(value) - len(old)) % len(old)]
             _put(value, torch.cat([old, old[extra]]))
         else:

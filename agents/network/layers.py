@@ -3,12 +3,15 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from agents.network.ops import dense
 from envs.encoding.layout import Layout
 
 # Fields that a run may never turn on. They then change nothing when someone does.
 START_AT_ZERO = {"rules", "more_rules", "position", "spare"}
+HEAD_GAIN = 0.05  # so that a network starts with an even policy, and values near zero
+BLOCK_GAIN = 0.3  # so that a new network is close to its embedding
 
 
 class Linear(nn.Linear):
@@ -22,6 +25,38 @@ class Linear(nn.Linear):
 
     def forward(self, inputs: Tensor, relu: bool = False) -> Tensor:
         return dense(inputs, self.weight, self.bias, relu)
+
+
+class GatedBlock(nn.Module):
+    """What a residual SwiGLU block (Shazeer, 2020) adds to its inputs."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.gate, self.up = Linear(width, width), Linear(width, width)
+        self.down = Linear(width, width, BLOCK_GAIN)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        inputs = normalised(inputs)
+        outputs: Tensor = self.down(functional.silu(self.gate(inputs)) * self.up(inputs))
+        return outputs
+
+
+class Residual(nn.ModuleList):
+    """The layers that follow an embedding: gated blocks, or single ReLU layers."""
+
+    def __init__(self, width: int, count: int, gated: bool) -> None:
+        super().__init__(GatedBlock(width) if gated else Linear(width, width) for _ in range(count))
+        self.gated = gated
+
+    def forward(self, embedded: Tensor) -> Tensor:
+        features = embedded if self.gated else embedded.relu_()
+        for layer in self:
+            features = features + (layer(features) if self.gated else layer(features, relu=True))
+        return features
+
+
+def normalised(features: Tensor) -> Tensor:
+    return functional.layer_norm(features, features.shape[1:])
 
 
 class Embedding(Linear):

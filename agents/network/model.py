@@ -8,19 +8,18 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from agents.encoders import ANALYSIS, PUBLIC, get_encoder
+from agents.network.histogram import Histograms
 from agents.network.inputs import Inputs
-from agents.network.layers import Embedding, Linear
+from agents.network.layers import HEAD_GAIN, Embedding, Linear, Residual, normalised
 from agents.network.ops import move_logits, padded, unpadded
 from envs import Game
 from envs.engine.sampling import COUNTS
-
-HEAD_GAIN = 0.05  # so that it starts with an even policy, and values near zero
 
 Trunk = Callable[[Game, int], nn.Module]
 
 
 class ResidualTrunk(nn.Module):
-    """Our trunk: an embedding of an encoder's features, then residual ReLU layers.
+    """Our trunk: an embedding of an encoder's features, then residual layers.
 
     `encoder` names the features. If none is named, `analysis` chooses between `analysis-1` and
     the observation alone.
@@ -33,18 +32,17 @@ class ResidualTrunk(nn.Module):
         layers: int = 3,
         analysis: bool = False,
         encoder: str = "",
+        gated: bool = False,
     ) -> None:
         super().__init__()
         self.encoder_name = encoder or (ANALYSIS if analysis else PUBLIC)
         layout = get_encoder(self.encoder_name).decision_layout(game)
         self.observation = Embedding(layout, width)
-        self.layers = nn.ModuleList(Linear(width, width) for _ in range(layers - 1))
+        self.layers = Residual(width, layers - 1, gated)
 
     def forward(self, inputs: Inputs) -> Tensor:
-        features = self.observation(padded(inputs.decision_features(self.encoder_name)), relu=True)
-        for layer in self.layers:
-            features = features + layer(features, relu=True)
-        return unpadded(features, len(inputs))
+        embedded = self.observation(padded(inputs.decision_features(self.encoder_name)))
+        return unpadded(self.layers(embedded), len(inputs))
 
 
 class ActorCritic(nn.Module):
@@ -61,6 +59,9 @@ class ActorCritic(nn.Module):
         critic_width: int = 128,
         trunk: Trunk = ResidualTrunk,
         encoder: str = PUBLIC,
+        critic_layers: int = 3,
+        gated: bool = False,
+        value_bins: int = 0,
     ) -> None:
         super().__init__()
         self.encoder_name, encoding = encoder, get_encoder(encoder)
@@ -76,14 +77,17 @@ class ActorCritic(nn.Module):
         self.critic_embedding = Embedding(encoding.critic_layout(game), critic_width)
         if self.critic_reads_trunk:
             self.critic_input = Linear(width, critic_width)
-        depth = 1 if self.critic_reads_trunk else 2
-        self.critic_layers = nn.ModuleList(Linear(critic_width, critic_width) for _ in range(depth))
-        self.seat_values = Linear(critic_width, game.seats, HEAD_GAIN)
+        depth = critic_layers - 1 - self.critic_reads_trunk  # the trunk counts as one
+        self.critic_layers = Residual(critic_width, depth, gated)
+        self.seat_values = (
+            Histograms(critic_width, game.seats, value_bins)
+            if value_bins
+            else Linear(critic_width, game.seats, HEAD_GAIN)
+        )
 
     def forward(self, inputs: Inputs) -> Tensor:
         """The trunk's features, normalised: decisions × width."""
-        features = self.trunk(inputs)
-        return functional.layer_norm(features, features.shape[1:])
+        return normalised(self.trunk(inputs))
 
     def move_scores(self, features: Tensor, inputs: Inputs) -> Tensor:
         """A logit for each legal move: `relu(W · move + query) · key`."""
@@ -101,11 +105,16 @@ class ActorCritic(nn.Module):
 
     def values(self, features: Tensor, hidden: Tensor) -> Tensor:
         """Each seat's expected reward over the stake, in the order that `hidden` has the seats."""
-        layer = self.critic_embedding(padded(hidden), relu=not self.critic_reads_trunk)
+        outputs, head = self.critic_outputs(features, hidden), self.seat_values
+        return head.means(outputs) if isinstance(head, Histograms) else outputs
+
+    def critic_outputs(self, features: Tensor, hidden: Tensor) -> Tensor:
+        # The values, or their histograms.
+        layer = self.critic_embedding(padded(hidden))
         if self.critic_reads_trunk:
-            layer = layer.add_(self.critic_input(padded(features))).relu_()
-        for step in self.critic_layers:
-            layer = layer + step(layer, relu=True)
+            layer = layer.add_(self.critic_input(padded(features)))
+        layer = self.critic_layers(layer)
+        layer = normalised(layer) if self.critic_layers.gated else layer
         return unpadded(self.seat_values(layer), len(hidden))
 
     def own_values(self, features: Tensor) -> Tensor:

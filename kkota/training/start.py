@@ -142,7 +142,8 @@ def new_config(
     if not can_grow(start.game, network, wanted):
         raise BadInput(
             f"the network of {brief(name)} cannot be changed so: it is {vars(network)},"
-            " and only our own trunk and model can grow, and none can shrink"
+            " and only our own trunk and model can grow, and none can shrink."
+            " For another kind of network, use --distil"
         )
     sections: dict[str, Any] = {"network": wanted}
     for section, gentle in FINE_TUNING.items():

@@ -7,7 +7,10 @@ import agents
 import envs
 import kkota
 from agents.network.agent import NetworkAgent
-from agents.network.growth import grown
+from agents.network.growth import can_grow, grown
+from agents.network.inputs import Inputs
+from agents.network.network import Network
+from agents.network.settings import NetworkSettings
 from agents.player import segment_softmax
 from kkota.training import config, start
 from kkota.training.objects import Objects
@@ -31,6 +34,19 @@ def test_a_grown_network_starts_by_playing_the_same(game, name):
     assert np.abs(after - before).max() < 0.1
     values = [network.values(batch.states_of()) for network in (agent.network, larger)]
     assert ((values[0] - values[1]).abs().max() < 1e-3) == old.analysis
+
+
+def test_a_gated_network_grows_in_every_size_and_keeps_its_outputs(game):
+    batch = envs.make_batch(game, 16, seed=0)
+    small = NetworkSettings(width=16, critic_width=24, gated=True, value_bins=32)
+    sizes = {"width": 32, "layers": 4, "critic_width": 48, "critic_layers": 5}
+    network = Network(batch.game, small)
+    larger = grown(network, small.model_copy(update=sizes | {"encoder": "history-1"}), 1)
+    before, after = (one(Inputs.of(batch.pending())) for one in (network, larger))
+    for head in (lambda one: one.logits(), lambda one: one.values(batch.states_of())):
+        assert (head(after) - head(before)).abs().max() < 0.05 * head(before).std()
+    for change in ({"gated": False}, {"value_bins": 64}, {"critic_layers": 2}):
+        assert not can_grow(batch.game, small, small.model_copy(update=change))
 
 
 @pytest.mark.slow
