@@ -36,7 +36,7 @@ class GatedBlock(nn.Module):
         self.down = Linear(width, width, BLOCK_GAIN)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        inputs = normalised(inputs)
+        inputs = functional.layer_norm(inputs, [self.up.in_features])  # ONNX needs a fixed size
         outputs: Tensor = self.down(functional.silu(self.gate(inputs)) * self.up(inputs))
         return outputs
 
