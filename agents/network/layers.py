@@ -1,5 +1,7 @@
 """Dense layers that take the fastest route."""
 
+import operator
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -36,27 +38,27 @@ class GatedBlock(nn.Module):
         self.down = Linear(width, width, BLOCK_GAIN)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        inputs = functional.layer_norm(inputs, [self.up.in_features])  # ONNX needs a fixed size
+        inputs = normalised(inputs)
         outputs: Tensor = self.down(functional.silu(self.gate(inputs)) * self.up(inputs))
         return outputs
 
 
 class Residual(nn.ModuleList):
-    """The layers that follow an embedding: gated blocks, or single ReLU layers."""
+    """The layers that follow an embedding: gated blocks, or, after a ReLU, single ReLU layers."""
 
     def __init__(self, width: int, count: int, gated: bool) -> None:
         super().__init__(GatedBlock(width) if gated else Linear(width, width) for _ in range(count))
         self.gated = gated
 
-    def forward(self, embedded: Tensor) -> Tensor:
-        features = embedded if self.gated else embedded.relu_()
+    def forward(self, features: Tensor) -> Tensor:
         for layer in self:
             features = features + (layer(features) if self.gated else layer(features, relu=True))
         return features
 
 
 def normalised(features: Tensor) -> Tensor:
-    return functional.layer_norm(features, features.shape[1:])
+    """ONNX needs a fixed width, and in a trace a size is a tensor."""
+    return functional.layer_norm(features, [operator.index(features.shape[-1])])
 
 
 class Embedding(Linear):

@@ -41,7 +41,8 @@ class ResidualTrunk(nn.Module):
         self.layers = Residual(width, layers - 1, gated)
 
     def forward(self, inputs: Inputs) -> Tensor:
-        embedded = self.observation(padded(inputs.decision_features(self.encoder_name)))
+        features = padded(inputs.decision_features(self.encoder_name))
+        embedded = self.observation(features, relu=not self.layers.gated)
         return unpadded(self.layers(embedded), len(inputs))
 
 
@@ -110,12 +111,13 @@ class ActorCritic(nn.Module):
 
     def critic_outputs(self, features: Tensor, hidden: Tensor) -> Tensor:
         # The values, or their histograms.
-        layer = self.critic_embedding(padded(hidden))
+        gated = self.critic_layers.gated
+        layer = self.critic_embedding(padded(hidden), relu=not (gated or self.critic_reads_trunk))
         if self.critic_reads_trunk:
             layer = layer.add_(self.critic_input(padded(features)))
+            layer = layer if gated else layer.relu_()
         layer = self.critic_layers(layer)
-        layer = normalised(layer) if self.critic_layers.gated else layer
-        return unpadded(self.seat_values(layer), len(hidden))
+        return unpadded(self.seat_values(normalised(layer) if gated else layer), len(hidden))
 
     def own_values(self, features: Tensor) -> Tensor:
         """From the deciding seat's knowledge: each seat's value, then the logit that it wins."""

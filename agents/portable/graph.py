@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from agents.encoders.cards_1 import features_of, joined
 from agents.encoders.plain_cards import ENCODER, RAGGED, TYPES, version_read
@@ -43,7 +42,7 @@ class Graph(nn.Module):
         decision, moves = map(joined, features_of(self.game)(plain, *rows))
         # `ActorCritic` for one decision. Its own code would export with loops.
         model, inputs = self.model, Inputs.of_tensors(ENCODER, decision, moves, torch.zeros(2))
-        features = functional.layer_norm(model.trunk(inputs), [model.key.in_features])
+        features = model(inputs)
         logits = (model.move(moves) + model.query(features)).relu() @ model.key(features)[0]
         values = model.own_values(features)[0]
         points = values[:1] * features_of(self.game).stakes(plain)[0]
