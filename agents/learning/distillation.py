@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from torch.nn import functional
 
 from agents.learning.algorithm import Loss, Minibatch, Targets, segment_log_softmax
 from agents.learning.rollout import Rollout
@@ -47,9 +48,8 @@ class Distillation:
         )
         move_loss = heat * (wanted.exp() * (wanted - own)).sum() / len(batch)
         # The critic learns for search and later self-play, and leaves the trunk to the moves.
-        value_loss = (
-            batch.outputs.detached().value_errors(batch.states, batch.targets.values).mean()
-        )
+        values = batch.outputs.detached().values(batch.states)
+        value_loss = functional.mse_loss(values, batch.targets.values)
         starts = batch.inputs.starts.cpu().numpy()
         best, own_best = (segment_argmax(x.detach().cpu().numpy(), starts) for x in (wanted, own))
         return move_loss + value_loss, {

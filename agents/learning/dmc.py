@@ -41,9 +41,10 @@ class DMC:
         return DMCTargets(np.ones(len(rollout)), rollout.as_values(rollout.returns()))
 
     def loss(self, batch: Minibatch) -> Loss:
-        """The squared error of the chosen move's output, and the critic's loss."""
+        """The squared errors of the chosen move's output, and of the critic."""
         returns = batch.targets.returns
         move_loss = (batch.outputs.logits(batch.chosen) - returns[:, 0]).square().mean()
         # The critic only watches, so that search can use it: the method itself has none.
-        value_loss = batch.outputs.detached().value_errors(batch.states, returns).mean()
+        values = batch.outputs.detached().values(batch.states)
+        value_loss = (values - returns).square().mean()
         return move_loss + value_loss, {"loss/moves": move_loss, "loss/value": value_loss}

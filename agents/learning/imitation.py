@@ -31,12 +31,12 @@ class Imitation:
         return ImitationTargets(np.ones(len(rollout)), returns, scored)
 
     def loss(self, batch: Minibatch) -> Loss:
-        """The cross-entropy of the saved moves, and the critic's loss."""
+        """The cross-entropy of the saved moves, and the critic's squared error."""
         targets = batch.targets
         move_loss = -(targets.weights * batch.log_probs[batch.chosen]).mean()
         # The critic learns for search and later self-play, and leaves the trunk to the moves.
-        errors = batch.outputs.detached().value_errors(batch.states, targets.returns)
-        value_loss = (targets.scored * errors).mean()
+        errors = batch.outputs.detached().values(batch.states) - targets.returns
+        value_loss = (targets.scored * errors.square().mean(1)).mean()
         best = segment_argmax(
             batch.logits.detach().cpu().numpy(), batch.inputs.starts.cpu().numpy()
         )

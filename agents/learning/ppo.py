@@ -117,8 +117,9 @@ class PPO:
         log_ratios = log_probs[batch.chosen] - targets.old_log_probs
         policy_loss = -(weights * self.objective(batch, log_ratios)).mean()
         entropy = -(log_probs.exp() * log_probs * weights[batch.rows]).sum() / len(batch)
-        errors = batch.outputs.value_errors(batch.states, targets.returns)
-        value_loss = (targets.value_weights * errors).mean()
+        value_loss = (
+            targets.value_weights * (batch.values - targets.returns).square().mean(1)
+        ).mean()
         entropy_weight = settings.entropy * (1 - batch.progress * (1 - settings.final_entropy))
         loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
 

@@ -11,7 +11,8 @@ from envs import Game
 
 SIZES = ("width", "layers", "move_width", "critic_width", "critic_layers", "memory")
 QUIET = 0.01  # a new layer's first weights, as a share of the usual ones
-CRITIC = ("model.critic_", "model.seat_values.")
+CRITIC_BODY = "model.critic_"
+CRITIC = (CRITIC_BODY, "model.seat_values.")
 TRUNK, EXPERTS = "model.trunk.", "model.experts."
 FIRST_LAYERS = {
     "model.trunk.observation.weight": "decision_layout",
@@ -37,7 +38,7 @@ def _places(old: tuple[Game, str], new: tuple[Game, str], layout: str) -> Tensor
 def can_grow(game: Game, old: NetworkSettings, new: NetworkSettings) -> bool:
     larger = all(getattr(new, size) >= getattr(old, size) for size in SIZES)
     larger &= old.memory in (0, new.memory)  # a new type would dilute the others
-    larger &= (old.gated, old.value_bins) == (new.gated, new.value_bins)
+    larger &= old.gated == new.gated
     readers = (game, old.encoder), (game, new.encoder)
     richer = all(_places(*readers, name) is not None for name in ("decision_layout", "move_layout"))
     return old == new or (larger and richer and not old.users_part and not new.users_part)
@@ -66,8 +67,8 @@ def grown(
             trained[name] = wider.index_copy(1, places, trained[name])
     larger.logit_scale = network.logit_scale
     larger.trained_rules = TrainedRules(network.trained_rules.values)
-    normalised = (TRUNK, "model.critic_") if settings.gated else (TRUNK,)
-    trained_parts = (TRUNK, "model.critic_") if "model.seat_values.bias" in trained else (TRUNK,)
+    normalised = (TRUNK, CRITIC_BODY) if settings.gated else (TRUNK,)
+    trained_parts = (TRUNK, CRITIC_BODY) if "model.seat_values.bias" in trained else (TRUNK,)
     for name, value in larger.state_dict().items():
         if (old := trained.get(name)) is None:
             adds = name.startswith(trained_parts) and (".down." in name or not settings.gated)

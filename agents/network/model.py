@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from agents.encoders import ANALYSIS, PUBLIC, get_encoder
-from agents.network.histogram import Histograms
 from agents.network.inputs import Inputs
 from agents.network.layers import HEAD_GAIN, Embedding, Linear, Residual, normalised
 from agents.network.ops import move_logits, padded, unpadded
@@ -62,7 +61,6 @@ class ActorCritic(nn.Module):
         encoder: str = PUBLIC,
         critic_layers: int = 3,
         gated: bool = False,
-        value_bins: int = 0,
     ) -> None:
         super().__init__()
         self.encoder_name, encoding = encoder, get_encoder(encoder)
@@ -80,11 +78,7 @@ class ActorCritic(nn.Module):
             self.critic_input = Linear(width, critic_width)
         depth = critic_layers - 1 - self.critic_reads_trunk  # the trunk counts as one
         self.critic_layers = Residual(critic_width, depth, gated)
-        self.seat_values = (
-            Histograms(critic_width, game.seats, value_bins)
-            if value_bins
-            else Linear(critic_width, game.seats, HEAD_GAIN)
-        )
+        self.seat_values = Linear(critic_width, game.seats, HEAD_GAIN)
 
     def forward(self, inputs: Inputs) -> Tensor:
         """The trunk's features, normalised: decisions × width."""
@@ -106,11 +100,6 @@ class ActorCritic(nn.Module):
 
     def values(self, features: Tensor, hidden: Tensor) -> Tensor:
         """Each seat's expected reward over the stake, in the order that `hidden` has the seats."""
-        outputs, head = self.critic_outputs(features, hidden), self.seat_values
-        return head.means(outputs) if isinstance(head, Histograms) else outputs
-
-    def critic_outputs(self, features: Tensor, hidden: Tensor) -> Tensor:
-        # The values, or their histograms.
         gated = self.critic_layers.gated
         layer = self.critic_embedding(padded(hidden), relu=not (gated or self.critic_reads_trunk))
         if self.critic_reads_trunk:

@@ -10,7 +10,6 @@ from torch import Tensor, nn
 
 from agents.encoders import PUBLIC, get_encoder
 from agents.network.experts import Adapting
-from agents.network.histogram import Histograms
 from agents.network.inputs import Inputs
 from agents.network.model import ActorCritic, ResidualTrunk
 from agents.network.ops import in_bfloat16, round_rows, unpadded
@@ -60,7 +59,7 @@ class Network(nn.Module):
     def _model_part(self) -> Part:
         if self.part.role == "model":
             return self.part
-        keys = {"move_width", "critic_width", "critic_layers", "value_bins", "encoder", "gated"}
+        keys = {"move_width", "critic_width", "critic_layers", "encoder", "gated"}
         sizes = self.settings.model_dump(include=keys)
         trunk = partial(_module_of, self.part)
         if memory := self.settings.memory:
@@ -176,17 +175,6 @@ class Outputs:
 
     def values(self, states: States) -> Tensor:
         """By decision and seat, from the deciding seat round the table, over the stake."""
-        return self._critic("values", states)
-
-    def value_errors(self, states: States, wanted: Tensor) -> Tensor:
-        """By decision: the critic's loss, where `wanted` is laid out as `values` is."""
-        network = self._network
-        head = None if network.part.role == "model" else network.model.seat_values
-        if isinstance(head, Histograms):
-            return head.errors(self._critic("critic_outputs", states), wanted).mean(1)
-        return (self.values(states) - wanted).square().mean(1)
-
-    def _critic(self, name: str, states: States) -> Tensor:
         network, rows, seats = self._network, len(self._features), states.game.seats
         states = states if rows == self._count else states[np.arange(rows) % self._count]
         hidden, firsts = get_encoder(network.encoder).critic_features(
@@ -194,10 +182,10 @@ class Outputs:
         )
         given = torch.from_numpy(hidden).to(device := network.device)
         given = given.float() if network.part.role == "model" else given
-        values = self._head(name, [rows, seats], "decisions by seats", given)
+        values = self._head("values", [rows, seats], "decisions by seats", given)
         if (places := np.maximum(states.turns, 0) - firsts).any():
-            order = torch.from_numpy((places[:, None] + np.arange(seats)) % seats).to(device)
-            values = values.take_along_dim(order.view(rows, seats, *[1] * (values.ndim - 2)), 1)
+            order = (places[:, None] + np.arange(seats)) % seats
+            values = values.gather(1, torch.from_numpy(order).to(device))
         return unpadded(values, self._count)
 
     def own_values(self) -> tuple[Tensor, Tensor]:

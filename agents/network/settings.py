@@ -22,7 +22,6 @@ def explained(error: ValidationError) -> BadInput:
 OUR_TRUNK, OUR_MODEL = "residual", "actor-critic"
 # In drawing deals. A card that one hand gains, another lacks, so the hands' logits partly repeat.
 BELIEF_WEIGHT = 2 / 3
-FEWEST_BINS = 16  # with fewer, the outer bins cut off the blur of common scores
 
 
 class NetworkSettings(Section):
@@ -34,7 +33,6 @@ class NetworkSettings(Section):
     critic_width: int = Field(default=128, ge=8, le=2048)
     critic_layers: int = Field(default=3, ge=2, le=16)
     gated: bool = False
-    value_bins: int = Field(default=0, ge=0, le=1024)
     memory: int = Field(default=0, ge=0, le=1024)
     encoder: str = encoders.ANALYSIS
 
@@ -47,13 +45,6 @@ class NetworkSettings(Section):
             raise ValueError("analysis should be true or false")
         others = {key: value for key, value in given.items() if key != "analysis"}
         return others | {"encoder": encoders.ANALYSIS if analysis else encoders.PUBLIC}
-
-    @field_validator("value_bins")
-    @classmethod
-    def _enough(cls, bins: int) -> int:
-        if 0 < bins < FEWEST_BINS:
-            raise ValueError(f"give 0 for no histogram, or at least {FEWEST_BINS}")
-        return bins
 
     @field_validator("encoder")
     @classmethod

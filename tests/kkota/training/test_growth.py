@@ -38,14 +38,14 @@ def test_a_grown_network_starts_by_playing_the_same(game, name):
 
 def test_a_gated_network_grows_in_every_size_and_keeps_its_outputs(game):
     batch = envs.make_batch(game, 16, seed=0)
-    small = NetworkSettings(width=16, critic_width=24, gated=True, value_bins=32)
+    small = NetworkSettings(width=16, critic_width=24, gated=True)
     sizes = {"width": 32, "layers": 4, "critic_width": 48, "critic_layers": 5}
     network = Network(batch.game, small)
     larger = grown(network, small.model_copy(update=sizes | {"encoder": "history-1"}), 1)
     before, after = (one(Inputs.of(batch.pending())) for one in (network, larger))
     for head in (lambda one: one.logits(), lambda one: one.values(batch.states_of())):
         assert (head(after) - head(before)).abs().max() < 0.05 * head(before).std()
-    for change in ({"gated": False}, {"value_bins": 64}, {"critic_layers": 2}):
+    for change in ({"gated": False}, {"critic_layers": 2}):
         assert not can_grow(batch.game, small, small.model_copy(update=change))
 
 
