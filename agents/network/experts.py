@@ -8,8 +8,8 @@ from torch import Tensor
 
 from agents.encoders import get_encoder
 from agents.network.inputs import Inputs
-from agents.network.layers import HEAD_GAIN, Embedding, Linear
-from agents.network.model import ActorCritic
+from agents.network.layers import Embedding, Linear
+from agents.network.model import HEAD_GAIN, ActorCritic
 from agents.network.ops import padded, unpadded
 from envs import Game
 from envs.engine.state import PLAY

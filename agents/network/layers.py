@@ -12,7 +12,6 @@ from envs.encoding.layout import Layout
 
 # Fields that a run may never turn on. They then change nothing when someone does.
 START_AT_ZERO = {"rules", "more_rules", "position", "spare"}
-HEAD_GAIN = 0.05  # so that a network starts with an even policy, and values near zero
 BLOCK_GAIN = 0.3  # so that a new network is close to its embedding
 
 

@@ -9,10 +9,12 @@ from torch.nn import functional
 
 from agents.encoders import ANALYSIS, PUBLIC, get_encoder
 from agents.network.inputs import Inputs
-from agents.network.layers import HEAD_GAIN, Embedding, Linear, Residual, normalised
+from agents.network.layers import Embedding, Linear, Residual, normalised
 from agents.network.ops import move_logits, padded, unpadded
 from envs import Game
 from envs.engine.sampling import COUNTS
+
+HEAD_GAIN = 0.05  # so that it starts with an even policy, and values near zero
 
 Trunk = Callable[[Game, int], nn.Module]
 
