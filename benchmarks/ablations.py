@@ -27,6 +27,7 @@ def finished(out: Path, minutes: float, settings: dict[str, Any]) -> dict[str, A
     if out.exists():
         return kkota.train(resume=out)
     keys = {"minutes": minutes, "threads": 1, "curve_steps": 10**9, "out": out}
+    settings = {"format": 3} | settings  # without a long run's own defaults
     return kkota.train("doudizhu", rules=NO_BIDDING, settings=settings, **keys)
 
 

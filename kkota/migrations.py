@@ -27,6 +27,7 @@ RELEASE_1_DEFAULTS: dict[str, dict[str, Any]] = {
     "network": {"encoder": "observation-1", "move_width": 64},
     "ppo": {"keep": 0.4, "foresight": 0},
 }
+RELEASE_2_CONFIG = 3  # the format; a long run of Dou Dizhu had no defaults of its own
 _STRONGEST = re.compile(r"(?i)^((?:[^,=]*=)?(?:search:)?)(?:(pretrained)|hard)(?=,|$)")
 
 
@@ -39,6 +40,11 @@ def _numbered(name: str, release: int | None) -> str:
 
 def config_defaults(config_format: int) -> dict[str, dict[str, Any]]:
     return RELEASE_1_DEFAULTS if config_format < 3 else {}
+
+
+def with_format_of(release: int, values: Mapping[str, Any]) -> dict[str, Any]:
+    """A sweep goes on with the defaults of the release that began it."""
+    return {"format": RELEASE_2_CONFIG, **values} if release == 2 else dict(values)
 
 
 def with_agents_of_its_release(values: Mapping[str, Any], config_format: Any) -> dict[str, Any]:

@@ -18,8 +18,8 @@ pytestmark = pytest.mark.slow
 DEALS = 20
 SMALL = f"MINUTES, STEPS, SEEDS, DEALS = 0.01, 1, 2, {DEALS}"
 SMALL_TRAINING = """
-from kkota.training import config, monitor
-monitor.GAMES, config.NEW_SASAKI["update"]["deals"] = 16, 32
+from kkota.training import defaults, monitor
+monitor.GAMES, defaults.NEW_SASAKI["update"]["deals"] = 16, 32
 """
 
 

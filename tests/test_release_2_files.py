@@ -13,6 +13,8 @@ import pytest
 import envs
 import kkota
 from agents.network.network import Network
+from kkota.sweeps.plan import read_plan
+from kkota.training.places import Places
 from tests import release_2
 from tests.helpers import Picks
 from tests.release_2 import FROZEN, PICKLES, RUNS, pins
@@ -94,6 +96,16 @@ def test_a_sweep_resumes_with_the_runs_that_it_has(thaw):
     assert untouched(runs)
     for key in ("seeds", "settings", "matches"):
         assert resumed[key] == close_to(saved[key])
+
+
+def test_a_sweep_of_dou_dizhu_keeps_its_defaults(thaw):
+    thaw("sweep")
+    plan = json.loads((path := Path("sweep/sweep.json")).read_text())
+    path.write_text(json.dumps(plan | {"shared": {"game": "doudizhu"}}))
+    plan = read_plan(Path("sweep"))
+    config = plan.settings(Places())[0].runs[0].config
+    assert (config.network.gated, config.update.optimiser) == (False, "soap")
+    assert "--set=format=3" in plan.command()
 
 
 def test_a_sweep_keeps_the_pretrained_that_it_named(thaw):

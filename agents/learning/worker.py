@@ -79,6 +79,7 @@ class Assignment:
     buffers: Tensors = field(default_factory=dict)
     demonstrations: Demonstrations | None = None  # to learn from, in place of self-play
     past: Tensors = field(default_factory=dict)  # an earlier agent, for `self` in the pool
+    critic: Tensors = field(default_factory=dict)  # its averaged weights, for steadier targets
 
 
 @dataclass
@@ -109,6 +110,8 @@ class Worker:
         parts = network.part, setup.algorithm, setup.reward
         self._users_parts = [part for part in parts if part and not part.built_in]
         self.seeded_stages, self._drew_in = {"collect", "loss"}, set[str]()
+        self._averaged = network.critic_weights if self.recipe.update.critic_averaging else []
+        self._critic = copy.deepcopy(network).eval() if self._averaged else None
         self.players, self._past = list(setup.players), None
         for place, name in enumerate(self.recipe.pool.names):
             if is_self(name):
@@ -149,13 +152,15 @@ class Worker:
             self.network.get_buffer(name).detach().copy_(value)
         if self._past:
             self._past.load_state_dict(assignment.past, strict=False)  # it lacks the kept weights
+        if self._critic:
+            self._critic.load_state_dict(assignment.critic, strict=False)
         seed = self._seed(TRAINING_STREAM)
         random = np.random.default_rng(seed)
         with self._own_generators("collect"):
             if assignment.demonstrations:
                 rollout = assignment.demonstrations.rollout(self.network.game, recipe, random)
             else:
-                players = self.algorithm.explore, self.players, setup.reward
+                players = self.algorithm.explore, self.players, setup.reward, self._critic
                 with self._number_format():
                     rollout = collect(self.network.eval(), recipe, assignment.deals, seed, *players)
             self.rollout, self.targets = rollout, self.algorithm.targets(rollout, random)
@@ -240,10 +245,12 @@ class Worker:
         rate = settings.learning_rate * (1 - progress * (1 - settings.final_learning_rate))
         rate *= min(1, count / WARM_UP_STEPS)
         parts = mean.split([value.numel() for value in self.parameters.values()])
+        critics = settings.model_copy(update={"averaging": settings.critic_averaging})
         for (name, value), part in zip(self.parameters.items(), parts, strict=True):
             # A parameter that the loss does not use is not decayed either.
             if name in self.states and (part[-1:].any() or part.any()):
-                optimiser.step(value, part.view_as(value), self.states[name], count, rate, settings)
+                own = critics if name in self._averaged else settings
+                optimiser.step(value, part.view_as(value), self.states[name], count, rate, own)
 
     def finish(self) -> Report:
         self.report.buffers = _copied(buffers_of(self.network))

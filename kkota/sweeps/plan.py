@@ -151,7 +151,7 @@ class Plan:
         """Each with its changes and all its values."""
         for combination in product(*self.vary.values()):
             objects = Objects(places)
-            given = objects.as_text(self.shared)
+            given = migrations.with_format_of(self.release, objects.as_text(self.shared))
             changes = objects.as_text(dict(zip(self.vary, combination, strict=True)))
             yield changes, changed(given, changes), objects
 
@@ -162,7 +162,10 @@ class Plan:
         _, values, objects = next(self._combinations(places))
         unset: dict[str, Any] = {section: {} for section in SHARED_DEFAULTS}
         config = start.new_config(values, unset, objects, self.release)
-        return replace(self, defaults=config.model_dump(include=set(SHARED_DEFAULTS)))
+        defaults = config.model_dump(include=set(SHARED_DEFAULTS))
+        if "start_from" not in self.vary:  # a start brings its own network
+            defaults["network"] = {"gated": config.network.gated}
+        return replace(self, defaults=defaults)
 
     def settings(self, places: Places) -> list[Setting]:
         """A run's folder is relative to the sweep's, and does not depend on the other settings."""
@@ -188,6 +191,7 @@ class Plan:
         shared, vary = (
             migrations.with_agents_of(self.release, plain[k]) for k in ("shared", "vary")
         )
+        shared = migrations.with_format_of(self.release, shared)
         words = [f"--set={key}={_typed(value)}" for key, value in flattened(shared)]
         for key, values in vary.items():
             words.append(f"--vary={key}={','.join(map(_typed, values))}")

@@ -12,7 +12,7 @@ from typing import Any
 import tomli_w
 from pydantic import BaseModel, Field, ValidationError
 
-from agents.learning.settings import NO_REWARD, PoolSettings, Recipe, UpdateSettings
+from agents.learning.settings import NO_REWARD, PoolSettings, Recipe
 from agents.learning.worker import ALGORITHMS
 from agents.naming import parts
 from agents.naming.keywords import read_value
@@ -24,6 +24,7 @@ from envs.checks import limits
 from envs.checks.errors import brief, unknown
 from envs.checks.textfiles import check_format, check_nesting, fold_keys, read_text, without_text
 from kkota import migrations
+from kkota.training import defaults
 
 FORMAT = 4
 # The number of the agents that `pretrained` means.
@@ -32,12 +33,8 @@ POOL_KEYS = ("partners", "opponents")
 AGENT_KEYS = ("start_from", "distil", *(f"pool.{key}" for key in POOL_KEYS))
 LEARNING_FROM = {"imitate": "imitation", "distil": "distillation"}  # the algorithm for each key
 BETWEEN_NAMES = re.compile(r",(?!\s*\w+\s*=)")  # a piece like `depth=2` belongs to the name before
-# A run that is short, or that has a teacher, needs many updates more than it needs large ones.
-SMALL_UPDATES: dict[str, dict[str, Any]] = {"update": {"deals": 768, "minibatches": 10}}
 SHORT_MINUTES, SHORT_STEPS = 0.25, 1_000_000
-# So does Sasaki from scratch, where a deal has over twice the moves of Dou Dizhu's.
-NEW_SASAKI = {"update": {"deals": 256, "minibatches": 6, "learning_rate": 3.5e-3}}
-SERIES_TABLES, MOST_DEALS = 256, 32_768  # of a default update
+LONG_MINUTES, LONG_STEPS = 5, 8_000_000
 BACKSLASH = ". A backslash in double quotes starts an escape: use / or single quotes"
 DEFAULT_MINUTES = 10.0
 BUDGET = ("minutes", "steps")
@@ -71,6 +68,10 @@ class Config(Recipe):
     @property
     def is_short(self) -> bool:
         return (self.minutes or inf) < SHORT_MINUTES or (self.steps or inf) < SHORT_STEPS
+
+    @property
+    def is_long(self) -> bool:
+        return (self.minutes or inf) >= LONG_MINUTES and (self.steps or inf) >= LONG_STEPS
 
     def fixed_keys(self) -> dict[str, Any]:
         """Those that a run keeps to its end. The files of its parts may move."""
@@ -245,26 +246,25 @@ def resolve(values: Mapping[str, Any]) -> Config:
                 f"pool.partners needs sides that are dealt: set rules {game.fixed_sides}"
             )
     _check_parts(config)
-    for name, defaults in _special_defaults(config, game.name).items():
+    for name, special in _special_defaults(config, game.name).items():
         section = getattr(config, name)
-        filled = vars(section) | defaults | section.model_dump(exclude_unset=True)
+        filled = vars(section) | special | section.model_dump(exclude_unset=True)
         unset = type(section).model_construct(section.model_fields_set, **filled)
         config = config.model_copy(update={name: unset})
     return config.model_copy(update={"format": FORMAT, "game": game.name})
 
 
-def _special_defaults(config: Config, game: str) -> Mapping[str, Mapping[str, Any]]:
+def _special_defaults(config: Config, game: str) -> defaults.Defaults:
     if older := migrations.config_defaults(config.format):
         return older
     is_taught = config.imitate is not None or config.distil is not None
-    defaults = SMALL_UPDATES if config.is_short or is_taught else {}
-    if game == "sasaki" and config.start_from is None and not is_taught:
-        defaults = NEW_SASAKI
-    update = vars(UpdateSettings()) | defaults.get("update", {})
-    # A step of the batch has one decision for each table, and too few would be slow.
-    if (times := min(SERIES_TABLES * config.pool.series, MOST_DEALS) // update["deals"]) > 1:
-        return {"update": update | {key: times * update[key] for key in ("deals", "minibatches")}}
-    return defaults
+    is_new = config.start_from is None and not is_taught
+    special = defaults.SMALL_UPDATES if config.is_short or is_taught else {}
+    if is_new and game == "sasaki":
+        special = defaults.NEW_SASAKI
+    elif is_new and game == "doudizhu" and config.is_long and defaults.has_foresight(config):
+        special = defaults.LONG_DOUDIZHU if config.format > migrations.RELEASE_2_CONFIG else {}
+    return defaults.for_series(special, config.pool.series)
 
 
 def _check_parts(config: Config) -> None:

@@ -40,12 +40,10 @@ from kkota.training.config import (
     resolve,
 )
 from kkota.training.dataset import Dataset
+from kkota.training.defaults import FINE_TUNING
 from kkota.training.folder import Checkpoint, Counters
 from kkota.training.objects import Objects
 from kkota.training.places import naming_flags, with_parts
-
-# The defaults are for a start from scratch, and would first undo what a trained agent knows.
-FINE_TUNING = {"update": {"learning_rate": 2e-4}, "ppo": {"entropy": 0.02}}
 
 DROPPED_FOR_A_STUDENT = 0.15  # the share of its deals, if its teacher knows positions
 

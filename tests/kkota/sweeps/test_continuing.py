@@ -138,6 +138,12 @@ def test_only_what_is_named_differs(vary):
     assert (first.update, first.ppo, first.update.epochs) == (second.update, second.ppo, 2)
 
 
+def test_a_long_run_and_a_short_one_have_the_same_network():
+    plan = Plan({"game": "doudizhu"}, {"minutes": [10, 1]}, 1, 2).with_defaults(Places())
+    first, second = (setting.runs[0].config for setting in plan.settings(Places()))
+    assert first.network == second.network and first.network.gated
+
+
 @pytest.mark.slow
 def test_the_verdict_tells_of_unseen_rules_and_lost_curves(cli):
     flags = "--vary", "rules.bidding=true,false", "--seeds", 1

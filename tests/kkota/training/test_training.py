@@ -270,6 +270,47 @@ def test_fine_tuning_starts_from_the_agent_under_other_rules(tmp_path):
     assert 0 < (last.key.weight - shipped.key.weight).abs().max() < 0.1
 
 
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({}, (True, 0.6, 2048, 8)),
+        ({"steps": 10**7}, (True, 0.6, 2048, 8)),
+        ({"minutes": 2}, (False, 0.8, 2048, 16)),
+        ({"steps": 1000}, (False, 0.8, 768, 10)),
+        ({"algorithm": "dmc"}, (False, 0.8, 2048, 16)),
+        ({"network.model": "agents:Analyst"}, (False, 0.8, 2048, 16)),
+        ({"network.analysis": False}, (False, 0.8, 2048, 16)),
+        ({"pool.opponents": "random"}, (False, 0.8, 2048, 16)),
+        ({"pool.series": 16}, (True, 0.6, 4096, 16)),
+        ({"network.gated": False, "update.minibatches": 5}, (False, 0.6, 2048, 5)),
+        ({"format": 3}, (False, 0.8, 2048, 16)),
+        ({"start_from": "pretrained-2"}, (False, 0.8, 2048, 16)),
+        ({"distil": "pretrained-2"}, (False, 0.8, 768, 10)),
+    ],
+)
+def test_only_long_self_play_has_dou_dizhus_own_defaults(changes, expected):
+    config = new_config({"game": "doudizhu"}, changes, Objects())
+    sizes = config.update.deals, config.update.minibatches
+    assert (config.network.gated, config.ppo.gae_lambda, *sizes) == expected
+
+
+def test_the_targets_come_from_the_critics_averaged_weights(tmp_path):
+    """Those are what a saved agent has, and not the checkpoint."""
+    rollouts = []
+
+    class Spy(agents.PPO):
+        def targets(self, rollout, random):
+            rollouts.append(rollout)
+            return super().targets(rollout, random)
+
+    settings = TINY | {"update.critic_averaging": 1.0, "update.final_learning_rate": 1.0}
+    run = kkota.train("doudizhu", steps=3000, algorithm=Spy, out=tmp_path, settings=settings)
+    saved = agents.load(tmp_path)
+    kkota.train(resume=tmp_path, algorithm=Spy, steps=run["steps"] + 1)
+    values = saved.critic_values(envs.States(saved.game, rollouts[-1].states))
+    assert rollouts[-1].values == pytest.approx(values, abs=1e-4)
+
+
 def test_fine_tuning_is_gentle_unless_told_otherwise():
     def rates(changes):
         config = new_config("sasaki", changes, Objects())
