@@ -15,7 +15,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 NO_BIDDING = {"bidding": False}
-RELEASE_1, RELEASE_2 = "8d5baa9", "62666ae"
+RELEASES = {1: "8d5baa9", 2: "62666ae"}
 TEST_SEED = 2718  # of the reported matches; no setting or agent was chosen on its deals
 OPPONENT = "pretrained-1"  # of the teams in the partnership studies
 

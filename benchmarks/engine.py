@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 import pyspiel
 import rlcard
-from common import RELEASE_1, answer_of, cpu, source_at
+from common import RELEASES, answer_of, cpu, source_at
 
 import envs
 
@@ -113,7 +113,7 @@ def main() -> None:
     }
     for play in players.values():
         play()
-    with source_at(RELEASE_1) as source:
+    with source_at(RELEASES[1]) as source:
         rounds = [
             {"release 1": answer_of(source, BATCH_SPEED)}
             | {name: speed(play) for name, play in players.items()}

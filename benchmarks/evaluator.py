@@ -18,7 +18,7 @@ from unittest import mock
 
 import numpy as np
 import psutil
-from common import NO_BIDDING, RELEASE_2, ROOT, answer_of, cpu, kkota_command, source_at
+from common import NO_BIDDING, RELEASES, ROOT, answer_of, cpu, kkota_command, source_at
 
 import agents
 import envs
@@ -134,7 +134,7 @@ def child() -> None:
 
     The classes do next to no work, which is the worst case. The time includes the child's start.
     """
-    with tempfile.TemporaryDirectory() as folder, source_at(RELEASE_2) as earlier:
+    with tempfile.TemporaryDirectory() as folder, source_at(RELEASES[2]) as earlier:
         Path(folder, "bots.py").write_text(BOTS)
         for game, (name, deals) in product(envs.GAMES, {"Views": 2000, "Arrays": 20_000}.items()):
             code = TIMED_MATCH.format(game, f"{folder}/bots.py:{name}", deals)
