@@ -1,4 +1,4 @@
-"""What each part is worth: runs with one change each, at equal time on one core."""
+"""What each part is worth: runs with one change each to format 3, at equal time on one core."""
 
 import argparse
 from pathlib import Path
