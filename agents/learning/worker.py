@@ -262,6 +262,10 @@ class Worker:
     def averages(self) -> Tensors:
         return _copied({name: moments["average"] for name, moments in self.states.items()})
 
+    def critic_averages(self) -> Tensors:
+        own = self.states.keys() & self._averaged
+        return _copied({name: self.states[name]["average"] for name in own})
+
     def state(self) -> Tensors:
         """The optimiser's, and the algorithm's."""
         prefixed = {**self.states, f"{ALGORITHM_STATE}{self.index}": self.algorithm.state()}

@@ -65,8 +65,7 @@ class Group(ABC):
         settings = self.recipe.update
         if any(map(is_self, self.recipe.pool.names)):
             self._past.keep_up(number, self.agent)
-        averages = self._gathered("averages") if settings.critic_averaging else {}
-        critic = {name: averages[name] for name in averages.keys() & self._network.critic_weights}
+        critic = self._gathered("critic_averages") if settings.critic_averaging else {}
         reports = self._update(self._assignments(number, progress, settings.deals, critic))
         steps = number * settings.optimiser_steps + np.arange(1, settings.optimiser_steps + 1)
         kept = np.prod([1 - averaging_share(count, settings) for count in steps.tolist()])
