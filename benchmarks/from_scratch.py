@@ -12,8 +12,9 @@ def main() -> None:
     parser.add_argument("game", choices=("sasaki", "doudizhu"))
     parser.add_argument("--minutes", type=float, default=2)
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--release", type=int, choices=RELEASES, help="the one to compare with")
-    parser.add_argument("--distil", help="a teacher, in place of self-play")
+    either = parser.add_mutually_exclusive_group()  # the releases cannot distil
+    either.add_argument("--release", type=int, choices=RELEASES, help="the one to compare with")
+    either.add_argument("--distil", help="a teacher, in place of self-play")
     parser.add_argument("--against", nargs="+", default=["pretrained-1"])
     parser.add_argument("--out", type=Path, help="a folder in which to keep the runs")
     options = parser.parse_args()

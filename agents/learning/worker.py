@@ -245,12 +245,12 @@ class Worker:
         rate = settings.learning_rate * (1 - progress * (1 - settings.final_learning_rate))
         rate *= min(1, count / WARM_UP_STEPS)
         parts = mean.split([value.numel() for value in self.parameters.values()])
-        critics = settings.model_copy(update={"averaging": settings.critic_averaging})
         for (name, value), part in zip(self.parameters.items(), parts, strict=True):
             # A parameter that the loss does not use is not decayed either.
             if name in self.states and (part[-1:].any() or part.any()):
-                own = critics if name in self._averaged else settings
-                optimiser.step(value, part.view_as(value), self.states[name], count, rate, own)
+                optimiser.step(value, part.view_as(value), self.states[name], count, rate, settings)
+                span = settings.critic_averaging if name in self._averaged else settings.averaging
+                optimiser.average(value, self.states[name], count, span)
 
     def finish(self) -> Report:
         self.report.buffers = _copied(buffers_of(self.network))

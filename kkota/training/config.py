@@ -262,7 +262,7 @@ def _special_defaults(config: Config, game: str) -> defaults.Defaults:
     special = defaults.SMALL_UPDATES if config.is_short or is_taught else {}
     if is_new and game == "sasaki":
         special = defaults.NEW_SASAKI
-    elif is_new and game == "doudizhu" and config.is_long and defaults.has_foresight(config):
+    elif is_new and game == "doudizhu" and config.is_long and defaults.uses_our_critic(config):
         special = defaults.LONG_DOUDIZHU if config.format > migrations.RELEASE_2_CONFIG else {}
     return defaults.for_series(special, config.pool.series)
 

@@ -13,7 +13,7 @@ FINE_TUNING: Defaults = {"update": {"learning_rate": 2e-4}, "ppo": {"entropy": 0
 SMALL_UPDATES: Defaults = {"update": {"deals": 768, "minibatches": 10}}
 # So does Sasaki from scratch, where a deal has over twice the moves of Dou Dizhu's.
 NEW_SASAKI: Defaults = {"update": {"deals": 256, "minibatches": 6, "learning_rate": 3.5e-3}}
-# These lean on our critic and its foresight. They start more slowly, and then learn faster.
+# These lean on our critic. They start more slowly, and then learn faster.
 LONG_DOUDIZHU: Defaults = {
     "network": {"gated": True},
     "update": {
@@ -29,7 +29,8 @@ LONG_DOUDIZHU: Defaults = {
 SERIES_TABLES, MOST_DEALS = 256, 32_768  # of an update
 
 
-def has_foresight(recipe: Recipe) -> bool:
+def uses_our_critic(recipe: Recipe) -> bool:
+    """At every turn: with a pool, it learns at the learner's turns alone."""
     our_critic = recipe.network.model == OUR_MODEL and recipe.network.analysis
     return our_critic and recipe.algorithm != "dmc" and not recipe.pool.names
 

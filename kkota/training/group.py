@@ -68,7 +68,7 @@ class Group(ABC):
         critic = self._gathered("critic_averages") if settings.critic_averaging else {}
         reports = self._update(self._assignments(number, progress, settings.deals, critic))
         steps = number * settings.optimiser_steps + np.arange(1, settings.optimiser_steps + 1)
-        kept = np.prod([1 - averaging_share(count, settings) for count in steps.tolist()])
+        kept = np.prod([1 - averaging_share(count, settings.averaging) for count in steps.tolist()])
         self._buffers.merge([report.buffers for report in reports], 1 - float(kept))
         return reports
 
