@@ -27,6 +27,12 @@ VALUE_SAMPLES = 32
 RULED_OUT = -1e4  # the logit of a call that `rule` does not make, where it stands in
 
 
+def _value_head(outputs: Outputs) -> Float64Array:
+    """By decision: each seat's value over the stake, and then the chance of winning."""
+    values, win_logits = outputs.own_values()
+    return np.c_[values.cpu().numpy(), win_logits.cpu().double().sigmoid().numpy()]
+
+
 class NetworkAgent(Player):
     """Plays its best move or, given a temperature, samples its policy. Always in float32."""
 
@@ -109,12 +115,11 @@ class NetworkAgent(Player):
     def logits_and_own_values(
         self, decisions: Decisions
     ) -> tuple[Float32Array, Float32Array | None]:
-        # From one pass of the trunk. The values are over the stake, and end with the chance to win.
+        # From one pass of the trunk. The values are as `_value_head` gives them.
         with self._evaluating():
             outputs, own = self._outputs(decisions), None
             if self.network.has_critic_apart:
-                values, win_logits = outputs.own_values()
-                own = np.c_[values.cpu().numpy(), win_logits.sigmoid().cpu().numpy()]
+                own = _value_head(outputs).astype(np.float32)
                 own[self.unseen_choices(decisions)] = np.nan
             if type(self).logits is NetworkAgent.logits:
                 return self._logits(decisions, outputs), own
@@ -191,9 +196,8 @@ class NetworkAgent(Player):
     def _own_values(self, decisions: Decisions) -> Float64Array:
         """By decision: the points, and the chance of winning."""
         with self._evaluating():
-            values, win_logits = self._outputs(decisions).own_values()
-        points = values[:, 0].cpu().numpy() * stakes_of(decisions, "points").astype(np.float64)
-        return np.c_[points, win_logits.double().sigmoid().cpu().numpy()]
+            own = _value_head(self._outputs(decisions))
+        return np.c_[own[:, 0] * stakes_of(decisions, "points"), own[:, -1]]
 
     def _mean_over_deals(
         self, decisions: Decisions, judge: Callable[[States, Int64Array], FloatArray]

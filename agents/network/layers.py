@@ -49,7 +49,8 @@ class Residual(nn.ModuleList):
         super().__init__(GatedBlock(width) if gated else Linear(width, width) for _ in range(count))
         self.gated = gated
 
-    def forward(self, features: Tensor) -> Tensor:
+    def forward(self, embedded: Tensor) -> Tensor:
+        features = embedded if self.gated else embedded.relu_()
         for layer in self:
             features = features + (layer(features) if self.gated else layer(features, relu=True))
         return features

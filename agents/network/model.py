@@ -43,8 +43,7 @@ class ResidualTrunk(nn.Module):
 
     def forward(self, inputs: Inputs) -> Tensor:
         features = padded(inputs.decision_features(self.encoder_name))
-        embedded = self.observation(features, relu=not self.layers.gated)
-        return unpadded(self.layers(embedded), len(inputs))
+        return unpadded(self.layers(self.observation(features)), len(inputs))
 
 
 class ActorCritic(nn.Module):
@@ -102,13 +101,12 @@ class ActorCritic(nn.Module):
 
     def values(self, features: Tensor, hidden: Tensor) -> Tensor:
         """Each seat's expected reward over the stake, in the order that `hidden` has the seats."""
-        gated = self.critic_layers.gated
-        layer = self.critic_embedding(padded(hidden), relu=not (gated or self.critic_reads_trunk))
+        layer = self.critic_embedding(padded(hidden))
         if self.critic_reads_trunk:
             layer = layer.add_(self.critic_input(padded(features)))
-            layer = layer if gated else layer.relu_()
         layer = self.critic_layers(layer)
-        return unpadded(self.seat_values(normalised(layer) if gated else layer), len(hidden))
+        layer = normalised(layer) if self.critic_layers.gated else layer
+        return unpadded(self.seat_values(layer), len(hidden))
 
     def own_values(self, features: Tensor) -> Tensor:
         """From the deciding seat's knowledge: each seat's value, then the logit that it wins."""
