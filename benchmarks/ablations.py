@@ -8,7 +8,9 @@ from common import NO_BIDDING, cpu, interval, play_match
 
 import kkota
 
-CHANGES: dict[str, dict[str, Any]] = {
+Settings = dict[str, Any]
+
+CHANGES: Settings = {
     "next-seed": {},
     "release-1": {"format": 1},
     "no-analysis": {"network.analysis": False},
@@ -23,31 +25,43 @@ CHANGES: dict[str, dict[str, Any]] = {
 }
 
 
-def finished(out: Path, minutes: float, settings: dict[str, Any]) -> dict[str, Any]:
-    if out.exists():
-        return kkota.train(resume=out)
-    keys = {"minutes": minutes, "threads": 1, "curve_steps": 10**9, "out": out}
-    settings = {"format": 3} | settings  # without a long run's own defaults
-    return kkota.train("doudizhu", rules=NO_BIDDING, settings=settings, **keys)
+def parser_of(about: str | None, changes: Settings, minutes: float) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("--changes", nargs="+", choices=changes, default=list(changes))
+    parser.add_argument("--minutes", type=float, default=minutes)
+    parser.add_argument("--deals", type=int, default=10_000)
+    parser.add_argument("--seed", type=int, default=0, help="of the runs")
+    return parser
+
+
+def compare(
+    config: Settings, changes: Settings, rules: Settings, out: Path, options: argparse.Namespace
+) -> None:
+    """Train the config as it is and with each change, and play those runs against the first."""
+    budget = {"minutes": options.minutes, "threads": 1, "curve_steps": 10**9, "seed": options.seed}
+
+    def finished(name: str, change: Settings) -> dict[str, Any]:
+        if (folder := out / f"seed-{options.seed}" / name).exists():
+            return kkota.train(resume=folder)
+        return kkota.train(config=config, settings=budget | change, out=folder)
+
+    default = finished("default", {})
+    print(f"default: {default['steps']:,} steps on {cpu()}", flush=True)
+    for name in options.changes:
+        run = finished(name, changes[name])
+        pair = run["out"], default["out"]
+        result = play_match(run["game"], *pair, options.deals, 0, rules=rules, workers=1)
+        print(f"{name}: {run['steps']:,} steps, {interval(result['points'])}", flush=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--changes", nargs="+", choices=CHANGES, default=list(CHANGES))
-    parser.add_argument("--minutes", type=float, default=10)
-    parser.add_argument("--deals", type=int, default=10_000)
-    parser.add_argument("--seed", type=int, default=0, help="of the runs")
+    parser = parser_of(__doc__, CHANGES, minutes=10)
     parser.add_argument("--out", type=Path, default="runs/ablations", help="it resumes from there")
     options = parser.parse_args()
-    out = options.out / f"seed-{options.seed}"
-    default = finished(out / "default", options.minutes, {"seed": options.seed})
-    print(f"default: {default['steps']:,} steps on {cpu()}", flush=True)
-    for name in options.changes:
-        seed = options.seed + 1 if name == "next-seed" else options.seed
-        run = finished(out / name, options.minutes, {"seed": seed, **CHANGES[name]})
-        pair = run["out"], default["out"]
-        result = play_match("doudizhu", *pair, options.deals, 0, rules=NO_BIDDING, workers=1)
-        print(f"{name}: {run['steps']:,} steps, {interval(result['points'])}", flush=True)
+    # Format 3 has none of a long run's own defaults.
+    config = {"format": 3, "game": "doudizhu", "rules": NO_BIDDING}
+    changes = CHANGES | {"next-seed": {"seed": options.seed + 1}}
+    compare(config, changes, NO_BIDDING, options.out, options)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 NO_BIDDING = {"bidding": False}
+KITTY_SHOWN = NO_BIDDING | {"show_kitty": True}  # as the published agents have it
 RELEASES = {1: "8d5baa9", 2: "62666ae"}
 TEST_SEED = 2718  # of the reported matches; no setting or agent was chosen on its deals
 OPPONENT = "pretrained-1"  # of the teams in the partnership studies

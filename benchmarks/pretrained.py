@@ -3,7 +3,7 @@
 import argparse
 
 import numpy as np
-from common import NO_BIDDING, TEST_SEED, interval, match, play_match
+from common import KITTY_SHOWN, NO_BIDDING, TEST_SEED, interval, match, play_match
 
 import agents
 from envs import Decisions
@@ -63,7 +63,7 @@ def main() -> None:
         for habit in ("never", "always"):
             against(game, agent, f"itself, {habit} declaring", Declaring(game, agent, habit), deals)
     else:
-        for rules in (NO_BIDDING | {"show_kitty": True}, {}):
+        for rules in (KITTY_SHOWN, {}):
             against(game, agent, "pretrained-2", "pretrained-2", deals, **rules)
         for rules in ({"preset": "app"}, {"preset": "contest"}):
             by_rule = Declaring(game, agent, "rule")
