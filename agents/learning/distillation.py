@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from torch.nn import functional
 
 from agents.learning.algorithm import Loss, Minibatch, Targets, segment_log_softmax
+from agents.learning.ppo import critic_weights, spreads_by_phase
 from agents.learning.rollout import Rollout
 from agents.learning.settings import Recipe
 from agents.player import segment_argmax, segment_sample
@@ -20,6 +20,7 @@ from envs.native.arrays import Float32Array, Int64Array
 @dataclass(frozen=True)
 class DistillationTargets(Targets):
     values: Any  # by seat, as the critic's are
+    value_weights: Any
 
 
 class Distillation:
@@ -36,8 +37,10 @@ class Distillation:
 
     def targets(self, rollout: Rollout, random: np.random.Generator) -> DistillationTargets:
         """The values of the teacher's critic, or the final rewards if it has none."""
-        values = np.where(np.isnan(rollout.values), rollout.returns(), rollout.values)
-        return DistillationTargets(np.ones(len(rollout)), rollout.as_values(values))
+        rewards = np.where(np.isnan(rollout.values), rollout.returns(), rollout.values)
+        values = rollout.as_values(rewards)
+        spreads = spreads_by_phase(values[:, 0], rollout.phases)
+        return DistillationTargets(np.ones(len(rollout)), values, critic_weights(spreads))
 
     def loss(self, batch: Minibatch) -> Loss:
         """Both policies are softened alike, which keeps the student's logits at the right scale."""
@@ -48,8 +51,8 @@ class Distillation:
         )
         move_loss = heat * (wanted.exp() * (wanted - own)).sum() / len(batch)
         # The critic learns for search and later self-play, and leaves the trunk to the moves.
-        values = batch.outputs.detached().values(batch.states)
-        value_loss = functional.mse_loss(values, batch.targets.values)
+        errors = batch.outputs.detached().values(batch.states) - batch.targets.values
+        value_loss = (batch.targets.value_weights * errors.square().mean(1)).mean()
         starts = batch.inputs.starts.cpu().numpy()
         best, own_best = (segment_argmax(x.detach().cpu().numpy(), starts) for x in (wanted, own))
         return move_loss + value_loss, {

@@ -40,6 +40,12 @@ def spreads_by_phase(advantages: FloatArray, phases: Int64Array) -> Float32Array
     return np.sqrt(totals / (np.bincount(phases) + PRIOR_DECISIONS)).astype(np.float32)[phases]
 
 
+def critic_weights(spreads: Float32Array) -> Float32Array:
+    """Errors count against their phase's spread, or bids would take over the critic."""
+    weights: Float32Array = np.square(np.median(spreads) / spreads)
+    return weights
+
+
 def explained_variance(predicted: Tensor, true: Tensor, weights: Tensor) -> Tensor:
     """1 for a perfect critic, and 0 for one that knows only the mean."""
     both, shares = torch.stack([true - predicted, true]), weights / weights.sum().clamp(min=1e-8)
@@ -96,8 +102,7 @@ class PPO:
             old_log_probs=np.log(np.maximum(probs, 1e-30)),
             old_values=rollout.own(rollout.values) / rollout.stakes,
             returns=rollout.as_values(returns),
-            # Errors count against their phase's noise, or bids would take over the critic.
-            value_weights=weights * np.square(np.median(spreads) / spreads),
+            value_weights=weights * critic_weights(spreads),
         )
 
     def clipped_objective(self, log_ratios: Tensor, advantages: Tensor) -> Tensor:

@@ -14,6 +14,7 @@ from agents.learning.settings import DistillationSettings, Recipe
 from agents.network.network import Network
 from agents.network.settings import NetworkSettings
 from agents.player import segment_argmax
+from envs.engine.state import PLAY
 from kkota.training.folder import RunFolder
 from kkota.training.objects import Objects
 from kkota.training.start import new_config
@@ -22,12 +23,12 @@ from tests.helpers import TINY, TINY_FLAGS
 QUICK = TINY | {"update.optimiser": "adam"}
 
 
-def taught(game, teacher, own_deals=0.25, objective="points"):
+def taught(game, teacher, own_deals=0.25, deals=12, **keys):
     settings = DistillationSettings(own_deals=own_deals)
-    recipe = Recipe(game=game, distil="teacher", distillation=settings, objective=objective)
+    recipe = Recipe(game=game, distil="teacher", distillation=settings, **keys)
     student = Network(envs.get_game(game), NetworkSettings(width=8))
     explore = agents.Distillation(recipe).explore
-    rollout = collect(student, recipe, 12, np.random.SeedSequence(0), explore, [teacher])
+    rollout = collect(student, recipe, deals, np.random.SeedSequence(0), explore, [teacher])
     states = envs.States(student.game, rollout.states)
     return rollout, states, envs.Decisions.of_states(states)
 
@@ -58,6 +59,15 @@ def test_without_values_in_the_runs_unit_the_scores_teach_them(name, objective):
     targets = agents.Distillation(Recipe(game="sasaki")).targets(rollout, None)
     assert np.allclose(targets.values, scores)
     assert np.allclose(OwnValueTargets.of(rollout, 0.8).returns, scores)
+
+
+def test_the_large_values_of_bids_do_not_take_over_the_critic():
+    rollout, _, _ = taught("doudizhu", agents.load("rule"), 0, 768, rules={"preset": "app"})
+    targets = agents.Distillation(Recipe(game="doudizhu")).targets(rollout, None)
+    squares, plays = targets.values[:, 0] ** 2, rollout.phases == PLAY
+    weighted = targets.value_weights * squares
+    assert weighted[~plays].sum() / weighted.sum() < 0.5 < squares[~plays].sum() / squares.sum()
+    assert np.allclose(targets.value_weights[plays], 1)
 
 
 @pytest.mark.slow
