@@ -161,7 +161,7 @@ class Worker:
                 rollout = assignment.demonstrations.rollout(self.network.game, recipe, random)
             else:
                 players = self.algorithm.explore, self.players, setup.reward, self._critic
-                with self._number_format():
+                with self._number_format(keeps_casts=True):
                     rollout = collect(self.network.eval(), recipe, assignment.deals, seed, *players)
             self.rollout, self.targets = rollout, self.algorithm.targets(rollout, random)
         gae_lambda = 1 if assignment.demonstrations else OWN_VALUE_LAMBDA
@@ -286,8 +286,9 @@ class Worker:
             if global_states() != before:
                 self._drew_in.add(stage)
 
-    def _number_format(self) -> torch.autocast:
-        return torch.autocast(self.network.device.type, torch.bfloat16, enabled=self.bfloat16)
+    def _number_format(self, keeps_casts: bool = False) -> torch.autocast:
+        """Any thread may clear the kept casts, so a loss that steps a weight would race with it."""
+        return torch.autocast(self.network.device.type, torch.bfloat16, self.bfloat16, keeps_casts)
 
 
 def _copied(tensors: Mapping[str, Tensor]) -> Tensors:

@@ -79,9 +79,9 @@ def test_awkward_parts_resume_exactly(tmp_path, monkeypatch, optimiser, threads,
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("threads", [1, 2])
-def test_an_algorithms_own_weights_are_trained_saved_and_resumed(tmp_path, threads):
-    options = {"algorithm": odd_parts.WithHeads, "threads": threads}
+@pytest.mark.parametrize(("threads", "precision"), [(1, "float32"), (2, "bfloat16")])
+def test_an_algorithms_own_weights_are_trained_saved_and_resumed(tmp_path, threads, precision):
+    options = {"algorithm": odd_parts.WithHeads, "threads": threads, "precision": precision}
     flat = {"update.final_learning_rate": 1, "ppo.final_entropy": 1}
     train(tmp_path / "whole", steps=4000, settings=flat, **options)
     train(tmp_path / "parted", steps=1, settings=flat, **options)

@@ -304,6 +304,7 @@ def test_the_targets_come_from_the_critics_averaged_weights(tmp_path):
             return super().targets(rollout, random)
 
     settings = TINY | {"update.critic_averaging": 1.0, "update.final_learning_rate": 1.0}
+    settings["precision"] = "float32"  # as the saved agent reckons
     run = kkota.train("doudizhu", steps=3000, algorithm=Spy, out=tmp_path, settings=settings)
     saved = agents.load(tmp_path)
     kkota.train(resume=tmp_path, algorithm=Spy, steps=run["steps"] + 1)
