@@ -23,10 +23,11 @@ from envs.checks.errors import brief, unknown
 
 PRETRAINED = Path(__file__).parent.parent / "pretrained"
 SHIPPED = {
-    "pretrained": PRETRAINED / "release-3",
+    "pretrained": PRETRAINED / "release-4",
     "pretrained-1": PRETRAINED / "release-1",
     "pretrained-2": PRETRAINED / "release-2",
     "pretrained-3": PRETRAINED / "release-3",
+    "pretrained-4": PRETRAINED / "release-4",
     "portable": PRETRAINED / "portable",
     "adaptive": PRETRAINED / "adaptive",
 }

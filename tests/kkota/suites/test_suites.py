@@ -48,6 +48,7 @@ def test_the_standings_hold_each_shipped_agent_as_it_is(name):
         "pretrained-1",
         "pretrained-2",
         "pretrained-3",
+        "pretrained-4",
         "search:pretrained-2",
     ]
     for agent in (*shipped, *zoo_files(get_game(game))):
