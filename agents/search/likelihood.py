@@ -21,16 +21,19 @@ DECISIONS_AT_ONCE = 16_384  # at the most: few steps are another seat's choice
 Policy = Callable[[Decisions], Float32Array]  # a logit for each legal move
 
 
-def log_likelihoods(policy: Policy, states: States, viewer: int, least: float) -> Float64Array:
+def log_likelihoods(
+    policy: Policy, states: States, viewer: int, settings: SearchParameters
+) -> Float64Array:
     """For each determinization: of all the choices that the other seats have made."""
     totals, others = np.zeros(len(states)), np.arange(states.game.seats) != viewer
     at_once = max(1, DECISIONS_AT_ONCE // states.fields.steps.max(initial=1))
     for first in range(0, len(states), at_once):
         before, deals, moves = states[first : first + at_once].choices(others)
         if past := Decisions.of_states(before):
-            probs = segment_softmax(policy(past).astype(np.float64), past.starts)
+            logits = policy(past).astype(np.float64) / settings.likelihood_temperature
+            probs = segment_softmax(logits, past.starts)
             made = np.bincount(past.rows, probs * (past.moves == moves[past.rows]))
-            np.add.at(totals, first + deals, np.log(made + least))
+            np.add.at(totals, first + deals, np.log(made + settings.least_probability))
     return totals
 
 
@@ -73,6 +76,17 @@ def past_policy(agent: NetworkAgent) -> Policy:
     return policy
 
 
+def log_weights(
+    sampler: Sampler, policy: Policy, states: States, settings: SearchParameters
+) -> Float64Array:
+    """For each deal that the sampler might draw. They are right but for a constant."""
+    seats, viewer = sampler.game.seats, sampler.game.state_class(sampler.info).viewer
+    held = states.hands[:, (viewer + np.arange(1, seats)) % seats]
+    believed = np.take_along_axis(sampler.logits, held, 0).sum((1, 2))
+    likelihoods = log_likelihoods(policy, states, viewer, settings) / (seats - 1)
+    return np.asarray(settings.likelihood_weight * likelihoods - settings.belief_overlap * believed)
+
+
 def _judged_draws(
     sampler: Sampler, policy: Policy, settings: SearchParameters, samples: int
 ) -> tuple[States, Float64Array, Int64Array]:
@@ -80,12 +94,8 @@ def _judged_draws(
     game, drawn = sampler.game, sampler.draw(settings.draws * samples)
     hands = np.ascontiguousarray(drawn.fields.hand).view(f"V{8 * game.seats}").ravel()
     _, distinct, which = np.unique(hands, return_index=True, return_inverse=True)
-    states, viewer = drawn[distinct], game.state_class(sampler.info).viewer
-    logs = log_likelihoods(policy, states, viewer, settings.least_probability)
-    logs = settings.likelihood_weight / (game.seats - 1) * logs
-    held = states.hands[:, (viewer + np.arange(1, game.seats)) % game.seats]
-    logs -= settings.belief_overlap * np.take_along_axis(sampler.logits, held, 0).sum((1, 2))
-    return states, logs, which
+    states = drawn[distinct]
+    return states, log_weights(sampler, policy, states, settings), which
 
 
 def likely_deals(sampler: Sampler, policy: Policy, settings: SearchParameters) -> Determinizations:

@@ -6,7 +6,7 @@ from agents.network.settings import BELIEF_WEIGHT, Section
 
 
 class SearchParameters(Section):
-    """The settings of `search:`. The defaults were chosen by matches among our own agents."""
+    """The settings of `search:`. The defaults were chosen against our own older agents."""
 
     samples: int = Field(default=32, ge=1, le=100_000)
     """The most determinizations in which a move is tried."""
@@ -14,11 +14,13 @@ class SearchParameters(Section):
     """Determinizations drawn for each sample, since most prove unlikely."""
     belief_weight: float = Field(default=BELIEF_WEIGHT, ge=0, le=4)
     """On the belief head's logits. At 0, the unseen cards lie at random."""
-    likelihood_weight: float = Field(default=0.5, ge=0, le=16)
+    likelihood_temperature: float = Field(default=2.0, ge=0.01, le=100)
+    """The temperature of the policy that stands for the others, since they may be strangers."""
+    likelihood_weight: float = Field(default=1.0, ge=0, le=16)
     """The power of the likelihood of the others' moves, shared among their seats."""
     least_probability: float = Field(default=1e-5, gt=0, le=1)
     """Added to each of those moves' probabilities, so that no move rules a deal out."""
-    belief_overlap: float = Field(default=0.3, ge=0, le=1)
+    belief_overlap: float = Field(default=0.5, ge=0, le=1)
     """The share of the belief that the likelihood repeats, and that is taken out again."""
     candidates: int = Field(default=8, ge=1, le=1024)
     """The most moves that are tried, from the policy's likeliest on."""

@@ -17,17 +17,18 @@ def drawn_for(view, samples):
 
 def test_a_likelihood_is_that_of_the_others_moves_under_the_policy(game, monkeypatch):
     monkeypatch.setattr(likelihood, "DECISIONS_AT_ONCE", 1)
-    agent = agents.load("pretrained-1", game)
+    agent = agents.load("pretrained-1", game, temperature=3)
+    settings = agents.SearchParameters(likelihood_temperature=3, least_probability=0.01)
     for record in steered_deals(game, 6):
         moves = record["moves"][: len(record["moves"]) // 2]
         last, env, expected = env_after(record, moves), env_after(record, []), 0.0
         for move in moves:
             if (view := env.view()).seat != last.view().seat and len(view.legal_moves) > 1:
-                expected += np.log(agent.policy(view)[move] + 1e-5)
+                expected += np.log(agent.policy(view)[move] + 0.01)
             env.step(move)
         rows = np.vstack([drawn_for(last.view(), 2).rows, last.deal_state().row])
         states = envs.States(agent.game, rows)
-        found = likelihood.log_likelihoods(agent.logits, states, last.view().seat, 1e-5)
+        found = likelihood.log_likelihoods(agent.logits, states, last.view().seat, settings)
         assert found[-1] == pytest.approx(expected, abs=0.01)
 
 

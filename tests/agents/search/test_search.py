@@ -135,6 +135,7 @@ def test_the_critic_gives_the_same_values_when_it_is_read_alone(game, name):
 def test_each_setting_changes_what_it_finds(name):
     other = {"samples": 3, "draws": 1, "candidates": 2, "logit_gap": 0.5, "solver": False}
     other |= {"least_probability": 0.5, "first_samples": 6, "growth": 3, "z_cutoff": 100}
+    other |= {"likelihood_temperature": 1}
     batch = envs.make_batch("doudizhu", 3, seed=2, bidding=False)
     batch.play_random(3 * 12)
     views = [*batch.pending().views(), envs.view_from(FOUR_TENS)]

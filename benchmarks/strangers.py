@@ -1,0 +1,121 @@
+"""Search's settings against a stranger, by scores that have far less noise than a match.
+
+Our agent has one seat, and the stranger all the others. Each deal gives one of our decisions, at
+which the defaults and every change are scored.
+"""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from common import KITTY_SHOWN, TEST_SEED
+
+import agents
+import envs
+from agents import SearchParameters
+from agents.search.agent import SearchAgent
+from agents.search.likelihood import independent_deals, log_weights
+from envs.core.sampler import Sampler
+from envs.native.arrays import Float64Array, Int64Array
+from kkota import cores
+
+CANDIDATES, PLAYOUTS = 4, 48
+CHANGES: dict[str, list[dict[str, Any]]] = {
+    "hands": [
+        {"likelihood_temperature": 1, "likelihood_weight": 0.5, "belief_overlap": 0.3},
+        {"likelihood_temperature": 1, "likelihood_weight": 1.5},
+    ],
+    "rollouts": [{"depth": 0}, {"depth": 4}, {"depth": 16}, {"samples": 16}],
+}
+
+
+@dataclass
+class Case:
+    agent: agents.NetworkAgent
+    choose: Callable[[envs.Decisions], Int64Array]  # for whichever seat is on turn
+    truth: envs.States
+
+    @cached_property
+    def decision(self) -> envs.Decisions:
+        return envs.Decisions.of_states(self.truth)
+
+    def sampler(self, seed: int) -> Sampler:
+        belief = self.agent.belief_logits(self.decision)[0]
+        return Sampler(self.decision.game, self.decision.information_states[0], belief, seed)
+
+    def hands(self, settings: SearchParameters) -> float:
+        """The log of the true deal's weight over the mean, when it is put among the draws."""
+        sampler = self.sampler(0)
+        drawn = sampler.draw(settings.draws * settings.samples - 1)
+        states = envs.States(drawn.game, np.r_[self.truth.rows, drawn.rows])
+        logs = log_weights(sampler, self.agent.logits, states, settings)
+        return float(logs[0] - np.logaddexp.reduce(logs) + np.log(len(logs)))
+
+    @cached_property
+    def results(self) -> tuple[Int64Array, Float64Array]:
+        """The candidates, and what each wins when the real players finish some fresh draws."""
+        best = np.argsort(-self.agent.logits(self.decision), kind="stable")[:CANDIDATES]
+        deals = independent_deals(self.sampler(1), self.agent.logits, SearchParameters(), PLAYOUTS)
+        batch = envs.Batch.from_states(deals.repeat(len(best)))
+        batch.step_unchecked(np.tile(self.decision.moves[best], PLAYOUTS), np.arange(batch.size))
+        batch.play_out(self.choose)
+        scores = batch.scores[:, self.decision.seats[0]].reshape(PLAYOUTS, -1)
+        return best, scores.mean(0) / self.decision.stakes[0]
+
+    def rollouts(self, settings: SearchParameters) -> float:
+        """The squared error of the gaps from the policy's move, each cut off at one stake."""
+        whole = {"candidates": CANDIDATES, "logit_gap": 1e6, "first_samples": settings.samples}
+        whole |= {"solver": False, "half_weight_samples": 0, "q_weight": 1}
+        search = SearchAgent(self.agent, settings.model_copy(update=whole))
+        best, results = self.results
+        values = (search.logits(self.decision) - self.agent.logits(self.decision))[best]
+        found, true = (np.clip(each[1:] - each[0], -1, 1) for each in (values, results))
+        return float(np.mean((found - true) ** 2))
+
+
+def cases_of(game: str, ours: str, stranger: str, deals: int) -> list[Case]:
+    agent, other = agents.load(ours, game), agents.load(stranger, game)
+    assert isinstance(agent, agents.NetworkAgent) and isinstance(other, agents.Player)
+
+    def choose(seats: Any, asked: envs.Decisions) -> Int64Array:
+        return np.where(asked.seats == seats, agent.choose(asked), other.choose(asked))
+
+    rules: dict[str, Any] = KITTY_SHOWN if game == "doudizhu" else {}
+    batch = envs.make_batch(game, deals, TEST_SEED, redeal=False, **rules)
+    random = np.random.default_rng(0)
+    seats, met, cases = random.integers(batch.game.seats, size=deals), np.zeros(deals), {}
+    while asked := batch.pending():
+        own = asked.deals[asked.seats == seats[asked.deals]]
+        met[own] += 1
+        for deal in own[random.random(len(own)) < 1 / met[own]]:  # reservoir sampling
+            cases[deal] = Case(agent, partial(choose, seats[deal]), batch.states_of([deal]))
+        batch.step(choose(seats[asked.deals], asked), asked.deals)
+    return list(cases.values())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=CHANGES)
+    parser.add_argument("game", choices=envs.GAMES)
+    parser.add_argument("--agent", default="pretrained")
+    parser.add_argument("--stranger", default="pretrained-1")
+    parser.add_argument("--deals", type=int, default=1000)
+    options = parser.parse_args()
+    cases = cases_of(options.game, options.agent, options.stranger, options.deals)
+
+    def scores(**change: Any) -> Float64Array:
+        return np.array([getattr(case, options.part)(SearchParameters(**change)) for case in cases])
+
+    print(f"the defaults: {(usual := scores()).mean():.4f}", flush=True)
+    for change in CHANGES[options.part]:
+        gaps = scores(**change) - usual
+        margin = 1.96 * gaps.std(ddof=1) / np.sqrt(len(gaps))
+        print(f"{change}: {gaps.mean():+.4f} ± {margin:.4f}", flush=True)
+
+
+if __name__ == "__main__":
+    with cores.one_torch_thread():
+        main()
