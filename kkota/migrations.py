@@ -168,6 +168,14 @@ def weights_header(header: dict[str, Any]) -> dict[str, Any]:
     return older | header
 
 
+_RELEASE_2_SEARCH = {"likelihood_temperature": 1, "likelihood_weight": 0.5, "belief_overlap": 0.3}
+
+
+def search_defaults(header: Mapping[str, Any]) -> dict[str, Any]:
+    """An agent of release 1 or 2 searches as it did, so that its stored results still hold."""
+    return _RELEASE_2_SEARCH if header["format"] < 4 else {}
+
+
 def trained_rule_sets(header: Mapping[str, Any], file: Path) -> Any:
     """Releases 1 and 2 recorded only the last run's. Its config shows a start from a shipped agent.
 
@@ -243,7 +251,8 @@ def _search_agent(name: str) -> type:
     agent = resolve_name(f"agents.search.agent:{name}")
 
     def thaw(self: Any, state: dict[str, Any]) -> None:
-        parameters = resolve_name("agents:SearchParameters")(samples=state.pop("samples"))
+        settings = _RELEASE_2_SEARCH | {"samples": state.pop("samples")}
+        parameters = resolve_name("agents:SearchParameters")(**settings)
         self.__class__, self.__dict__ = agent, state | {"parameters": parameters}
 
     return type(name, (agent,), {"__setstate__": thaw})

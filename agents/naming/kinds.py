@@ -20,6 +20,7 @@ from agents.player import Player
 from agents.search.parameters import SearchParameters
 from envs import BadInput, Game
 from envs.checks.errors import brief, unknown
+from kkota import migrations
 
 PRETRAINED = Path(__file__).parent.parent / "pretrained"
 SHIPPED = {
@@ -113,7 +114,7 @@ def checked_seconds(name: str, seconds: Any) -> float:
 # The loaders import what they need, since torch and the kernels are slow to load.
 
 
-def _load_network(name: str, game: Game | None, settings: Settings) -> Any:
+def _network_and_header(name: str, game: Game | None, settings: Settings) -> tuple[Any, Settings]:
     from agents.network import weights
     from agents.network.agent import agent_of
 
@@ -121,18 +122,23 @@ def _load_network(name: str, game: Game | None, settings: Settings) -> Any:
     saved = weights.read(*_weights_files(name, game))
     agent = agent_of(parts.network_of(saved, settings), temperature)
     agent.objective, agent.shaped = str(saved.facts.get("objective")), "shaped" in saved.facts
-    return agent
+    return agent, saved.facts
+
+
+def _load_network(name: str, game: Game | None, settings: Settings) -> Any:
+    return _network_and_header(name, game, settings)[0]
 
 
 def _load_search(name: str, game: Game | None, settings: Settings) -> Player:
     from agents.search.agent import agent_of
 
+    base, header = _network_and_header(name, game, settings)
     given = {key: settings[key] for key in settings.keys() & SearchParameters.model_fields}
     try:
-        parameters = SearchParameters(**given)
+        parameters = SearchParameters(**migrations.search_defaults(header) | given)
     except ValidationError as error:
         raise explained(error) from None
-    return agent_of(_load_network(name, game, settings), parameters)
+    return agent_of(base, parameters)
 
 
 def _load_onnx(name: str, game: Game | None, settings: Settings) -> Player:

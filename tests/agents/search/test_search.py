@@ -135,7 +135,7 @@ def test_the_critic_gives_the_same_values_when_it_is_read_alone(game, name):
 def test_each_setting_changes_what_it_finds(name):
     other = {"samples": 3, "draws": 1, "candidates": 2, "logit_gap": 0.5, "solver": False}
     other |= {"least_probability": 0.5, "first_samples": 6, "growth": 3, "z_cutoff": 100}
-    other |= {"likelihood_temperature": 1}
+    other |= {"likelihood_temperature": 3}
     batch = envs.make_batch("doudizhu", 3, seed=2, bidding=False)
     batch.play_random(3 * 12)
     views = [*batch.pending().views(), envs.view_from(FOUR_TENS)]
@@ -148,6 +148,15 @@ def test_each_setting_changes_what_it_finds(name):
         for given in ({}, {name: other.get(name, 0)})
     )
     assert np.abs(changed - usual).max() > 1e-3
+
+
+def test_only_a_released_agent_has_the_defaults_of_release_2():
+    def temperature(name):
+        return agents.load(f"search:{name}", "sasaki").parameters.likelihood_temperature
+
+    assert agents.load("search:pretrained", "sasaki").parameters == agents.SearchParameters()
+    assert temperature("pretrained-2") == 1
+    assert temperature("pretrained-2,likelihood_temperature=3") == 3
 
 
 @pytest.mark.parametrize(
