@@ -17,7 +17,6 @@ from kkota.training.config import Config, find, read_values, resolve
 CHANGES: Settings = {
     "no-history": {},
     "no-foresight": {"ppo.foresight": 0},
-    "latest-critic": {"update.critic_averaging": 0.0},
 }
 FIT_DEALS, RIDGE = 2400, 1e-4
 
@@ -50,7 +49,7 @@ def without_history(agent: Path, config: Config) -> bytes:
 
 
 def main() -> None:
-    parser = parser_of(__doc__, CHANGES, minutes=25)
+    parser = parser_of(__doc__, CHANGES, minutes=20)
     parser.add_argument("config", help="the long run's")
     parser.add_argument("agent", type=Path, help="the file of one of its agents")
     parser.add_argument("--out", type=Path, default="runs/branches", help="it resumes from there")

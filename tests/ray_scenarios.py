@@ -132,8 +132,7 @@ def two_nodes(folder):
         assert len(by_namespace) == len(ray.nodes()) == 2
         by_namespace[os.readlink(f"/proc/{second.pid}/ns/net")].kill()
 
-    run = RUN | {"settings": TINY | {"update.critic_averaging": 0.2}}
-    assert_same_as_without_ray(folder, f"{HEAD}:6399", kill_the_far_worker, run)
+    assert_same_as_without_ray(folder, f"{HEAD}:6399", kill_the_far_worker, RUN)
 
     def lose_the_far_node(self, number, progress):
         far = os.readlink(f"/proc/{second.pid}/ns/net")

@@ -28,10 +28,8 @@ class Learner:
         explore: Explore,
         random: np.random.Generator,
         teacher: Teacher | None,
-        critic: Network | None,
     ) -> None:
-        self.network, self.critic = network, critic
-        self.objective, self.teacher = recipe.objective, teacher
+        self.network, self.objective, self.teacher = network, recipe.objective, teacher
         self.explore, self.random, self.memories = explore, random, Memories(network, tables)
         if teacher:
             self._own_tables = random.random(tables) < recipe.distillation.own_deals
@@ -44,7 +42,7 @@ class Learner:
                 logits[own[decisions.rows]] = self._outputs(decisions[own])[1]
         else:
             outputs, logits = self._outputs(decisions)
-            values = as_rewards((self.critic or outputs).values(states), states, self.objective)
+            values = as_rewards(outputs.values(states), states, self.objective)
             given = {"move_scores": logits, "values": values}
         picked = self.explore(logits, decisions.starts, self.random)
         return Choices.made(decisions, states, picked, self.objective, deals=deals, **given)

@@ -48,12 +48,8 @@ def collect(
     explore: Explore,
     players: Sequence[Player] = (),
     reward: Part | None = None,
-    critic: Network | None = None,
 ) -> Rollout:
-    """`players` are the pool's, and then the teacher. Deal d is at table `d // pool.series`.
-
-    `critic` gives the values, if `network` is not to.
-    """
+    """`players` are the pool's, and then the teacher. Deal d is at table `d // pool.series`."""
     deal_seed, choice_seed, *player_seeds = seed.spawn(2 + len(players))
     random, rule_sets = np.random.default_rng(choice_seed), recipe.rule_sets
     series, tables = recipe.pool.series, -(-deals // recipe.pool.series)
@@ -68,7 +64,7 @@ def collect(
     teacher = None if recipe.distil is None else Teacher(recipe.distil, players[-1])
     for one, own_seed in zip([*pool, *filter(None, [teacher])], player_seeds, strict=True):
         one.sit_down(own_seed, tables if series > 1 else None)
-    learner = Learner(network, recipe, tables, explore, random, teacher, critic)
+    learner = Learner(network, recipe, tables, explore, random, teacher)
 
     def at_tables(asked: Decisions) -> Decisions:
         if series == 1:
@@ -96,7 +92,7 @@ def collect(
     # With a pool, the critic has learned at the learner's turns alone.
     knows_any_turn, device = network.has_critic_apart and not players, network.device.type
     as_now = torch.autocast(device, torch.bfloat16, enabled=torch.is_autocast_enabled(device))
-    values_of = as_now(partial(expected_rewards, critic or network, objective=recipe.objective))
+    critic = as_now(partial(expected_rewards, network, objective=recipe.objective))
     return Rollout.of(
         steps,
         step_rewards=shaping.rewards(),
@@ -107,5 +103,5 @@ def collect(
         own_seats=own_seats,
         series=series,
         frames=batch.steps,
-        critic=values_of if knows_any_turn else None,
+        critic=critic if knows_any_turn else None,
     )

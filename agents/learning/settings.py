@@ -44,7 +44,6 @@ class UpdateSettings(Section):
     final_learning_rate: Share = 0.1  # as a share of the first
     weight_decay: Share = 0.05
     averaging: Share = 0.05  # the saved agent averages about this last share of the steps
-    critic_averaging: Share = 0.0  # if above 0, the critic's, whose average then gives the targets
     belief_weight: Weight = 1.0
     own_value_weight: Weight = 0.25
 

@@ -79,7 +79,6 @@ class Assignment:
     buffers: Tensors = field(default_factory=dict)
     demonstrations: Demonstrations | None = None  # to learn from, in place of self-play
     past: Tensors = field(default_factory=dict)  # an earlier agent, for `self` in the pool
-    critic: Tensors = field(default_factory=dict)  # its averaged weights, for steadier targets
 
 
 @dataclass
@@ -110,8 +109,6 @@ class Worker:
         parts = network.part, setup.algorithm, setup.reward
         self._users_parts = [part for part in parts if part and not part.built_in]
         self.seeded_stages, self._drew_in = {"collect", "loss"}, set[str]()
-        self._averaged = network.critic_weights if self.recipe.update.critic_averaging else []
-        self._critic = copy.deepcopy(network).eval() if self._averaged else None
         self.players, self._past = list(setup.players), None
         for place, name in enumerate(self.recipe.pool.names):
             if is_self(name):
@@ -152,15 +149,13 @@ class Worker:
             self.network.get_buffer(name).detach().copy_(value)
         if self._past:
             self._past.load_state_dict(assignment.past, strict=False)  # it lacks the kept weights
-        if self._critic:
-            self._critic.load_state_dict(assignment.critic, strict=False)
         seed = self._seed(TRAINING_STREAM)
         random = np.random.default_rng(seed)
         with self._own_generators("collect"):
             if assignment.demonstrations:
                 rollout = assignment.demonstrations.rollout(self.network.game, recipe, random)
             else:
-                players = self.algorithm.explore, self.players, setup.reward, self._critic
+                players = self.algorithm.explore, self.players, setup.reward
                 with self._number_format(keeps_casts=True):
                     rollout = collect(self.network.eval(), recipe, assignment.deals, seed, *players)
             self.rollout, self.targets = rollout, self.algorithm.targets(rollout, random)
@@ -249,8 +244,7 @@ class Worker:
             # A parameter that the loss does not use is not decayed either.
             if name in self.states and (part[-1:].any() or part.any()):
                 optimiser.step(value, part.view_as(value), self.states[name], count, rate, settings)
-                span = settings.critic_averaging if name in self._averaged else settings.averaging
-                optimiser.average(value, self.states[name], count, span)
+                optimiser.average(value, self.states[name], count, settings.averaging)
 
     def finish(self) -> Report:
         self.report.buffers = _copied(buffers_of(self.network))
@@ -261,10 +255,6 @@ class Worker:
 
     def averages(self) -> Tensors:
         return _copied({name: moments["average"] for name, moments in self.states.items()})
-
-    def critic_averages(self) -> Tensors:
-        own = self.states.keys() & self._averaged
-        return _copied({name: self.states[name]["average"] for name in own})
 
     def state(self) -> Tensors:
         """The optimiser's, and the algorithm's."""

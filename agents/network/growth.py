@@ -4,13 +4,15 @@ import torch
 from torch import Tensor
 
 from agents.encoders import get_encoder
-from agents.network.network import CRITIC, CRITIC_BODY, Network
+from agents.network.network import Network
 from agents.network.settings import NetworkSettings
 from agents.network.trained_rules import TrainedRules
 from envs import Game
 
 SIZES = ("width", "layers", "move_width", "critic_width", "critic_layers", "memory")
 QUIET = 0.01  # a new layer's first weights, as a share of the usual ones
+CRITIC_BODY = "model.critic_"
+CRITIC = (CRITIC_BODY, "model.seat_values.")
 TRUNK, EXPERTS = "model.trunk.", "model.experts."
 FIRST_LAYERS = {
     "model.trunk.observation.weight": "decision_layout",

@@ -21,8 +21,6 @@ from envs.checks.errors import brief
 from envs.engine.sampling import COUNTS
 
 VALUE_LOGITS = 20.0  # where a move's score is its value: logits for each unit of the stake
-CRITIC_BODY = "model.critic_"
-CRITIC = CRITIC_BODY, "model.seat_values."  # the starts of its weights' names
 PROBE_DEALS = 5  # unlike any width, so that a swapped axis shows
 
 
@@ -101,16 +99,6 @@ class Network(nn.Module):
         return not get_encoder(self.encoder).critic_reads_trunk
 
     @property
-    def critic_weights(self) -> list[str]:
-        """Their names, if the critic is ours and shares none with the policy."""
-        return [n for n, _ in self.named_parameters() if self._skips_trunk and n.startswith(CRITIC)]
-
-    @property
-    def _skips_trunk(self) -> bool:
-        is_ours = getattr(self.model.values, "__func__", None) is ActorCritic.values
-        return is_ours and self.has_critic_apart
-
-    @property
     def device(self) -> torch.device:
         return self._anchor.device
 
@@ -145,7 +133,8 @@ class Network(nn.Module):
 
     def values(self, states: States) -> Tensor:
         """As `Outputs.values`. It skips the trunk where our own critic does not read it."""
-        if self._skips_trunk:
+        is_ours = getattr(self.model.values, "__func__", None) is ActorCritic.values
+        if is_ours and self.has_critic_apart:
             return Outputs(self, None, torch.empty(len(states), 0), len(states)).values(states)
         decisions = Decisions.of_states(states, seats=np.maximum(states.turns, 0))
         return self.forward(Inputs.of(decisions, self.device, self.game)).values(states)

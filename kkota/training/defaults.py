@@ -22,7 +22,6 @@ LONG_DOUDIZHU: Defaults = {
         "learning_rate": 3e-3,
         "final_learning_rate": 0.02,
         "weight_decay": 0.15,
-        "critic_averaging": 0.01,
     },
     "ppo": {"gae_lambda": 0.6, "entropy": 0.2, "final_entropy": 0.15, "keep": 0.55},
 }

@@ -45,9 +45,7 @@ class Group(ABC):
     def _all(self, method: str, *arguments: Any) -> list[Any]:
         return self._each(method, [arguments] * self.size)
 
-    def _assignments(
-        self, update: int, progress: float, deals: int, critic: Tensors
-    ) -> list[Assignment]:
+    def _assignments(self, update: int, progress: float, deals: int) -> list[Assignment]:
         deals = max(FEWEST_DEALS, -(-deals // self.size))
         seed = np.random.SeedSequence(self.recipe.seed, spawn_key=(DEMONSTRATIONS_STREAM, update))
         random, dataset = np.random.default_rng(seed), self._dataset
@@ -56,17 +54,16 @@ class Group(ABC):
             dataset.sample(deals, random, drawn) if dataset else None for _ in range(self.size)
         ]
         shared = update, progress, deals, self._buffers.latest
-        return [Assignment(*shared, sample, self._past.drawn(random), critic) for sample in samples]
+        return [Assignment(*shared, sample, self._past.drawn(random)) for sample in samples]
 
     def _trials(self) -> list[Assignment]:
-        return self._assignments(0, 0, FEWEST_DEALS, {})
+        return self._assignments(0, 0, FEWEST_DEALS)
 
     def update(self, number: int, progress: float) -> list[Report]:
         settings = self.recipe.update
         if any(map(is_self, self.recipe.pool.names)):
             self._past.keep_up(number, self.agent)
-        critic = self._gathered("critic_averages") if settings.critic_averaging else {}
-        reports = self._update(self._assignments(number, progress, settings.deals, critic))
+        reports = self._update(self._assignments(number, progress, settings.deals))
         steps = number * settings.optimiser_steps + np.arange(1, settings.optimiser_steps + 1)
         kept = np.prod([1 - averaging_share(count, settings.averaging) for count in steps.tolist()])
         self._buffers.merge([report.buffers for report in reports], 1 - float(kept))

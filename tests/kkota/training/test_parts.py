@@ -48,13 +48,13 @@ def recurrent(tmp_path_factory):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("optimiser", "threads", "precision", "critic"),
-    [("soap", 3, "float32", 0.5), ("adam", 2, "bfloat16", 0.0), ("soap", 1, "float32", 0.0)],
+    ("optimiser", "threads", "precision"),
+    [("soap", 3, "float32"), ("adam", 2, "bfloat16"), ("soap", 1, "float32")],
 )
-def test_awkward_parts_resume_exactly(tmp_path, monkeypatch, optimiser, threads, precision, critic):
+def test_awkward_parts_resume_exactly(tmp_path, monkeypatch, optimiser, threads, precision):
     parts = {"trunk": f"{ODD}:Awkward", "algorithm": odd_parts.Reinforce, "reward": odd_parts.noisy}
     options = {"steps": 6000, "threads": threads, "precision": precision, "checkpoint_seconds": 0}
-    options["settings"] = {"update.optimiser": optimiser, "update.critic_averaging": critic}
+    options["settings"] = {"update.optimiser": optimiser}
     whole, real = train(tmp_path / "whole", **options, **parts), Group.update
 
     def update(self, number, progress):

@@ -294,24 +294,6 @@ def test_only_long_self_play_has_dou_dizhus_own_defaults(changes, expected):
     assert (config.network.gated, config.ppo.gae_lambda, *sizes) == expected
 
 
-def test_the_targets_come_from_the_critics_averaged_weights(tmp_path):
-    """Those are what a saved agent has, and not the checkpoint."""
-    rollouts = []
-
-    class Spy(agents.PPO):
-        def targets(self, rollout, random):
-            rollouts.append(rollout)
-            return super().targets(rollout, random)
-
-    settings = TINY | {"update.critic_averaging": 1.0, "update.final_learning_rate": 1.0}
-    settings["precision"] = "float32"  # as the saved agent reckons
-    run = kkota.train("doudizhu", steps=3000, algorithm=Spy, out=tmp_path, settings=settings)
-    saved = agents.load(tmp_path)
-    kkota.train(resume=tmp_path, algorithm=Spy, steps=run["steps"] + 1)
-    values = saved.critic_values(envs.States(saved.game, rollouts[-1].states))
-    assert rollouts[-1].values == pytest.approx(values, abs=1e-4)
-
-
 def test_fine_tuning_is_gentle_unless_told_otherwise():
     def rates(changes):
         config = new_config("sasaki", changes, Objects())
