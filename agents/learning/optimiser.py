@@ -31,9 +31,9 @@ def trained(network: nn.Module) -> dict[str, Tensor]:
     return {name: value for name, value in network.named_parameters() if value.requires_grad}
 
 
-def averaging_share(count: int, span: float) -> float:
-    """How far step `count` moves an average that covers about the last `span` of the steps."""
-    return 1 / (1 + span * count)
+def averaging_share(count: int, settings: UpdateSettings) -> float:
+    """How far step `count` moves the average of the weights."""
+    return 1 / (1 + settings.averaging * count)
 
 
 def initial_state(parameter: Tensor, two_sided: bool = False) -> Moments:
@@ -102,11 +102,7 @@ def step(
         parameter.mul_(1 - rate * settings.weight_decay)
     debias = (1 - SQUARES_DECAY**count) ** 0.5 / (1 - MEAN_DECAY**count)
     parameter.add_(dense(change, state["basis"]) if rotated else change, alpha=-rate * debias)
-
-
-@torch.no_grad()
-def average(parameter: Tensor, state: Moments, count: int, span: float) -> None:
-    state["average"].lerp_(parameter, averaging_share(count, span))
+    state["average"].lerp_(parameter, averaging_share(count, settings))
 
 
 def share_out(parameters: Mapping[str, Tensor], workers: int) -> list[list[str]]:

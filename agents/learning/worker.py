@@ -244,7 +244,6 @@ class Worker:
             # A parameter that the loss does not use is not decayed either.
             if name in self.states and (part[-1:].any() or part.any()):
                 optimiser.step(value, part.view_as(value), self.states[name], count, rate, settings)
-                optimiser.average(value, self.states[name], count, settings.averaging)
 
     def finish(self) -> Report:
         self.report.buffers = _copied(buffers_of(self.network))

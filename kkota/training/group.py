@@ -65,7 +65,7 @@ class Group(ABC):
             self._past.keep_up(number, self.agent)
         reports = self._update(self._assignments(number, progress, settings.deals))
         steps = number * settings.optimiser_steps + np.arange(1, settings.optimiser_steps + 1)
-        kept = np.prod([1 - averaging_share(count, settings.averaging) for count in steps.tolist()])
+        kept = np.prod([1 - averaging_share(count, settings) for count in steps.tolist()])
         self._buffers.merge([report.buffers for report in reports], 1 - float(kept))
         return reports
 

@@ -93,7 +93,6 @@ def test_soap_is_adam_in_the_eigenbasis_and_leaves_an_unused_input_alone(two_sid
     for count in range(1, 641):
         error = inputs @ (weight - truth).T
         optimiser.step(weight, error.T @ inputs, state, count, 0.1, settings)
-        optimiser.average(weight, state, count, settings.averaging)
     for side in ("", "output_")[: 1 + two_sided]:
         turned = state[f"{side}basis"].T @ state[f"{side}covariance"] @ state[f"{side}basis"]
         assert torch.allclose(turned, turned.diag().diag(), atol=1e-4 * turned.max())
