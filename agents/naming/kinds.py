@@ -132,13 +132,13 @@ def _load_network(name: str, game: Game | None, settings: Settings) -> Any:
 def _load_search(name: str, game: Game | None, settings: Settings) -> Player:
     from agents.search.agent import agent_of
 
-    base, header = _network_and_header(name, game, settings)
     given = {key: settings[key] for key in settings.keys() & SearchParameters.model_fields}
     try:
-        parameters = SearchParameters(**migrations.search_defaults(header) | given)
+        SearchParameters(**given)  # before the weights, which are slow to load
     except ValidationError as error:
         raise explained(error) from None
-    return agent_of(base, parameters)
+    base, header = _network_and_header(name, game, settings)
+    return agent_of(base, SearchParameters(**migrations.search_defaults(header) | given))
 
 
 def _load_onnx(name: str, game: Game | None, settings: Settings) -> Player:
