@@ -15,16 +15,17 @@ def drawn_for(view, samples):
     return envs.Decisions.from_views(envs.get_game(view.game), [view]).determinize(samples)
 
 
-def test_a_likelihood_is_that_of_the_others_moves_under_the_policy(game, monkeypatch):
+@pytest.mark.parametrize(("temperature", "floor"), [(1, 1e-5), (3, 0.01)])
+def test_a_likelihood_is_that_of_the_others_moves(game, temperature, floor, monkeypatch):
     monkeypatch.setattr(likelihood, "DECISIONS_AT_ONCE", 1)
-    agent = agents.load("pretrained-1", game, temperature=3)
-    settings = agents.SearchParameters(likelihood_temperature=3, least_probability=0.01)
+    agent = agents.load("pretrained-1", game, temperature=temperature)
+    settings = agents.SearchParameters(likelihood_temperature=temperature, least_probability=floor)
     for record in steered_deals(game, 6):
         moves = record["moves"][: len(record["moves"]) // 2]
         last, env, expected = env_after(record, moves), env_after(record, []), 0.0
         for move in moves:
             if (view := env.view()).seat != last.view().seat and len(view.legal_moves) > 1:
-                expected += np.log(agent.policy(view)[move] + 0.01)
+                expected += np.log(agent.policy(view)[move] + floor)
             env.step(move)
         rows = np.vstack([drawn_for(last.view(), 2).rows, last.deal_state().row])
         states = envs.States(agent.game, rows)
