@@ -19,8 +19,9 @@ from agents import SearchParameters
 from agents.search.agent import SearchAgent
 from agents.search.likelihood import independent_deals, log_weights
 from envs.core.sampler import Sampler
-from envs.native.arrays import Float64Array, Int64Array
+from envs.native.arrays import Float32Array, Float64Array, Int64Array
 from kkota import cores
+from kkota.reports.statistics import Tally
 
 CANDIDATES, PLAYOUTS = 4, 48
 CHANGES: dict[str, list[dict[str, Any]]] = {
@@ -42,9 +43,16 @@ class Case:
     def decision(self) -> envs.Decisions:
         return envs.Decisions.of_states(self.truth)
 
+    @cached_property
+    def logits(self) -> Float32Array:
+        return self.agent.logits(self.decision)
+
+    @cached_property
+    def belief(self) -> Float32Array:
+        return self.agent.belief_logits(self.decision)[0]
+
     def sampler(self, seed: int) -> Sampler:
-        belief = self.agent.belief_logits(self.decision)[0]
-        return Sampler(self.decision.game, self.decision.information_states[0], belief, seed)
+        return Sampler(self.decision.game, self.decision.information_states[0], self.belief, seed)
 
     def hands(self, settings: SearchParameters) -> float:
         """The log of the true deal's weight over the mean, when it is put among the draws."""
@@ -57,7 +65,7 @@ class Case:
     @cached_property
     def results(self) -> tuple[Int64Array, Float64Array]:
         """The candidates, and what each wins when the real players finish some fresh draws."""
-        best = np.argsort(-self.agent.logits(self.decision), kind="stable")[:CANDIDATES]
+        best = np.argsort(-self.logits, kind="stable")[:CANDIDATES]
         deals = independent_deals(self.sampler(1), self.agent.logits, SearchParameters(), PLAYOUTS)
         batch = envs.Batch.from_states(deals.repeat(len(best)))
         batch.step_unchecked(np.tile(self.decision.moves[best], PLAYOUTS), np.arange(batch.size))
@@ -71,7 +79,7 @@ class Case:
         whole |= {"solver": False, "half_weight_samples": 0, "q_weight": 1}
         search = SearchAgent(self.agent, settings.model_copy(update=whole))
         best, results = self.results
-        values = (search.logits(self.decision) - self.agent.logits(self.decision))[best]
+        values = (search.logits(self.decision) - self.logits)[best]
         found, true = (np.clip(each[1:] - each[0], -1, 1) for each in (values, results))
         return float(np.mean((found - true) ** 2))
 
@@ -81,7 +89,11 @@ def cases_of(game: str, ours: str, stranger: str, deals: int) -> list[Case]:
     assert isinstance(agent, agents.NetworkAgent) and isinstance(other, agents.Player)
 
     def choose(seats: Any, asked: envs.Decisions) -> Int64Array:
-        return np.where(asked.seats == seats, agent.choose(asked), other.choose(asked))
+        moves, own = np.empty(len(asked), np.int64), asked.seats == seats
+        for player, rows in ((agent, own), (other, ~own)):
+            if rows.any():
+                moves[rows] = player.choose(asked[rows])
+        return moves
 
     rules: dict[str, Any] = KITTY_SHOWN if game == "doudizhu" else {}
     batch = envs.make_batch(game, deals, TEST_SEED, redeal=False, **rules)
@@ -111,9 +123,10 @@ def main() -> None:
 
     print(f"the defaults: {(usual := scores()).mean():.4f}", flush=True)
     for change in CHANGES[options.part]:
-        gaps = scores(**change) - usual
-        margin = 1.96 * gaps.std(ddof=1) / np.sqrt(len(gaps))
-        print(f"{change}: {gaps.mean():+.4f} ± {margin:.4f}", flush=True)
+        gaps = Tally()
+        gaps.add(scores(**change) - usual)
+        found = gaps.interval(typical=abs(usual.mean()))
+        print(f"{change}: {found.mean:+.4f} ± {found.margin:.4f}", flush=True)
 
 
 if __name__ == "__main__":
