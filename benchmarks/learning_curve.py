@@ -15,7 +15,7 @@ OURS = {  # with its label, and its deals
     "pretrained-1": ("pretrained-1\n3 core-hours", 10_000),
     "pretrained-2": ("pretrained-2\n15.4 core-hours", 10_000),
     "search:pretrained-2": ("the same with search", 2000),
-    "pretrained-4": ("pretrained-4\n20.8 core-hours", 10_000),
+    "pretrained-4": ("pretrained-4, 23.8 core-hours\nand 25 GPU-minutes", 10_000),
 }
 PUBLISHED = {  # points a deal against DouZero; docs/results.md has the sources
     "PerfectDou\n2.5 billion moves": 0.143,
@@ -73,9 +73,9 @@ def draw() -> bytes:
         style = {"fmt": "o-", "color": pages.BLUE, "markersize": 4, "capsize": 3}
         axes.errorbar(millions, points, margins, **style)
         axes.axhline(0, color="0.3", linewidth=1)
-        axes.set(title=f"{title}: pretrained-2 to pretrained-4", xscale="log")
+        axes.set(title=f"{title}, up to pretrained-4", xscale="log")
         axes.set(xlabel="millions of moves in training", ylabel="points against pretrained-1")
-        marks = [10 * 2**n for n in range(20) if min(millions) <= 10 * 2**n <= max(millions)]
+        marks = [10 * 4**n for n in range(10) if min(millions) <= 10 * 4**n <= max(millions)]
         axes.set_xticks(marks, list(map(str, marks)))
         axes.minorticks_off()
     return pages.png(figure)

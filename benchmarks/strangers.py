@@ -29,7 +29,7 @@ CHANGES: dict[str, list[dict[str, Any]]] = {
         {"likelihood_temperature": 1, "likelihood_weight": 0.5, "belief_overlap": 0.3},
         {"likelihood_temperature": 1, "likelihood_weight": 1.5},
     ],
-    "rollouts": [{"depth": 0}, {"depth": 4}, {"depth": 16}, {"samples": 16}],
+    "rollouts": [{"depth": 0}, {"depth": 8, "draws": 4}, {"samples": 16}],
 }
 
 

@@ -80,7 +80,7 @@ _RELEASES = {
     "952bfe4017fba78d": 2,
     "a348c27593e339d4": 3,
     "d7f27134abbde7a7": 3,
-    "60a5419425cff94e": 4,
+    "1ac9ef2942e39b31": 4,
     "fd8e5518a47ac8fa": 4,
 }
 
@@ -168,7 +168,13 @@ def weights_header(header: dict[str, Any]) -> dict[str, Any]:
     return older | header
 
 
-_RELEASE_2_SEARCH = {"likelihood_temperature": 1, "likelihood_weight": 0.5, "belief_overlap": 0.3}
+_RELEASE_2_SEARCH = {
+    "draws": 4,
+    "likelihood_temperature": 1,
+    "likelihood_weight": 0.5,
+    "belief_overlap": 0.3,
+    "depth": 8,
+}
 
 
 def search_defaults(header: Mapping[str, Any]) -> dict[str, Any]:

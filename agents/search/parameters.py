@@ -10,7 +10,7 @@ class SearchParameters(Section):
 
     samples: int = Field(default=32, ge=1, le=100_000)
     """The most determinizations in which a move is tried."""
-    draws: int = Field(default=4, ge=1, le=64)
+    draws: int = Field(default=3, ge=1, le=64)
     """Determinizations drawn for each sample, since most prove unlikely."""
     belief_weight: float = Field(default=BELIEF_WEIGHT, ge=0, le=4)
     """On the belief head's logits. At 0, the unseen cards lie at random."""
@@ -26,7 +26,7 @@ class SearchParameters(Section):
     """The most moves that are tried, from the policy's likeliest on."""
     logit_gap: float = Field(default=32.0, ge=0, le=1e6)
     """A move whose logit is further below the best is not tried."""
-    depth: int = Field(default=8, ge=0, le=1000)
+    depth: int = Field(default=4, ge=0, le=1000)
     """The decisions that a rollout plays before the critic takes over."""
     critic_weight: float = Field(default=0.3, ge=0, le=1)
     """The share of a rollout's value that the critic gives right after the move."""

@@ -151,12 +151,14 @@ def test_each_setting_changes_what_it_finds(name):
 
 
 def test_only_a_released_agent_has_the_defaults_of_release_2():
-    def temperature(name):
-        return agents.load(f"search:{name}", "sasaki").parameters.likelihood_temperature
+    def settings(name):
+        return agents.load(f"search:{name}", "sasaki").parameters
 
-    assert agents.load("search:pretrained", "sasaki").parameters == agents.SearchParameters()
-    assert temperature("pretrained-2") == 1
-    assert temperature("pretrained-2,likelihood_temperature=3") == 3
+    assert settings("pretrained") == agents.SearchParameters()
+    released = settings("pretrained-2")
+    assert (released.samples, released.draws, released.depth) == (32, 4, 8)
+    assert released.likelihood_temperature == 1
+    assert settings("pretrained-2,likelihood_temperature=3").likelihood_temperature == 3
 
 
 @pytest.mark.parametrize(
