@@ -15,7 +15,7 @@ from kkota.reports.statistics import Tally
 
 FOLDER = Path("runs", "findings")
 AGENT = "pretrained-3"
-SHIPPED = ("pretrained-3", "pretrained-2", "pretrained-1", "portable")
+SHIPPED = ("pretrained-3", "pretrained-2", "pretrained-1")
 SEED_STEPS, ATTACK_MINUTES = 4_000_000, 2
 
 

@@ -60,7 +60,6 @@ def test_the_manuals_client_passes_the_vectors(models, game, tmp_path):
 
 def test_another_network_is_distilled_first(runs, tmp_path, capsys):
     settings = TINY | {"update.deals": 8, "update.optimiser": "adam"}
-    settings |= {"network.gated": True}  # which `portable` lacks
     out = tmp_path / "new" / "mine.v2.onnx"
     written = kkota.export(runs["doudizhu"], out, steps=1, settings=settings, deals=4, verbose=True)
     assert f"scores {written['points']['mean']:+.3f}" in capsys.readouterr().out
