@@ -17,6 +17,6 @@ def test_a_file_of_16_bits_is_half_the_size_and_is_read_as_float32(game, tmp_pat
         assert torch.equal(value, before if name == "model.key.bias" else before.half().float())
 
 
-@pytest.mark.parametrize(("folder", "most"), [("release-4", 12e6), ("portable", 8e6)])
-def test_the_shipped_networks_keep_to_their_sizes(game, folder, most):
-    assert (weights.SHIPPED / folder / f"{game}.safetensors").stat().st_size <= most
+@pytest.mark.parametrize(("name", "most"), [("pretrained", 12e6), ("portable", 8e6)])
+def test_the_shipped_networks_keep_to_their_sizes(game, name, most):
+    assert (SHIPPED[name] / f"{game}.safetensors").stat().st_size <= most
