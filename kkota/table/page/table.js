@@ -30,6 +30,11 @@ const choosing = () => !busy && state.legal_moves.length > 0;
 const inPosition = () => state.about_position !== null;
 const pause = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 
+function setBusy(value) {
+  busy = value;
+  document.body.dataset.waiting = busy ? "" : state.fault ? "fault" : position().phase;
+}
+
 function actionsFor(now) {
   if (busy) return now.cards_left[state.seat] || now.phase === "over" ? [] : [skip];
   if (state.fault) return [button("Go on with a stand-in", "main", () => send("stand-in"))];
@@ -63,7 +68,6 @@ function draw() {
   const now = position();
   const over = now.phase === "over";
   document.body.dataset.game = state.game;
-  document.body.dataset.waiting = busy ? "" : state.fault ? "fault" : now.phase;
   document.body.classList.toggle("over", over);
   document.body.classList.toggle("position", inPosition());
   document.body.classList.toggle("study", state.study);
@@ -105,19 +109,25 @@ function changeRules(rules) {
   }));
 }
 
+// A move may overtake a question, whose refusal then tells nothing.
+function ask(path, body = {}) {
+  const { moment } = state;
+  return request(path, { moment, ...body }).catch((error) => (!busy && moment === state.moment ? recover(error) : null));
+}
+
 async function onSelection() {
   const asked = hand.picked;
   tell("");
   gild("cards");
   if (!asked.size) return;
-  const answer = await request("check", { moment: state.moment, picked: [...asked] }).catch(recover);
+  const answer = await ask("check", { picked: [...asked] });
   if (answer && asked === hand.picked) tell(sentence(answer.kind ?? answer.reason), !answer.kind);
 }
 
 // A hint only selects. Nothing is played until the person says so.
 async function showHint() {
   const asked = state;
-  const answer = await request("hint", { moment: state.moment }).catch(recover);
+  const answer = await ask("hint");
   if (!answer || asked !== state || !choosing()) return;
   const choose = (move) => {
     const isCards = hand.open && move !== "pass";
@@ -134,7 +144,8 @@ async function showHint() {
 async function show(next, from = next.steps.length) {
   const own = ++generation;
   const settled = pause(state ? SETTLE_MILLISECONDS : 0);
-  [state, shown, busy] = [next, from, true];
+  [state, shown] = [next, from];
+  setBusy(true);
   tell("");
   if (state.level && !inPosition() && ![...$("level").options].some((option) => option.value === state.level)) $("level").add(new Option(state.level, state.level));
   $("game").value = state.game;
@@ -151,7 +162,8 @@ async function show(next, from = next.steps.length) {
   // The result waits anew, since Next deal comes where Skip was.
   await (state.scores && from < shown ? pause(SETTLE_MILLISECONDS) : settled);
   if (own !== generation) return;
-  [busy, askedAt] = [false, performance.now()];
+  askedAt = performance.now();
+  setBusy(false);
   tell("");
   draw();
 }
@@ -172,14 +184,14 @@ async function recover(error) {
 
 async function send(path, body = {}) {
   if (busy) return;
-  busy = true;
+  setBusy(true);
   $("notice").textContent = "";
   const own = generation;
   try {
     const next = await request(path, { moment: state.moment, seconds: (performance.now() - askedAt) / 1000, ...body });
     if (own === generation) await show(next, path === "deal" ? 0 : shown);
   } catch (error) {
-    busy = own !== generation && busy;
+    if (own === generation) setBusy(false);
     await recover(error);
   }
 }

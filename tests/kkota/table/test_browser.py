@@ -287,12 +287,49 @@ def test_a_failed_agent_and_a_failed_save_are_told(browser, tmp_path):
             with page.expect_response(re.compile("move|stand-in")):
                 page.keyboard.type("" if phase != "play" else sitting.view.legal_moves[-1])
                 page.keyboard.press("Enter")
-            page.wait_for_function(
-                "n => document.body.dataset.waiting === n",
-                arg="fault" if sitting.fault else sitting.view.phase,
-            )
         expect(page.locator("#result")).to_contain_text("The deal was not saved")
         assert "rule" in sitting.record()["players"]
+
+
+def held(page, path):
+    """The page's requests to a path, which go no further until the test lets them."""
+    routes = []
+    page.route(f"**/api/{path}", lambda route: routes.append(route))
+    return routes
+
+
+def test_the_page_waits_for_nobody_while_a_move_is_on_its_way(browser):
+    sitting = sitting_with("doudizhu", ["3579JK"], bidding=False)
+    with page_for(browser, sitting) as page:
+        waiting(page)
+        moves = held(page, "move")
+        for letters, left in ("35", 20), ("3", 19):  # one that is refused, and one that is played
+            page.keyboard.type(letters)
+            with page.expect_request("**/api/move"):
+                page.keyboard.press("Enter")
+            expect(page.locator("body")).to_have_attribute("data-waiting", "")
+            moves.pop().continue_()
+            assert (waiting(page), len(sitting.view.hand)) == ("play", left)
+            page.keyboard.press("Escape")
+
+
+@pytest.mark.parametrize("question", ["check", "hint"])
+def test_a_question_that_a_move_overtakes_is_no_error(browser, question):
+    sitting = sitting_with("doudizhu", ["3579JK"], bidding=False)
+    with page_for(browser, sitting) as page:
+        waiting(page)
+        late = held(page, question)
+        page.keyboard.press("h")
+        if question == "check":
+            expect(page.locator(".outlook")).to_be_visible()
+            page.keyboard.press("Escape")
+        play(page, "3")
+        waiting(page)
+        with page.expect_response(f"**/api/{question}") as refusal:
+            late.pop().continue_()
+        assert not refusal.value.ok
+        page.wait_for_timeout(500)  # for what must not come
+        assert page.locator("#feedback, #notice").all_inner_texts() == ["", ""]
 
 
 def test_dragging_selects_and_a_selected_card_hides_no_other(browser):
