@@ -14,7 +14,9 @@ from kkota.suites.frozen import STANDINGS, SUITES, standings_of
 def standings(suite: str, options: argparse.Namespace) -> None:
     """It replaces these agents' rows in the shipped table."""
     for agent in options.agents:
-        results = kkota.benchmark(agent, suite, deals=options.deals, workers=options.workers)
+        results = kkota.benchmark(
+            agent, suite, deals=options.deals, out=options.out, workers=options.workers
+        )
         entry, known = results["agents"][0], json.loads(STANDINGS.read_bytes())
         row = {"agent": entry["label"], "sha256": entry["sha256"], "deals": results["deals"]}
         row |= {"score": results["score"], "against": [m["points"] for m in results["matches"]]}
@@ -42,6 +44,7 @@ if __name__ == "__main__":
     parser.add_argument("agents", nargs="*")
     parser.add_argument("--deals", type=int)
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--out", help="a folder from which a slow agent's standing goes on")
     arguments = parser.parse_args()
     parts[arguments.part](arguments.suite, arguments)
     print(cpu())
