@@ -4,6 +4,7 @@ It needs `npm ci` in examples/portable.
 """
 
 import argparse
+import gc
 import json
 import subprocess
 import sys
@@ -38,6 +39,7 @@ def in_python(model: Path, vectors: Answers) -> Answers:
     from agents.portable.file import open_model
 
     session, metadata = open_model(model.read_bytes())
+    gc.collect()  # a pass over this script's torch and Numba takes 200 ms, and is no move's time
     answers = []
     for vector in vectors:
         inputs = {
