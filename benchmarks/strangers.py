@@ -6,7 +6,7 @@ which the defaults and every change are scored.
 
 import argparse
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
@@ -23,13 +23,13 @@ from envs.native.arrays import Float32Array, Float64Array, Int64Array
 from kkota import cores
 from kkota.reports.statistics import Tally
 
-CANDIDATES, PLAYOUTS = 4, 48
+PLAYOUTS = 24
 CHANGES: dict[str, list[dict[str, Any]]] = {
     "hands": [
         {"likelihood_temperature": 1, "likelihood_weight": 0.5, "belief_overlap": 0.3},
         {"likelihood_temperature": 1, "likelihood_weight": 1.5},
     ],
-    "rollouts": [{"depth": 0}, {"depth": 8, "draws": 4}, {"samples": 16}],
+    "moves": [{"q_weight": 256, "depth": 4, "logit_gap": 32, "z_cutoff": 1.2}],
 }
 
 
@@ -38,6 +38,7 @@ class Case:
     agent: agents.NetworkAgent
     choose: Callable[[envs.Decisions], Int64Array]  # for whichever seat is on turn
     truth: envs.States
+    results: dict[int, float] = field(default_factory=dict)  # by move
 
     @cached_property
     def decision(self) -> envs.Decisions:
@@ -63,25 +64,24 @@ class Case:
         return float(logs[0] - np.logaddexp.reduce(logs) + np.log(len(logs)))
 
     @cached_property
-    def results(self) -> tuple[Int64Array, Float64Array]:
-        """The candidates, and what each wins when the real players finish some fresh draws."""
-        best = np.argsort(-self.logits, kind="stable")[:CANDIDATES]
-        deals = independent_deals(self.sampler(1), self.agent.logits, SearchParameters(), PLAYOUTS)
-        batch = envs.Batch.from_states(deals.repeat(len(best)))
-        batch.step_unchecked(np.tile(self.decision.moves[best], PLAYOUTS), np.arange(batch.size))
-        batch.play_out(self.choose)
-        scores = batch.scores[:, self.decision.seats[0]].reshape(PLAYOUTS, -1)
-        return best, scores.mean(0) / self.decision.stakes[0]
+    def fresh_deals(self) -> envs.States:
+        return independent_deals(self.sampler(1), self.agent.logits, SearchParameters(), PLAYOUTS)
 
-    def rollouts(self, settings: SearchParameters) -> float:
-        """The squared error of the gaps from the policy's move, each cut off at one stake."""
-        whole = {"candidates": CANDIDATES, "logit_gap": 1e6, "first_samples": settings.samples}
-        whole |= {"solver": False, "half_weight_samples": 0, "q_weight": 1}
-        search = SearchAgent(self.agent, settings.model_copy(update=whole))
-        best, results = self.results
-        values = (search.logits(self.decision) - self.logits)[best]
-        found, true = (np.clip(each[1:] - each[0], -1, 1) for each in (values, results))
-        return float(np.mean((found - true) ** 2))
+    def result(self, move: int) -> float:
+        """In stakes, when the real players finish deals that search did not draw."""
+        if move not in self.results:
+            batch = envs.Batch.from_states(self.fresh_deals)
+            batch.step_unchecked(np.full(PLAYOUTS, move), np.arange(PLAYOUTS))
+            batch.play_out(self.choose)
+            points = batch.scores[:, self.decision.seats[0]].mean()
+            self.results[move] = points / self.decision.stakes[0]
+        return self.results[move]
+
+    def moves(self, settings: SearchParameters) -> float:
+        """What search's move gains over the policy's, cut off at one stake either way."""
+        move = SearchAgent(self.agent, settings).choose(self.decision)[0]
+        own = self.decision.moves[self.logits.argmax()]
+        return 0 if move == own else float(np.clip(self.result(move) - self.result(own), -1, 1))
 
 
 def cases_of(game: str, ours: str, stranger: str, deals: int) -> list[Case]:
@@ -121,12 +121,15 @@ def main() -> None:
     def scores(**change: Any) -> Float64Array:
         return np.array([getattr(case, options.part)(SearchParameters(**change)) for case in cases])
 
-    print(f"the defaults: {(usual := scores()).mean():.4f}", flush=True)
+    def report(name: object, values: Float64Array) -> None:
+        tally = Tally()
+        tally.add(values)
+        found = tally.interval(typical=abs(usual.mean()))
+        print(f"{name}: {found.mean:+.4f} ± {found.margin:.4f}", flush=True)
+
+    report("the defaults", usual := scores())
     for change in CHANGES[options.part]:
-        gaps = Tally()
-        gaps.add(scores(**change) - usual)
-        found = gaps.interval(typical=abs(usual.mean()))
-        print(f"{change}: {found.mean:+.4f} ± {found.margin:.4f}", flush=True)
+        report(change, scores(**change) - usual)
 
 
 if __name__ == "__main__":

@@ -173,7 +173,10 @@ _RELEASE_2_SEARCH = {
     "likelihood_temperature": 1,
     "likelihood_weight": 0.5,
     "belief_overlap": 0.3,
+    "logit_gap": 32.0,
     "depth": 8,
+    "q_weight": 256.0,
+    "z_cutoff": 1.2,
 }
 
 

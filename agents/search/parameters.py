@@ -24,13 +24,13 @@ class SearchParameters(Section):
     """The share of the belief that the likelihood repeats, and that is taken out again."""
     candidates: int = Field(default=8, ge=1, le=1024)
     """The most moves that are tried, from the policy's likeliest on."""
-    logit_gap: float = Field(default=32.0, ge=0, le=1e6)
+    logit_gap: float = Field(default=20.0, ge=0, le=1e6)
     """A move whose logit is further below the best is not tried."""
-    depth: int = Field(default=4, ge=0, le=1000)
+    depth: int = Field(default=6, ge=0, le=1000)
     """The decisions that a rollout plays before the critic takes over."""
     critic_weight: float = Field(default=0.3, ge=0, le=1)
     """The share of a rollout's value that the critic gives right after the move."""
-    q_weight: float = Field(default=256.0, ge=0, le=1e6)
+    q_weight: float = Field(default=128.0, ge=0, le=1e6)
     """The c of π·exp(c·Q) with unlimited samples, for Q in units of the stake."""
     half_weight_samples: int = Field(default=32, ge=0, le=100_000)
     """With this many samples, Q gets half of `q_weight`."""
@@ -38,7 +38,7 @@ class SearchParameters(Section):
     """The samples in the first round of successive elimination."""
     growth: int = Field(default=4, ge=2, le=64)
     """Each round brings the samples to so many times the last one's."""
-    z_cutoff: float = Field(default=1.2, ge=0, le=100)
+    z_cutoff: float = Field(default=0.8, ge=0, le=100)
     """A candidate that is more standard errors behind the leader drops out."""
     solver: bool = True
     """Whether to look for proofs first."""

@@ -158,6 +158,7 @@ def test_only_a_released_agent_has_the_defaults_of_release_2():
     released = settings("pretrained-2")
     assert (released.samples, released.draws, released.depth) == (32, 4, 8)
     assert released.likelihood_temperature == 1
+    assert (released.logit_gap, released.q_weight, released.z_cutoff) == (32, 256, 1.2)
     assert settings("pretrained-2,likelihood_temperature=3").likelihood_temperature == 3
 
 
