@@ -12,17 +12,19 @@ import numpy as np
 
 from envs.native.arrays import Float64Array
 from kkota.arena.duplicate import points_of
-from kkota.arena.store import SCORES, Index
+from kkota.arena.store import Index, Store
 from kkota.reports.statistics import Tally
 
 
 def points_in(folder: Path) -> dict[tuple[str, str], Float64Array]:
     """The first agent's points in each deal, by opponent and chunk of deals."""
     _, token = Index.read(folder).tokens[0]
-    points = {}
-    for path in (folder / SCORES).glob(f"{token}-*.npz"):
-        opponent, chunk = path.stem.removeprefix(f"{token}-").split("_")
-        with np.load(path) as arrays:
+    store, points = Store(folder), {}
+    for key, controller in store.keys_by_token()[token]:
+        if controller == 0:
+            opponent, chunk = key.removeprefix(f"{token}-").split("_")
+            if not (arrays := store.get(key, "results")):
+                raise SystemExit(f"the chunk {key} in {folder} is damaged")
             points[opponent, chunk] = points_of(arrays["results"])[0]
     return points
 
