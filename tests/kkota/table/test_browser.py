@@ -169,7 +169,7 @@ def test_a_double_press_is_one_action(browser, way):
         waiting(page)
         page.keyboard.type(sitting.view.hand)
         page.clock.install(time=0)
-        page.clock.pause_at(1)
+        page.clock.pause_at(100)
         twice("Play")
         assert (waiting(page), sitting.deals) == ("over", 1)
         page.clock.pause_at(10_000)
@@ -256,7 +256,7 @@ def test_moves_stay_live_and_one_slow_click_skips_the_rest(browser):
     with page_for(browser, sitting, haste=False) as page:
         waiting(page)
         page.clock.install(time=0)
-        page.clock.pause_at(1)
+        page.clock.pause_at(100)
         play(page, sitting.view.hand)
         page.get_by_role("button", name="Moves").click()
         expect(page.locator("#log")).not_to_contain_text("Trick 2")
@@ -291,24 +291,33 @@ def test_a_failed_agent_and_a_failed_save_are_told(browser, tmp_path):
         assert "rule" in sitting.record()["players"]
 
 
-def held(page, path):
-    """The page's requests to a path, which go no further until the test lets them."""
-    routes = []
-    page.route(f"**/api/{path}", lambda route: routes.append(route))
-    return routes
+# Not `page.route`: Chromium may let a request through just after a route is set.
+HOLD = """path => {
+    const send = fetch;
+    window.held = [];
+    window.fetch = async (address, options) => {
+        if (address === path) await new Promise((release) => held.push(release));
+        return send(address, options);
+    };
+}"""
+
+
+def hold(page, path):
+    """The page's requests to a path go no further. The result releases the last of them."""
+    page.evaluate(HOLD, f"/api/{path}")
+    return lambda: page.evaluate("held.pop()()")
 
 
 def test_the_page_waits_for_nobody_while_a_move_is_on_its_way(browser):
     sitting = sitting_with("doudizhu", ["3579JK"], bidding=False)
     with page_for(browser, sitting) as page:
         waiting(page)
-        moves = held(page, "move")
+        release = hold(page, "move")
         for letters, left in ("35", 20), ("3", 19):  # one that is refused, and one that is played
             page.keyboard.type(letters)
-            with page.expect_request("**/api/move"):
-                page.keyboard.press("Enter")
+            page.keyboard.press("Enter")
             expect(page.locator("body")).to_have_attribute("data-waiting", "")
-            moves.pop().continue_()
+            release()
             assert (waiting(page), len(sitting.view.hand)) == ("play", left)
             page.keyboard.press("Escape")
 
@@ -318,7 +327,7 @@ def test_a_question_that_a_move_overtakes_is_no_error(browser, question):
     sitting = sitting_with("doudizhu", ["3579JK"], bidding=False)
     with page_for(browser, sitting) as page:
         waiting(page)
-        late = held(page, question)
+        release = hold(page, question)
         page.keyboard.press("h")
         if question == "check":
             expect(page.locator(".outlook")).to_be_visible()
@@ -326,7 +335,7 @@ def test_a_question_that_a_move_overtakes_is_no_error(browser, question):
         play(page, "3")
         waiting(page)
         with page.expect_response(f"**/api/{question}") as refusal:
-            late.pop().continue_()
+            release()
         assert not refusal.value.ok
         page.wait_for_timeout(500)  # for what must not come
         assert page.locator("#feedback, #notice").all_inner_texts() == ["", ""]
