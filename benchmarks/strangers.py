@@ -1,10 +1,11 @@
 """Search's settings against a stranger, by scores that have far less noise than a match.
 
 Our agent has one seat, and the stranger all the others. Each deal gives one of our decisions, at
-which the defaults and every change are scored.
+which the defaults and every change are scored. Part `calls` takes all our bids instead.
 """
 
 import argparse
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -24,6 +25,7 @@ from kkota import cores
 from kkota.reports.statistics import Tally
 
 PLAYOUTS = 24
+DEALS_AT_ONCE = 256
 CHANGES: dict[str, list[dict[str, Any]]] = {
     "hands": [
         {"likelihood_temperature": 1, "likelihood_weight": 0.5, "belief_overlap": 0.3},
@@ -84,17 +86,39 @@ class Case:
         return 0 if move == own else float(np.clip(self.result(move) - self.result(own), -1, 1))
 
 
-def cases_of(game: str, ours: str, stranger: str, deals: int) -> list[Case]:
-    agent, other = agents.load(ours, game), agents.load(stranger, game)
-    assert isinstance(agent, agents.NetworkAgent) and isinstance(other, agents.Player)
+@dataclass
+class Table:
+    agent: agents.NetworkAgent
+    stranger: agents.Player
 
-    def choose(seats: Any, asked: envs.Decisions) -> Int64Array:
-        moves, own = np.empty(len(asked), np.int64), asked.seats == seats
-        for player, rows in ((agent, own), (other, ~own)):
+    def choose(self, seats: Int64Array, asked: envs.Decisions) -> Int64Array:
+        """Our agent has `seats[deal]`."""
+        moves, own = np.empty(len(asked), np.int64), asked.seats == seats[asked.deals]
+        for player, rows in ((self.agent, own), (self.stranger, ~own)):
             if rows.any():
                 moves[rows] = player.choose(asked[rows])
         return moves
 
+
+def gains_from_calls(table: Table, seed: int) -> Float64Array:
+    """By deal: the points that search's bids gain over the policy's, each played out alone."""
+    search = SearchAgent(table.agent, SearchParameters(calls=True))
+    batch = envs.make_batch("doudizhu", DEALS_AT_ONCE, seed, redeal=False)
+    seats = np.random.default_rng(seed).integers(batch.game.seats, size=DEALS_AT_ONCE)
+    gains, bid = np.zeros(DEALS_AT_ONCE), batch.game.phases.index("bid")
+    while asked := (pending := batch.pending())[pending.phases == bid]:
+        if own := asked[asked.seats == seats[asked.deals]]:
+            rows = np.arange(len(own))
+            for sign, bidder in ((1, search), (-1, table.agent)):
+                branch = envs.Batch.from_states(batch.states_of(own.deals))
+                branch.step_unchecked(bidder.choose(own), rows)
+                branch.play_out(partial(table.choose, own.seats))
+                gains[own.deals] += sign * branch.scores[rows, own.seats]
+        batch.step(table.choose(seats, asked), asked.deals)
+    return gains
+
+
+def cases_of(game: str, table: Table, deals: int) -> list[Case]:
     rules: dict[str, Any] = KITTY_SHOWN if game == "doudizhu" else {}
     batch = envs.make_batch(game, deals, TEST_SEED, redeal=False, **rules)
     random = np.random.default_rng(0)
@@ -103,33 +127,47 @@ def cases_of(game: str, ours: str, stranger: str, deals: int) -> list[Case]:
         own = asked.deals[asked.seats == seats[asked.deals]]
         met[own] += 1
         for deal in own[random.random(len(own)) < 1 / met[own]]:  # reservoir sampling
-            cases[deal] = Case(agent, partial(choose, seats[deal]), batch.states_of([deal]))
-        batch.step(choose(seats[asked.deals], asked), asked.deals)
+            choose = partial(table.choose, np.full(PLAYOUTS, seats[deal]))
+            cases[deal] = Case(table.agent, choose, batch.states_of([deal]))
+        batch.step(table.choose(seats, asked), asked.deals)
     return list(cases.values())
+
+
+def report(name: object, values: Float64Array, typical: float) -> None:
+    tally = Tally()
+    tally.add(values)
+    found = tally.interval(typical=typical)
+    print(f"{name}: {found.mean:+.4f} ± {found.margin:.4f}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=CHANGES)
+    parser.add_argument("part", choices=[*CHANGES, "calls"])
     parser.add_argument("game", choices=envs.GAMES)
     parser.add_argument("--agent", default="pretrained")
     parser.add_argument("--stranger", default="pretrained-1")
     parser.add_argument("--deals", type=int, default=1000)
     options = parser.parse_args()
-    cases = cases_of(options.game, options.agent, options.stranger, options.deals)
+    agent, stranger = (
+        agents.load(name, options.game) for name in (options.agent, options.stranger)
+    )
+    assert isinstance(agent, agents.NetworkAgent) and isinstance(stranger, agents.Player)
+    table = Table(agent, stranger)
+    if options.part == "calls":
+        if options.game != "doudizhu":
+            parser.error("only doudizhu has bids")
+        seeds = range(TEST_SEED, TEST_SEED + math.ceil(options.deals / DEALS_AT_ONCE))
+        gains = np.concatenate([gains_from_calls(table, seed) for seed in seeds])
+        return report("calls=true", gains[: options.deals], typical=1)
+    cases = cases_of(options.game, table, options.deals)
 
     def scores(**change: Any) -> Float64Array:
         return np.array([getattr(case, options.part)(SearchParameters(**change)) for case in cases])
 
-    def report(name: object, values: Float64Array) -> None:
-        tally = Tally()
-        tally.add(values)
-        found = tally.interval(typical=abs(usual.mean()))
-        print(f"{name}: {found.mean:+.4f} ± {found.margin:.4f}", flush=True)
-
-    report("the defaults", usual := scores())
+    typical = abs((usual := scores()).mean())
+    report("the defaults", usual, typical)
     for change in CHANGES[options.part]:
-        report(change, scores(**change) - usual)
+        report(change, scores(**change) - usual, typical)
 
 
 if __name__ == "__main__":

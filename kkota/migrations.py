@@ -177,6 +177,7 @@ _RELEASE_2_SEARCH = {
     "depth": 8,
     "q_weight": 256.0,
     "z_cutoff": 1.2,
+    "calls": True,
 }
 
 

@@ -11,6 +11,7 @@ from itertools import islice
 import numpy as np
 
 from agents.network.agent import BelievingAgent, NetworkAgent
+from agents.network.trained_rules import PHASES
 from agents.network.values import stakes_of
 from agents.network.verdicts import bar_worse_moves
 from agents.search.likelihood import Determinizations, likely_deals, past_policy
@@ -81,11 +82,12 @@ class SearchAgent(NetworkAgent):
     def _eliminations(self, decisions: Decisions, logits: Float32Array) -> Iterator[Elimination]:
         settings, infos = self.parameters, decisions.information_states
         beliefs = self.belief_logits(decisions, settings.belief_weight)
+        is_call = np.isin(decisions.game.phases, [*PHASES.values()])[decisions.phases]
         for row, first in enumerate(decisions.starts[:-1]):
             prior = logits[first : decisions.starts[row + 1]].astype(np.float64)
             best = np.argsort(-prior, kind="stable")[: settings.candidates]
             best = best[prior[best] >= prior.max(initial=-np.inf) - settings.logit_gap]
-            if len(best) > 1:
+            if len(best) > 1 and (settings.calls or not is_call[row]):
                 sampler = Sampler(decisions.game, infos[row], beliefs[row])
                 deals = likely_deals(sampler, past_policy(self.base), settings)
                 untried = np.empty((len(best), 0))

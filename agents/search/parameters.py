@@ -42,3 +42,5 @@ class SearchParameters(Section):
     """A candidate that is more standard errors behind the leader drops out."""
     solver: bool = True
     """Whether to look for proofs first."""
+    calls: bool = False
+    """Whether to search Dou Dizhu's bids, doubles and shows, where it gained nothing."""

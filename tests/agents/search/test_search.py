@@ -135,10 +135,11 @@ def test_the_critic_gives_the_same_values_when_it_is_read_alone(game, name):
 def test_each_setting_changes_what_it_finds(name):
     other = {"samples": 3, "draws": 1, "candidates": 2, "logit_gap": 0.5, "solver": False}
     other |= {"least_probability": 0.5, "first_samples": 6, "growth": 3, "z_cutoff": 100}
-    other |= {"likelihood_temperature": 3}
+    other |= {"likelihood_temperature": 3, "calls": False}
     batch = envs.make_batch("doudizhu", 3, seed=2, bidding=False)
     batch.play_random(3 * 12)
-    views = [*batch.pending().views(), envs.view_from(FOUR_TENS)]
+    bids = envs.make_batch("doudizhu", 4, seed=2).pending().views()
+    views = [*batch.pending().views(), envs.view_from(FOUR_TENS), *bids]
     decisions, small = (
         envs.Decisions.from_views(batch.game, views),
         "samples=6,first_samples=1,growth=2",
@@ -150,6 +151,19 @@ def test_each_setting_changes_what_it_finds(name):
     assert np.abs(changed - usual).max() > 1e-3
 
 
+@pytest.mark.parametrize("phase", ["bid", "double", "show"])
+def test_it_leaves_the_calls_to_its_policy(phase):
+    batch = envs.make_batch("doudizhu", 8, seed=0, preset="app")
+    while not (calls := (asked := batch.pending())[asked.phases == batch.game.phases.index(phase)]):
+        batch.step(agents.load("random", seed=0).choose(asked), asked.deals)
+    own = agents.load("pretrained", "doudizhu").logits(calls)
+    usual, searched = (
+        agents.load("search:pretrained,samples=2,logit_gap=1000", "doudizhu", **given).logits(calls)
+        for given in ({}, {"calls": True})
+    )
+    assert np.array_equal(usual, own) and not np.allclose(searched, own)
+
+
 def test_only_a_released_agent_has_the_defaults_of_release_2():
     def settings(name):
         return agents.load(f"search:{name}", "sasaki").parameters
@@ -157,7 +171,7 @@ def test_only_a_released_agent_has_the_defaults_of_release_2():
     assert settings("pretrained") == agents.SearchParameters()
     released = settings("pretrained-2")
     assert (released.samples, released.draws, released.depth) == (32, 4, 8)
-    assert released.likelihood_temperature == 1
+    assert released.likelihood_temperature == 1 and released.calls
     assert (released.logit_gap, released.q_weight, released.z_cutoff) == (32, 256, 1.2)
     assert settings("pretrained-2,likelihood_temperature=3").likelihood_temperature == 3
 

@@ -50,6 +50,7 @@ def test_the_standings_hold_each_shipped_agent_as_it_is(name):
         "pretrained-3",
         "pretrained-4",
         "search:pretrained-2",
+        "search:pretrained-4",
     ]
     for agent in (*shipped, *zoo_files(get_game(game))):
         assert rows[agent].sha256 == agents.load(agent, game).digest
