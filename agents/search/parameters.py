@@ -43,4 +43,4 @@ class SearchParameters(Section):
     solver: bool = True
     """Whether to look for proofs first."""
     calls: bool = False
-    """Whether to search Dou Dizhu's bids, doubles and shows, where it gained nothing."""
+    """Whether to search Dou Dizhu's bids, doubles and shows too."""

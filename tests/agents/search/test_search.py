@@ -138,8 +138,9 @@ def test_each_setting_changes_what_it_finds(name):
     other |= {"likelihood_temperature": 3, "calls": False}
     batch = envs.make_batch("doudizhu", 3, seed=2, bidding=False)
     batch.play_random(3 * 12)
-    bids = envs.make_batch("doudizhu", 4, seed=2).pending().views()
-    views = [*batch.pending().views(), envs.view_from(FOUR_TENS), *bids]
+    views = [*batch.pending().views(), envs.view_from(FOUR_TENS)]
+    if name == "calls":  # every other setting must show in card play
+        views = envs.make_batch("doudizhu", 4, seed=2).pending().views()
     decisions, small = (
         envs.Decisions.from_views(batch.game, views),
         "samples=6,first_samples=1,growth=2",
